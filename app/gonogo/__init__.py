@@ -1,0 +1,1 @@
+"""Mission control for a team of AI agents, in the terminal."""

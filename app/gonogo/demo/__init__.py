@@ -1,0 +1,1 @@
+"""Missions on a bundled project, with a scripted model."""

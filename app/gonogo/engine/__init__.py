@@ -1,0 +1,1 @@
+"""Runs a mission: scheduler, agent loop, ledger and gates."""

@@ -1,0 +1,1 @@
+"""Tests each agent alone, through the real engine."""

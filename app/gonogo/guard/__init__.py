@@ -1,0 +1,1 @@
+"""The permission layers that every tool call passes."""

@@ -1,0 +1,433 @@
+"""Everything that can happen in a run. Class and field names are stored, so they are permanent."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple
+
+from gonogo.journal.messages import Reply, ToolResult, ToolSchema, Usage
+from gonogo.spec.base import Effort
+from gonogo.spec.handoff import CheckedClaim, Finding, Handoff
+from gonogo.spec.mission import Task
+from gonogo.spec.run import RunSpec
+
+RunStatus = Literal["running", "waiting", "interrupted", "succeeded", "failed", "cancelled"]
+Ending = Literal["succeeded", "failed", "skipped", "cancelled"]
+GateKind = Literal["task", "tool", "question", "budget", "recovery"]
+StreamKind = Literal["text", "thinking", "call", "output"]
+"""`call` is a tool call being written; `output` is what a running command prints."""
+
+
+@dataclass(frozen=True, slots=True)
+class SpecFrozen:
+    """A run's first event. It comes again, with the chosen mission, after the router."""
+
+    spec: RunSpec
+    forked_from: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class StatusChanged:
+    status: RunStatus
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class PauseChanged:
+    paused: bool
+
+
+@dataclass(frozen=True, slots=True)
+class BudgetSet:
+    budget_usd: Decimal
+
+
+@dataclass(frozen=True, slots=True)
+class CeilingSet:
+    """A gate's go bound the spend from here on; set again for the same gate, it is raised."""
+
+    task: str
+    ceiling_usd: Decimal
+
+
+@dataclass(frozen=True, slots=True)
+class WrapUpOrdered:
+    """Only closing tasks go on."""
+
+
+@dataclass(frozen=True, slots=True)
+class RulesAllowed:
+    rules: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectMoved:
+    project: str
+
+
+@dataclass(frozen=True, slots=True)
+class Noted:
+    """Something that a person should know, and that changes nothing else."""
+
+    text: str
+    task: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    task: Task
+    value: Any
+    kept: bool = False
+    """Finished in an earlier version and unchanged since, so it does not run again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Expanded:
+    """A `for_each` task's items in this version. They replace those of the last."""
+
+    task: str
+    items: tuple[Item, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Delegated:
+    task: str
+    call_id: str
+    delegate: Task
+    inputs: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class TaskStarted:
+    task: str
+    writes: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TaskHeld:
+    """Why a task stands still, other than for a gate or its needs; empty when it moves again."""
+
+    task: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class HandoffAccepted:
+    """The task's work is over and checked. A merge may still follow before it ends."""
+
+    task: str
+    handoff: Handoff
+    claims: tuple[CheckedClaim, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class HandoffRefused:
+    task: str
+    rule: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class TaskEnded:
+    task: str
+    status: Ending
+    reason: str = ""
+    objection: tuple[Finding, ...] = ()
+    """Why the task wants its `send_back` target done again; empty when it does not."""
+
+
+@dataclass(frozen=True, slots=True)
+class TasksReopened:
+    """Failed or cancelled tasks get another try, from a clean context."""
+
+    tasks: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class SentBack:
+    """`tasks`, the target and what follows it, start again as new versions."""
+
+    target: str
+    by: tuple[str, ...]
+    tasks: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectionOverruled:
+    task: str
+
+
+@dataclass(frozen=True, slots=True)
+class Amended:
+    """A person let `task` write one more path. That makes a new version of `target`."""
+
+    task: str
+    path: str
+    target: str
+    handoff: Handoff
+
+
+@dataclass(frozen=True, slots=True)
+class ConversationStarted:
+    task: str
+    agent: str
+    system: str
+    tools: tuple[ToolSchema, ...]
+    prompt: str
+    effort: Effort | None = None
+    cause: Literal["start", "context", "escalation"] = "start"
+
+
+@dataclass(frozen=True, slots=True)
+class MessageQueued:
+    """A person's words, which the agent gets before its next turn."""
+
+    task: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Told:
+    """A user message after the first."""
+
+    task: str
+    text: str
+    cause: Literal["person", "reminder", "cut", "loop", "limit", "context"]
+
+
+@dataclass(frozen=True, slots=True)
+class CallReserved:
+    task: str
+    call: int
+    model: str
+    reserved_usd: Decimal
+    max_output_tokens: int
+    purpose: Literal["turn", "topic", "judge", "note"] = "turn"
+
+
+@dataclass(frozen=True, slots=True)
+class Streamed:
+    task: str
+    kind: StreamKind
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Replied:
+    """A reply and its settlement. Without `usage` the whole reservation is charged, unconfirmed."""
+
+    task: str
+    call: int
+    reply: Reply
+    usage: Usage | None
+    cost_usd: Decimal
+    cache_saved_usd: Decimal = Decimal(0)
+    elapsed_s: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class CallFailed:
+    task: str
+    call: int
+    reason: str
+    unconfirmed_usd: Decimal = Decimal(0)
+    retry_in_s: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class WrittenOff:
+    """A person said that the provider did not bill these unconfirmed calls."""
+
+    calls: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolStarted:
+    """The intent to cause a side effect. Reads have none, and are only recorded as finished."""
+
+    task: str
+    call_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Refused:
+    task: str
+    agent: str
+    tool: str
+    input: str
+    rule: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class ToolFinished:
+    task: str
+    tool: str
+    result: ToolResult
+    source: str = ""
+    """What a claim cites to mean this result: a path, a URL or a command."""
+    digest: str | None = None
+    """Of the whole file at `source`, when the call read or wrote it."""
+    exit_code: int | None = None
+    diff: str = ""
+    elapsed_s: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class SourceRead:
+    """A primary source, which the agent gets in its first message."""
+
+    task: str
+    source: str
+    text: str
+    digest: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class FileWritten:
+    """Recorded before the write. Digests name blobs; None means that there is no file."""
+
+    task: str
+    path: str
+    before: str | None
+    after: str | None
+    in_place: bool = True
+    """In the user's own folder, where `undo` looks, and not in a worktree."""
+    mode_before: int | None = None
+    mode_after: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class BranchStarted:
+    base_commit: str
+    """The snapshot that the run's changes are measured from."""
+    head_commit: str
+
+
+@dataclass(frozen=True, slots=True)
+class Merged:
+    task: str
+    head_commit: str
+
+
+@dataclass(frozen=True, slots=True)
+class BranchApplied:
+    head_commit: str
+
+
+@dataclass(frozen=True, slots=True)
+class Undone:
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Exhibit:
+    """One thing that a gate shows."""
+
+    kind: Literal["text", "markdown", "command", "diff"]
+    title: str
+    body: str
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """An answer beyond plain go and no-go."""
+
+    id: str
+    key: str
+    label: str
+    go: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    default: str
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class GateOpened:
+    gate: str
+    task: str | None
+    kind: GateKind
+    subject: str
+    """What is being decided. A resumed engine finds its gate again by this."""
+    digest: str
+    """Of all that the gate shows."""
+    prompt: str
+    exhibits: tuple[Exhibit, ...] = ()
+    go_label: str = "Go"
+    no_go_label: str = "No-go"
+    choices: tuple[Choice, ...] = ()
+    questions: tuple[Question, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class GateDecided:
+    gate: str
+    go: bool
+    by: str
+    note: str = ""
+    choice: str | None = None
+    answers: tuple[str, ...] = ()
+    """By position; a missing or empty one takes its question's default."""
+
+
+@dataclass(frozen=True, slots=True)
+class GateWithdrawn:
+    gate: str
+    reason: str
+
+
+Event = (
+    SpecFrozen
+    | StatusChanged
+    | PauseChanged
+    | BudgetSet
+    | CeilingSet
+    | WrapUpOrdered
+    | RulesAllowed
+    | ProjectMoved
+    | Noted
+    | Expanded
+    | Delegated
+    | TaskStarted
+    | TaskHeld
+    | HandoffAccepted
+    | HandoffRefused
+    | TaskEnded
+    | TasksReopened
+    | SentBack
+    | ObjectionOverruled
+    | Amended
+    | ConversationStarted
+    | MessageQueued
+    | Told
+    | CallReserved
+    | Streamed
+    | Replied
+    | CallFailed
+    | WrittenOff
+    | ToolStarted
+    | Refused
+    | ToolFinished
+    | SourceRead
+    | FileWritten
+    | BranchStarted
+    | Merged
+    | BranchApplied
+    | Undone
+    | GateOpened
+    | GateDecided
+    | GateWithdrawn
+)
+
+
+class Record(NamedTuple):
+    """An event in its place in a run."""
+
+    seq: int
+    at: float
+    """Seconds since the Unix epoch."""
+    event: Event

@@ -1,0 +1,396 @@
+"""Events to state. The engine, the live screen, replay and `show` all use this one function.
+
+It reads no clock and no file, and updates the state in place so that an event costs the same
+however long the run is. `RunState.snapshot` keeps a state for later.
+"""
+
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
+
+from gonogo.journal import events as ev
+from gonogo.journal.messages import UserMessage
+from gonogo.journal.state import ZERO, Ceiling, Effort, GateState, RunState, TaskState
+
+Handler = Callable[[RunState, Any], None]
+H = TypeVar("H", bound=Handler)
+
+_HANDLERS: dict[type, Handler] = {}
+_NOT_IN_TRANSCRIPT = (ev.Streamed, ev.TaskHeld)
+
+
+def fold(run_id: str, records: Iterable[ev.Record]) -> RunState:
+    remaining = iter(records)
+    first = next(remaining)
+    assert isinstance(first.event, ev.SpecFrozen), "a run starts with its spec"
+    spec = first.event.spec
+    state = RunState(run_id, spec, spec.launch.project, started_at=first.at)
+    apply(state, first)
+    for record in remaining:
+        apply(state, record)
+    return state
+
+
+def apply(state: RunState, record: ev.Record) -> None:
+    state.seq, state.at, event = record
+    if handler := _HANDLERS.get(type(event)):
+        handler(state, event)
+    if type(event) not in _NOT_IN_TRANSCRIPT and (task_id := task_of(state, event)):
+        state.task(task_id).transcript.append(record)
+
+
+def task_of(state: RunState, event: ev.Event) -> str | None:
+    if type(event) in (ev.GateDecided, ev.GateWithdrawn):
+        return state.gates[event.gate].opened.task  # type: ignore[union-attr]
+    return getattr(event, "task", None)
+
+
+def _on(handler: H) -> H:
+    _HANDLERS[get_type_hints(handler)["event"]] = handler
+    return handler
+
+
+@_on
+def _spec_frozen(state: RunState, event: ev.SpecFrozen) -> None:
+    state.spec = event.spec
+    state.forked_from = event.forked_from or state.forked_from
+    for task in event.spec.mission.tasks:
+        state.tasks[task.id] = TaskState(task, agent=task.agent)
+    if event.spec.inherited:
+        state.claims |= {claim.id: claim for claim in event.spec.inherited.claims}
+
+
+@_on
+def _status_changed(state: RunState, event: ev.StatusChanged) -> None:
+    state.status, state.reason = event.status, event.reason
+
+
+@_on
+def _pause_changed(state: RunState, event: ev.PauseChanged) -> None:
+    state.paused = event.paused
+
+
+@_on
+def _budget_set(state: RunState, event: ev.BudgetSet) -> None:
+    state.wrapping_up &= event.budget_usd <= state.budget_usd
+    state.budget_usd = event.budget_usd
+
+
+@_on
+def _ceiling_set(state: RunState, event: ev.CeilingSet) -> None:
+    last = state.ceiling
+    before_usd = last.spent_before_usd if last and last.task == event.task else state.spent_usd
+    state.ceiling = Ceiling(event.task, event.ceiling_usd, before_usd)
+
+
+@_on
+def _wrap_up_ordered(state: RunState, event: ev.WrapUpOrdered) -> None:
+    state.wrapping_up = True
+
+
+@_on
+def _rules_allowed(state: RunState, event: ev.RulesAllowed) -> None:
+    state.allowed += [rule for rule in event.rules if rule not in state.allowed]
+
+
+@_on
+def _project_moved(state: RunState, event: ev.ProjectMoved) -> None:
+    state.project = Path(event.project)
+
+
+@_on
+def _noted(state: RunState, event: ev.Noted) -> None:
+    state.notes.append(event)
+
+
+@_on
+def _expanded(state: RunState, event: ev.Expanded) -> None:
+    parent = state.tasks[event.task]
+    current = {item.task.id for item in event.items}
+    for name in parent.children:
+        if name not in current:
+            _retire(state, name)
+    parent.children, parent.is_expanded = [item.task.id for item in event.items], True
+    for item in event.items:
+        child = state.tasks.get(item.task.id) or state.retired.pop(item.task.id, None)
+        if child is None:
+            child = TaskState(item.task, event.task)
+        elif not item.kept:
+            _start_afresh(state, child)
+            child.version += 1
+        child.spec, child.item, child.agent = item.task, item.value, item.task.agent
+        child.feedback = parent.feedback
+        state.tasks[child.id] = child
+
+
+def _retire(state: RunState, name: str) -> None:
+    task = state.retired[name] = state.tasks.pop(name)
+    for child in task.children:
+        _retire(state, child)
+    task.children = []
+
+
+def _start_afresh(state: RunState, task: TaskState) -> None:
+    if task.handoff:
+        task.earlier.append(task.handoff)
+    if not task.spec.for_each:
+        for child in task.children:
+            _retire(state, child)
+        task.children = []
+    task.attempt += 1
+    task.attempt_start = len(task.transcript)
+    task.status, task.reason, task.agent = "pending", "", task.spec.agent
+    task.started_at = task.ended_at = task.handoff = task.conversation = None
+    task.claims = task.objection = ()
+    task.effort, task.context_tokens, task.is_expanded = Effort(), 0, False
+    task.messages, task.stream, task.seen = [], [], {}
+    task.open_calls, task.started_calls, task.delegates = {}, set(), {}
+
+
+@_on
+def _delegated(state: RunState, event: ev.Delegated) -> None:
+    spec, parent = event.delegate, state.tasks[event.task]
+    state.tasks[spec.id] = TaskState(spec, parent.id, True, event.inputs, agent=spec.agent)
+    parent.children.append(spec.id)
+    parent.delegates[event.call_id] = spec.id
+
+
+@_on
+def _task_started(state: RunState, event: ev.TaskStarted) -> None:
+    task = state.tasks[event.task]
+    task.status, task.reason = "running", ""
+    task.started_at, task.writes = state.at, event.writes
+
+
+@_on
+def _task_held(state: RunState, event: ev.TaskHeld) -> None:
+    state.task(event.task).reason = event.reason
+
+
+@_on
+def _handoff_accepted(state: RunState, event: ev.HandoffAccepted) -> None:
+    task = state.tasks[event.task]
+    task.handoff, task.claims = event.handoff, event.claims
+    state.claims |= {claim.id: claim for claim in event.claims}
+
+
+@_on
+def _handoff_refused(state: RunState, event: ev.HandoffRefused) -> None:
+    state.tasks[event.task].effort.refused_handoffs += 1
+
+
+@_on
+def _task_ended(state: RunState, event: ev.TaskEnded) -> None:
+    task = state.tasks[event.task]
+    task.status, task.reason, task.objection = event.status, event.reason, event.objection
+    task.ended_at, task.stream = state.at, []
+
+
+@_on
+def _tasks_reopened(state: RunState, event: ev.TasksReopened) -> None:
+    for name in event.tasks:
+        _start_afresh(state, state.tasks[name])
+
+
+@_on
+def _sent_back(state: RunState, event: ev.SentBack) -> None:
+    state.rounds.append(event)
+    for name in event.by:
+        state.tasks[name].rounds += 1
+    for name in event.tasks:
+        task = state.tasks[name]
+        task.version += task.started_at is not None
+        _start_afresh(state, task)
+        task.feedback = event.findings
+    if state.ceiling and state.ceiling.task in event.tasks:
+        state.ceiling = None
+
+
+@_on
+def _objection_overruled(state: RunState, event: ev.ObjectionOverruled) -> None:
+    task = state.tasks[event.task]
+    task.objection, task.status = (), "succeeded"
+    task.reason = "a person let the work go on over its objection"
+
+
+@_on
+def _amended(state: RunState, event: ev.Amended) -> None:
+    task, target = state.tasks[event.task], state.tasks[event.target]
+    task.writes = (*(task.writes or ()), event.path)
+    if target.handoff:
+        target.earlier.append(target.handoff)
+    target.handoff = event.handoff
+    target.version += 1
+
+
+@_on
+def _conversation_started(state: RunState, event: ev.ConversationStarted) -> None:
+    task = state.tasks[event.task]
+    task.agent, task.conversation, task.context_tokens = event.agent, event, 0
+    task.messages = [UserMessage(event.prompt)]
+    task.open_calls, task.started_calls, task.delegates = {}, set(), {}
+    if event.cause == "escalation":
+        task.effort = Effort()
+
+
+@_on
+def _message_queued(state: RunState, event: ev.MessageQueued) -> None:
+    state.tasks[event.task].inbox.append(event.text)
+
+
+@_on
+def _told(state: RunState, event: ev.Told) -> None:
+    task = state.tasks[event.task]
+    task.messages.append(UserMessage(event.text))
+    if event.cause == "person":
+        task.inbox = []
+
+
+@_on
+def _call_reserved(state: RunState, event: ev.CallReserved) -> None:
+    state.in_flight[event.call] = event
+    state.calls_made = event.call
+    state.reserved_usd += event.reserved_usd
+    task = state.task(event.task)
+    task.reason, task.stream = "", []
+    if event.purpose == "turn":
+        task.model = event.model
+
+
+@_on
+def _streamed(state: RunState, event: ev.Streamed) -> None:
+    state.task(event.task).stream.append(event)
+
+
+def _charge(state: RunState, call: ev.CallReserved, cost_usd: Decimal) -> None:
+    task = state.task(call.task)
+    state.spent_usd += cost_usd
+    task.spent_usd += cost_usd
+    task.effort.spent_usd += cost_usd
+    state.spent_by_model[call.model] = state.spent_by_model.get(call.model, ZERO) + cost_usd
+
+
+def _settle(state: RunState, number: int, cost_usd: Decimal, confirmed: bool) -> ev.CallReserved:
+    call = state.in_flight.pop(number)
+    state.reserved_usd -= call.reserved_usd
+    state.task(call.task).stream = []
+    _charge(state, call, cost_usd)
+    if cost_usd and not confirmed:
+        state.unconfirmed[number] = call
+    return call
+
+
+@_on
+def _replied(state: RunState, event: ev.Replied) -> None:
+    call = _settle(state, event.call, event.cost_usd, confirmed=event.usage is not None)
+    state.cache_saved_usd += event.cache_saved_usd
+    if call.purpose != "turn":
+        return
+    task, usage = state.task(event.task), event.usage
+    task.messages.append(event.reply)
+    task.open_calls = {each.id: each for each in event.reply.calls}
+    task.started_calls, task.delegates = set(), {}
+    task.context_tokens = usage.prompt_tokens + usage.output_tokens if usage else 0
+    task.effort.turns += 1
+    task.effort.busy_s += event.elapsed_s
+    task.effort.output_tokens += usage.output_tokens if usage else 0
+    task.effort.cut_replies += event.reply.stop == "cut"
+
+
+@_on
+def _call_failed(state: RunState, event: ev.CallFailed) -> None:
+    _settle(state, event.call, event.unconfirmed_usd, confirmed=False)
+    if event.retry_in_s is not None:
+        state.task(event.task).reason = f"retrying in {event.retry_in_s:.0f}s: {event.reason}"
+
+
+@_on
+def _written_off(state: RunState, event: ev.WrittenOff) -> None:
+    for number in event.calls:
+        call = state.unconfirmed.pop(number)
+        _charge(state, call, -call.reserved_usd)
+
+
+@_on
+def _tool_started(state: RunState, event: ev.ToolStarted) -> None:
+    task = state.tasks[event.task]
+    task.started_calls.add(event.call_id)
+    task.stream = []
+
+
+@_on
+def _tool_finished(state: RunState, event: ev.ToolFinished) -> None:
+    task = state.tasks[event.task]
+    task.started_calls.discard(event.result.call_id)
+    task.stream = []
+    task.effort.busy_s += event.elapsed_s
+    # A command task, or a signal's command, has a result that answers no call of a model.
+    if task.open_calls.pop(event.result.call_id, None):
+        task.messages.append(event.result)
+        task.effort.tool_calls += event.tool != "submit"
+    if event.digest:
+        task.seen[event.source] = event.digest
+
+
+@_on
+def _source_read(state: RunState, event: ev.SourceRead) -> None:
+    if event.digest:
+        state.tasks[event.task].seen[event.source] = event.digest
+
+
+@_on
+def _file_written(state: RunState, event: ev.FileWritten) -> None:
+    state.written.append(event)
+
+
+@_on
+def _branch_started(state: RunState, event: ev.BranchStarted) -> None:
+    state.base_commit, state.head_commit = event.base_commit, event.head_commit
+
+
+@_on
+def _merged(state: RunState, event: ev.Merged) -> None:
+    state.head_commit = event.head_commit
+
+
+@_on
+def _branch_applied(state: RunState, event: ev.BranchApplied) -> None:
+    state.applied_commit = event.head_commit
+
+
+@_on
+def _undone(state: RunState, event: ev.Undone) -> None:
+    undone = set(event.paths)
+    state.written = [w for w in state.written if not (w.in_place and w.path in undone)]
+    state.applied_commit = None
+
+
+@_on
+def _gate_opened(state: RunState, event: ev.GateOpened) -> None:
+    state.gates[event.gate] = GateState(event, state.at)
+    _count_gate(state, event.task, +1)
+
+
+@_on
+def _gate_decided(state: RunState, event: ev.GateDecided) -> None:
+    gate = state.gates[event.gate]
+    gate.status = "approved" if event.go else "rejected"
+    gate.decision, gate.closed_at = event, state.at
+    _count_gate(state, gate.opened.task, -1)
+
+
+@_on
+def _gate_withdrawn(state: RunState, event: ev.GateWithdrawn) -> None:
+    gate = state.gates[event.gate]
+    if gate.status == "pending":
+        _count_gate(state, gate.opened.task, -1)
+    gate.status, gate.closed_at = "withdrawn", state.at
+
+
+def _count_gate(state: RunState, task_id: str | None, change: int) -> None:
+    if task_id:
+        task = state.task(task_id)
+        task.open_gates += change
+        if task.status in ("running", "waiting"):
+            task.status = "waiting" if task.open_gates else "running"

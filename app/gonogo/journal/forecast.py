@@ -1,0 +1,53 @@
+"""What a run is likely to cost."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from statistics import median
+
+from gonogo.journal.events import SpecFrozen
+from gonogo.journal.store import Journal
+from gonogo.spec.base import dollars
+from gonogo.spec.run import RunSpec
+
+RECENT_RUNS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    likely_usd: Decimal | None
+    basis: str
+
+    def __str__(self) -> str:
+        amount = "unknown" if self.likely_usd is None else f"about {dollars(self.likely_usd)}"
+        return f"{amount} ({self.basis})"
+
+
+async def forecast(journal: Journal, spec: RunSpec) -> Forecast:
+    if spec.routes:
+        return Forecast(None, "the router has yet to choose")
+    if all(not rates.output_usd_per_mtok for c in spec.models.values() for rates in c[0].rates):
+        return Forecast(Decimal(0), "every model is free")
+    costs: list[Decimal] = []
+    for run in await journal.runs():
+        if run.mission == spec.mission.name and run.status == "succeeded":
+            if _is_comparable(await journal.first_freeze(run.id, run.mission), spec):
+                costs.append(run.spent_usd)
+            if len(costs) == RECENT_RUNS:
+                break
+    if len(costs) == 1:
+        return Forecast(costs[0], "one past run on these models")
+    if costs:
+        spread = f"{dollars(min(costs))} to {dollars(max(costs))}"
+        return Forecast(median(costs), f"the median of {len(costs)} past runs, {spread}")
+    if spec.mission.estimate_usd is not None:
+        return Forecast(spec.mission.estimate_usd, "the mission's own estimate; no past runs")
+    return Forecast(None, "no past runs, and the mission gives no estimate")
+
+
+def _is_comparable(past: SpecFrozen, spec: RunSpec) -> bool:
+    """Forks reuse work for free, and other models have other prices."""
+    return not past.forked_from and _model_ids(past.spec) == _model_ids(spec)
+
+
+def _model_ids(spec: RunSpec) -> set[str]:
+    return {spec.models[task.agent][0].id for task in spec.mission.tasks if task.agent}

@@ -1,0 +1,42 @@
+"""The journal's schema. Add a step to change it; never edit one that was released."""
+
+STEPS: tuple[tuple[str, ...], ...] = (
+    (
+        # A summary of the fold, kept so that listing runs reads no events.
+        """CREATE TABLE runs (
+            id TEXT PRIMARY KEY,
+            project TEXT NOT NULL,
+            request TEXT NOT NULL,
+            mission TEXT NOT NULL,
+            status TEXT NOT NULL,
+            spent_usd TEXT NOT NULL,
+            budget_usd TEXT NOT NULL,
+            started_at REAL NOT NULL,
+            updated_at REAL NOT NULL,
+            gates TEXT NOT NULL
+        )""",
+        """CREATE TABLE events (
+            run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+            seq INTEGER NOT NULL,
+            at REAL NOT NULL,
+            type TEXT NOT NULL,
+            payload TEXT NOT NULL,
+            PRIMARY KEY (run, seq)
+        )""",
+        # `outcome` is NULL until the command is taken up, then empty or the reason for refusal.
+        """CREATE TABLE commands (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+            type TEXT NOT NULL,
+            payload TEXT NOT NULL,
+            outcome TEXT
+        )""",
+        "CREATE INDEX waiting_commands ON commands (run) WHERE outcome IS NULL",
+        """CREATE TABLE blobs (
+            run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+            digest TEXT NOT NULL,
+            content BLOB NOT NULL,
+            PRIMARY KEY (run, digest)
+        )""",
+    ),
+)

@@ -1,0 +1,153 @@
+"""The writing side of one run, for whoever holds its lock."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from gonogo.journal import events as ev
+from gonogo.journal.codec import encode
+from gonogo.journal.commands import Command, consequences, obstacle
+from gonogo.journal.fold import apply, fold
+from gonogo.journal.state import RunState
+from gonogo.journal.store import Batch, Journal
+from gonogo.spec.problems import BadInput
+
+LOCK_PATIENCE_S = 2.0
+DELIVERY_PATIENCE_S = 10.0
+_RETRY_S = 0.02
+
+
+class Recorder:
+    """Events change the state at once and reach the disk together at the next `commit`.
+
+    Events emitted with no `await` between them always share a transaction.
+    """
+
+    def __init__(self, journal: Journal, state: RunState) -> None:
+        self.journal, self.state = journal, state
+        self.on_commit: Callable[[list[ev.Record]], None] = lambda records: None
+        self.scrub: Callable[[str], str] = str
+        self._batch = Batch()
+        self._records: list[ev.Record] = []
+        self._flush: asyncio.Task[None] | None = None
+        self._committed_seq = state.seq
+        self._taken: set[int] = set()
+
+    @classmethod
+    def begin(cls, journal: Journal, run_id: str, first: ev.SpecFrozen) -> "Recorder":
+        record = ev.Record(1, time.time(), first)
+        recorder = cls(journal, fold(run_id, [record]))
+        recorder._committed_seq = 0
+        recorder._queue(record)
+        return recorder
+
+    def emit(self, *events: ev.Event) -> None:
+        for event in events:
+            # The clock can step back; the record's time must not.
+            record = ev.Record(self.state.seq + 1, max(time.time(), self.state.at), event)
+            apply(self.state, record)
+            self._queue(record)
+
+    def _queue(self, record: ev.Record) -> None:
+        name, payload = encode(record.event)
+        self._batch.events.append((self.state.id, record.seq, record.at, name, self.scrub(payload)))
+        self._records.append(record)
+
+    def keep(self, digest: str, content: bytes) -> None:
+        self._batch.blobs.append((self.state.id, digest, content))
+
+    async def commit(self) -> None:
+        """Return once all that was emitted so far is on disk. Callers share transactions."""
+        wanted_seq = self.state.seq
+        while self._committed_seq < wanted_seq or self._batch.outcomes or self._batch.blobs:
+            self._flush = self._flush or asyncio.create_task(self._write())
+            await asyncio.shield(self._flush)
+
+    async def _write(self) -> None:
+        batch, records, state = self._batch, self._records, self.state
+        self._batch, self._records = Batch(), []
+        gates = [
+            (g.gate, g.task, g.kind, g.prompt) for g in (p.opened for p in state.pending_gates)
+        ]
+        batch.summary = (
+            state.id,
+            str(state.project),
+            self.scrub(state.spec.launch.request.encode(errors="replace").decode()),
+            state.spec.mission.name,
+            state.status,
+            str(state.spent_usd),
+            str(state.budget_usd),
+            state.started_at,
+            state.at,
+            self.scrub(json.dumps(gates)),
+        )
+        seq = state.seq
+        # After a failure `_flush` stays set: later commits fail too, and leave no gap.
+        await self.journal.write(batch)
+        self._committed_seq, self._flush = seq, None
+        self.on_commit(records)
+
+    async def take_commands(self) -> list[ev.Event]:
+        """Apply each waiting command once. Its events and its outcome commit together."""
+        emitted: list[ev.Event] = []
+        for number, command in await self.journal.waiting_commands(self.state.id):
+            if number in self._taken:
+                continue
+            self._taken.add(number)
+            refusal = obstacle(self.state, command)
+            events = [] if refusal else consequences(self.state, command)
+            self.emit(*events)
+            self._batch.outcomes.append((refusal or "", number))
+            emitted += events
+        return emitted
+
+
+@asynccontextmanager
+async def recording(journal: Journal, run_id: str) -> AsyncIterator[Recorder]:
+    """Hold a run's lock. A view may have it for a moment, so wait a little for it."""
+    lock = journal.lock(run_id)
+    deadline = time.monotonic() + LOCK_PATIENCE_S
+    while not lock.acquire():
+        if time.monotonic() > deadline:
+            raise BadInput(
+                f"Run {run_id} is going in another process. Watch it with `gonogo attach "
+                f"{run_id}`, or stop it with `gonogo cancel {run_id}`."
+            )
+        await asyncio.sleep(_RETRY_S)
+    try:
+        yield Recorder(journal, await journal.state(run_id))
+    finally:
+        lock.release()
+
+
+async def deliver(journal: Journal, run_id: str, command: Command) -> str | None:
+    """Record a command and return why it was refused, if it was. This never starts an engine.
+
+    A live engine takes the command up. Where there is none, the caller records its events.
+    """
+    number = await journal.post(run_id, command)
+    lock = journal.lock(run_id)
+    deadline = time.monotonic() + DELIVERY_PATIENCE_S
+    while (outcome := await journal.outcome(number)) is None and time.monotonic() < deadline:
+        if not lock.acquire():
+            await asyncio.sleep(_RETRY_S)
+            continue
+        try:
+            recorder = Recorder(journal, await journal.state(run_id))
+            if recorder.state.status == "running":
+                recorder.emit(*aftermath(recorder.state))
+            await recorder.take_commands()
+            await recorder.commit()
+        finally:
+            lock.release()
+    return outcome or None
+
+
+def aftermath(state: RunState) -> list[ev.Event]:
+    """What an engine that died left unsaid. The provider may have billed its calls in flight."""
+    reason = "the engine stopped during the call"
+    calls = state.in_flight.values()
+    cut = [ev.CallFailed(call.task, call.call, reason, call.reserved_usd) for call in calls]
+    return [*cut, ev.StatusChanged("interrupted", "the engine stopped")]

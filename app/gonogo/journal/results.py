@@ -1,0 +1,113 @@
+"""What a run has to show for itself, read from its state. Views and prompts share these."""
+
+import json
+from collections.abc import Iterable
+
+from gonogo.journal.state import RunState, TaskState
+from gonogo.spec.expressions import fill
+from gonogo.spec.handoff import FOLDED_BELOW, CheckedClaim, Finding, Handoff
+
+
+def result_task(state: RunState) -> TaskState | None:
+    """The task whose handoff answers the request."""
+    named = [state.tasks[name] for name in state.spec.mission.result]
+    last_first = [task for task in reversed(state.tasks.values()) if not task.parent]
+    workers = [task for task in last_first if task.spec.kind != "gate"]
+    return next((task for task in named or workers if task.handoff), None)
+
+
+def report_path(state: RunState) -> str | None:
+    """The mission's report, relative to the project, if this run wrote it."""
+    template = state.spec.mission.report
+    path = template and fill(template, {"params": state.spec.params, "run": {"id": state.id}})
+    return path if path in artifacts(state) else None
+
+
+def artifacts(state: RunState) -> list[str]:
+    """The files that the run left in the project."""
+    last = {write.path: write.after for write in state.written if write.in_place}
+    return [path for path, digest in last.items() if digest]
+
+
+def findings(state: RunState) -> list[tuple[str, Finding]]:
+    """Current findings with their tasks, gravest first. A finding's number is its place here."""
+    sources = (task for task in state.tasks.values() if not task.spec.for_each)
+    return ranked((task.id, task.handoff) for task in sources if task.handoff)
+
+
+def ranked(handoffs: Iterable[tuple[str, Handoff]]) -> list[tuple[str, Finding]]:
+    found = [(name, finding) for name, handoff in handoffs for finding in handoff.findings]
+    return sorted(found, key=lambda pair: -pair[1].severity)
+
+
+def gaps(state: RunState) -> list[TaskState]:
+    """The tasks that should have finished and did not."""
+    return [task for task in state.tasks.values() if task.status in ("failed", "cancelled")]
+
+
+def handoff_markdown(handoff: Handoff, claims: Iterable[CheckedClaim] = ()) -> str:
+    """A handoff as a person reads it."""
+    blocks = [
+        handoff.summary if handoff.status == "done" else f"({handoff.status}) {handoff.summary}"
+    ]
+    if handoff.output not in (None, {}, []):
+        blocks.append(outline(handoff.output))
+    if handoff.findings:
+        blocks.append("**Findings**\n\n" + findings_markdown(handoff.findings))
+    if lines := [f"- {claim_line(claim)}" for claim in claims]:
+        blocks.append("**Claims**\n\n" + "\n".join(lines))
+    notes = handoff.model_dump(exclude={"summary", "output", "status", "findings", "claims"})
+    if notes := {key: value for key, value in notes.items() if value}:
+        blocks.append(outline(notes))
+    return "\n\n".join(blocks)
+
+
+def findings_markdown(found: Iterable[Finding]) -> str:
+    ordered = sorted(found, key=lambda finding: -finding.severity)
+    lines = [f"- {finding_line(f)}" for f in ordered if f.severity >= FOLDED_BELOW]
+    if folded := len(ordered) - len(lines):
+        lines.append(f"- {folded} more below severity {FOLDED_BELOW}")
+    return "\n".join(lines)
+
+
+def finding_line(finding: Finding) -> str:
+    severity = f"{finding.severity}, critical" if finding.is_critical else finding.severity
+    detail = ": " + finding.detail.replace("\n", "\n  ") if finding.detail else ""
+    return f"({severity}) {finding.title}{detail}"
+
+
+def claim_line(checked: CheckedClaim) -> str:
+    sources = ", ".join(dict.fromkeys(each.source for each in checked.claim.evidence))
+    notes = [f"{checked.claim.confidence} confidence", sources, checked.reason]
+    return (
+        f"{checked.id} {checked.verdict}: {checked.claim.text} ({'; '.join(filter(None, notes))})"
+    )
+
+
+def outline(value: object, indent: str = "") -> str:
+    """Structured output as nested Markdown lists, which also diff well between versions."""
+    if isinstance(value, dict) and value:
+        entries = [(f"**{str(key).replace('_', ' ')}:**", item) for key, item in value.items()]
+    elif isinstance(value, list | tuple) and value:
+        entries = [_list_entry(number, item) for number, item in enumerate(value, start=1)]
+    else:
+        return _leaf(value, indent)
+    lines = []
+    for label, item in entries:
+        if isinstance(item, dict | list | tuple) and item:
+            lines += [f"{indent}- {label}", outline(item, indent + "  ")]
+        else:
+            lines.append(f"{indent}- {label} {_leaf(item, indent + '  ')}".replace("-  ", "- ", 1))
+    return "\n".join(lines)
+
+
+def _list_entry(number: int, item: object) -> tuple[str, object]:
+    if isinstance(item, dict) and "id" in item:
+        return f"**{item['id']}**", {key: value for key, value in item.items() if key != "id"}
+    return (f"#{number}" if isinstance(item, dict | list) else ""), item
+
+
+def _leaf(value: object, indent: str) -> str:
+    if isinstance(value, str):
+        return value.replace("\n", "\n" + indent)
+    return "none" if value in (None, {}, [], ()) else json.dumps(value)

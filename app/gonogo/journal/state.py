@@ -1,0 +1,185 @@
+"""What the fold builds. Only `fold.apply` changes it."""
+
+import copy
+from dataclasses import dataclass, field, fields
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from gonogo.journal import events as ev
+from gonogo.journal.messages import Message, ToolCall
+from gonogo.spec.handoff import CheckedClaim, Finding, Handoff
+from gonogo.spec.mission import Task
+from gonogo.spec.run import RunSpec
+
+TaskStatus = Literal["pending", "running", "waiting"] | ev.Ending
+GateStatus = Literal["pending", "approved", "rejected", "withdrawn"]
+ENDED = ("succeeded", "failed", "skipped", "cancelled")
+ZERO = Decimal(0)
+
+
+@dataclass(slots=True)
+class Effort:
+    """What one agent has used in one try at a task; its contract's limits apply to this."""
+
+    turns: int = 0
+    tool_calls: int = 0
+    output_tokens: int = 0
+    spent_usd: Decimal = ZERO
+    busy_s: float = 0
+    refused_handoffs: int = 0
+    cut_replies: int = 0
+
+
+@dataclass(slots=True)
+class TaskState:
+    spec: Task
+    parent: str | None = None
+    """The `for_each` task of an item, or the task that delegated."""
+    is_delegate: bool = False
+    item: Any = None
+    """An item's value, or a delegate's inputs."""
+    children: list[str] = field(default_factory=list)
+    is_expanded: bool = False
+    status: TaskStatus = "pending"
+    """`waiting` means for a person."""
+    reason: str = ""
+    """Why it is held, or why it ended as it did."""
+    version: int = 1
+    attempt: int = 1
+    """Counts every fresh start, by send-back or by retry."""
+    rounds: int = 0
+    """How often this task has sent work back."""
+    started_at: float | None = None
+    ended_at: float | None = None
+    agent: str | None = None
+    model: str | None = None
+    writes: tuple[str, ...] | None = None
+    spent_usd: Decimal = ZERO
+    effort: Effort = field(default_factory=Effort)
+    context_tokens: int = 0
+    """The last reported input and output."""
+    handoff: Handoff | None = None
+    claims: tuple[CheckedClaim, ...] = ()
+    earlier: list[Handoff] = field(default_factory=list)
+    """The handoffs of earlier versions, oldest first."""
+    objection: tuple[Finding, ...] = ()
+    feedback: tuple[Finding, ...] = ()
+    """The findings that caused this version."""
+    transcript: list[ev.Record] = field(default_factory=list)
+    """Every event of this task but the streamed text, over all versions. It only grows."""
+    attempt_start: int = 0
+    """Where in `transcript` the current attempt begins."""
+    conversation: ev.ConversationStarted | None = None
+    messages: list[Message] = field(default_factory=list)
+    open_calls: dict[str, ToolCall] = field(default_factory=dict)
+    """The calls of the last reply that have no result yet."""
+    started_calls: set[str] = field(default_factory=set)
+    delegates: dict[str, str] = field(default_factory=dict)
+    """For an open call, the task that it started."""
+    seen: dict[str, str | None] = field(default_factory=dict)
+    """The digest of each file as the agent last read or wrote it."""
+    inbox: list[str] = field(default_factory=list)
+    stream: list[ev.Streamed] = field(default_factory=list)
+    """The reply, or the command output, in progress."""
+    open_gates: int = 0
+
+    @property
+    def id(self) -> str:
+        return self.spec.id
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ENDED
+
+    @property
+    def attempt_records(self) -> list[ev.Record]:
+        return self.transcript[self.attempt_start :]
+
+
+@dataclass(slots=True)
+class GateState:
+    opened: ev.GateOpened
+    opened_at: float
+    status: GateStatus = "pending"
+    decision: ev.GateDecided | None = None
+    closed_at: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Ceiling:
+    task: str
+    ceiling_usd: Decimal
+    spent_before_usd: Decimal
+
+
+@dataclass(slots=True)
+class RunState:
+    id: str
+    spec: RunSpec
+    project: Path
+    forked_from: str | None = None
+    seq: int = 0
+    started_at: float = 0
+    at: float = 0
+    """The time of the last event."""
+    status: ev.RunStatus = "running"
+    reason: str = ""
+    paused: bool = False
+    wrapping_up: bool = False
+    tasks: dict[str, TaskState] = field(default_factory=dict)
+    retired: dict[str, TaskState] = field(default_factory=dict)
+    """Items and delegates of earlier versions that the graph no longer holds."""
+    gates: dict[str, GateState] = field(default_factory=dict)
+    budget_usd: Decimal = ZERO
+    spent_usd: Decimal = ZERO
+    """Includes what is unconfirmed."""
+    reserved_usd: Decimal = ZERO
+    cache_saved_usd: Decimal = ZERO
+    ceiling: Ceiling | None = None
+    calls_made: int = 0
+    in_flight: dict[int, ev.CallReserved] = field(default_factory=dict)
+    unconfirmed: dict[int, ev.CallReserved] = field(default_factory=dict)
+    spent_by_model: dict[str, Decimal] = field(default_factory=dict)
+    allowed: list[str] = field(default_factory=list)
+    """Rules granted during the run."""
+    claims: dict[str, CheckedClaim] = field(default_factory=dict)
+    written: list[ev.FileWritten] = field(default_factory=list)
+    rounds: list[ev.SentBack] = field(default_factory=list)
+    notes: list[ev.Noted] = field(default_factory=list)
+    base_commit: str | None = None
+    head_commit: str | None = None
+    applied_commit: str | None = None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ENDED
+
+    @property
+    def unconfirmed_usd(self) -> Decimal:
+        return sum((call.reserved_usd for call in self.unconfirmed.values()), ZERO)
+
+    @property
+    def pending_gates(self) -> list[GateState]:
+        return [gate for gate in self.gates.values() if gate.status == "pending"]
+
+    def task(self, task_id: str) -> TaskState:
+        return self.tasks.get(task_id) or self.retired[task_id]
+
+    def snapshot(self) -> "RunState":
+        """A copy that later events leave alone. Events are frozen, so the two share them."""
+        state = _copied(self)
+        state.tasks = {name: _copied(task) for name, task in self.tasks.items()}
+        state.retired = {name: _copied(task) for name, task in self.retired.items()}
+        state.gates = {name: copy.copy(gate) for name, gate in self.gates.items()}
+        return state
+
+
+S = TypeVar("S", RunState, TaskState)
+
+
+def _copied(state: S) -> S:
+    values = (getattr(state, each.name) for each in fields(state))
+    mutable = (list, dict, set, Effort)
+    copies: list[Any] = [copy.copy(v) if isinstance(v, mutable) else v for v in values]
+    return type(state)(*copies)

@@ -1,0 +1,267 @@
+"""The SQLite file that holds every run."""
+
+import asyncio
+import json
+import sqlite3
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import aiosqlite
+
+from gonogo.journal.lock import RunLock
+from gonogo.journal.migrations import STEPS
+from gonogo.spec.problems import BadInput
+
+# Listing runs decodes no event, so it does not pay for importing their classes.
+if TYPE_CHECKING:
+    from gonogo.journal.commands import Command
+    from gonogo.journal.events import Record, RunStatus, SpecFrozen
+    from gonogo.journal.state import RunState
+
+BUSY_TIMEOUT_S = 30
+
+
+class JournalError(Exception):
+    """The journal cannot be read or written. What it already holds is unharmed."""
+
+
+class WaitingGate(NamedTuple):
+    id: str
+    task: str | None
+    kind: str
+    prompt: str
+
+
+@dataclass(frozen=True, slots=True)
+class RunSummary:
+    id: str
+    project: Path
+    request: str
+    mission: str
+    status: "RunStatus"
+    spent_usd: Decimal
+    budget_usd: Decimal
+    started_at: float
+    updated_at: float
+    gates: tuple[WaitingGate, ...]
+
+
+@dataclass(slots=True)
+class Batch:
+    """What one transaction adds to a run."""
+
+    events: list[tuple[str, int, float, str, str]] = field(default_factory=list)
+    blobs: list[tuple[str, str, bytes]] = field(default_factory=list)
+    outcomes: list[tuple[str, int]] = field(default_factory=list)
+    summary: tuple[Any, ...] = ()
+
+
+class Journal:
+    def __init__(self, data: Path, connection: aiosqlite.Connection) -> None:
+        self.data = data
+        self.path = data / "journal.db"
+        self._db = connection
+        self._writing = asyncio.Lock()
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, data: Path) -> AsyncIterator["Journal"]:
+        path = data / "journal.db"
+        with _explained(path):
+            data.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # SQLite gives the write-ahead log the mode of this file.
+            if not path.exists():
+                path.touch(mode=0o600)
+            connection = await aiosqlite.connect(path, isolation_level=None, timeout=BUSY_TIMEOUT_S)
+        try:
+            journal = cls(data, connection)
+            await journal._prepare()
+            yield journal
+        finally:
+            await connection.close()
+
+    async def _prepare(self) -> None:
+        await self._rows("PRAGMA foreign_keys = ON")
+        if await self._version() < len(STEPS):
+            await self._use_write_ahead_log()
+            async with self._transaction():
+                for step in STEPS[await self._version() :]:
+                    for statement in step:
+                        await self._db.execute(statement)
+                await self._db.execute(f"PRAGMA user_version = {len(STEPS)}")
+
+    async def _use_write_ahead_log(self) -> None:
+        # This pragma ignores the busy timeout when two first starts meet.
+        for _ in range(100):
+            try:
+                await self._db.execute_fetchall("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError:
+                await asyncio.sleep(0.02)
+        await self._rows("PRAGMA journal_mode = WAL")
+
+    async def _version(self) -> int:
+        [(version,)] = await self._rows("PRAGMA user_version")
+        if version > len(STEPS):
+            raise JournalError(
+                f"{self.path} was written by a newer gonogo (format {version}; this one reads "
+                f"up to {len(STEPS)}). Upgrade gonogo. The file was not changed."
+            )
+        return int(version)
+
+    async def _rows(self, query: str, *values: object) -> list[Any]:
+        with _explained(self.path):
+            return list(await self._db.execute_fetchall(query, values))
+
+    @asynccontextmanager
+    async def _transaction(self) -> AsyncIterator[None]:
+        async with self._writing:
+            with _explained(self.path):
+                await self._db.execute("BEGIN IMMEDIATE")
+                try:
+                    yield
+                    await self._db.commit()
+                except BaseException:
+                    await self._db.rollback()
+                    raise
+
+    def lock(self, run_id: str) -> RunLock:
+        return RunLock(self.data, run_id)
+
+    def status_now(self, run_id: str, recorded: "RunStatus") -> "RunStatus":
+        """A run whose engine died could not record that it did."""
+        died = recorded == "running" and not self.lock(run_id).is_held()
+        return "interrupted" if died else recorded
+
+    async def write(self, batch: Batch) -> None:
+        async with self._transaction():
+            await self._db.execute(
+                """INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+                project = excluded.project, mission = excluded.mission, status = excluded.status,
+                spent_usd = excluded.spent_usd, budget_usd = excluded.budget_usd,
+                updated_at = excluded.updated_at, gates = excluded.gates""",
+                batch.summary,
+            )
+            for statement, rows in (
+                ("INSERT INTO events VALUES (?, ?, ?, ?, ?)", batch.events),
+                ("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)", batch.blobs),
+                ("UPDATE commands SET outcome = ? WHERE id = ?", batch.outcomes),
+            ):
+                if rows:
+                    await self._db.executemany(statement, rows)
+
+    async def runs(self) -> list[RunSummary]:
+        """Newest first."""
+        rows = await self._rows("SELECT * FROM runs ORDER BY started_at DESC")
+        return [
+            RunSummary(
+                run_id,
+                Path(project),
+                request,
+                mission,
+                self.status_now(run_id, status),
+                Decimal(spent),
+                Decimal(budget),
+                started_at,
+                updated_at,
+                tuple(WaitingGate(*gate) for gate in json.loads(gates)),
+            )
+            for run_id, project, request, mission, status, spent, budget, *rest in rows
+            for started_at, updated_at, gates in [rest]
+        ]
+
+    async def find(self, name: str, project: Path | None = None) -> str:
+        """The run that an id, a unique prefix or `last` names. `last` prefers this project's."""
+        if name == "last":
+            query = "SELECT id FROM runs ORDER BY project = ? DESC, started_at DESC LIMIT 1"
+            rows = await self._rows(query, str(project))
+        else:
+            query = "SELECT id FROM runs WHERE substr(id, 1, ?) = ? LIMIT 6"
+            rows = await self._rows(query, len(name), name) if name else []
+        if not rows:
+            raise BadInput(f'There is no run "{name}". `gonogo runs` lists them.')
+        if len(rows) > 1:
+            ids = ", ".join(row[0] for row in rows)
+            raise BadInput(f'"{name}" fits several runs: {ids}. Type more of the id.')
+        return str(rows[0][0])
+
+    async def records(self, run_id: str, after_seq: int = 0) -> "list[Record]":
+        from gonogo.journal.codec import decode
+        from gonogo.journal.events import Record
+
+        query = "SELECT seq, at, type, payload FROM events WHERE run = ? AND seq > ? ORDER BY seq"
+        rows = await self._rows(query, run_id, after_seq)
+        try:
+            return [Record(seq, at, decode(name, payload)) for seq, at, name, payload in rows]
+        except (KeyError, ValueError) as error:
+            raise JournalError(
+                f"{self.path}: run {run_id} holds an event that this gonogo cannot read "
+                f"({error!s:.200}). Upgrade gonogo, or restore the file from a backup."
+            ) from None
+
+    async def state(self, run_id: str) -> "RunState":
+        from gonogo.journal.fold import fold
+
+        return fold(run_id, await self.records(run_id))
+
+    async def first_freeze(self, run_id: str, mission: str) -> "SpecFrozen":
+        """The spec with which a run took up a mission, without reading its other events."""
+        from gonogo.journal.codec import decode
+
+        query = """SELECT type, payload FROM events WHERE run = ? AND type = 'SpecFrozen'
+            AND json_extract(payload, '$.spec.mission.name') = ? ORDER BY seq LIMIT 1"""
+        [row] = await self._rows(query, run_id, mission)
+        frozen: SpecFrozen = decode(*row)
+        return frozen
+
+    async def blob(self, run_id: str, digest: str) -> bytes:
+        query = "SELECT content FROM blobs WHERE run = ? AND digest = ?"
+        [(content,)] = await self._rows(query, run_id, digest)
+        return bytes(content)
+
+    async def remove(self, run_id: str) -> None:
+        async with self._transaction():
+            await self._db.execute("DELETE FROM runs WHERE id = ?", (run_id,))
+        self.lock(run_id).path.unlink(missing_ok=True)
+
+    async def post(self, run_id: str, command: "Command") -> int:
+        from gonogo.journal.codec import encode
+
+        async with self._transaction():
+            insert = "INSERT INTO commands (run, type, payload) VALUES (?, ?, ?)"
+            cursor = await self._db.execute(insert, (run_id, *encode(command)))
+        return cursor.lastrowid or 0
+
+    async def waiting_commands(self, run_id: str) -> "list[tuple[int, Command]]":
+        from gonogo.journal.codec import decode
+
+        query = "SELECT id, type, payload FROM commands WHERE run = ? AND outcome IS NULL"
+        rows = sorted(await self._rows(query, run_id))
+        return [(number, decode(name, payload)) for number, name, payload in rows]
+
+    async def outcome(self, command_id: int) -> str | None:
+        [(outcome,)] = await self._rows("SELECT outcome FROM commands WHERE id = ?", command_id)
+        return None if outcome is None else str(outcome)
+
+
+_REMEDIES = {
+    "SQLITE_FULL": "Free some disk space, then resume the run.",
+    "SQLITE_IOERR": "Check that its disk has space and works, then resume the run.",
+    "SQLITE_BUSY": "Another program holds it locked. Close that program and try again.",
+    "SQLITE_CORRUPT": "Move it aside to start afresh; sqlite3's .recover can save its runs.",
+    "SQLITE_NOTADB": "Move it aside to start afresh; sqlite3's .recover can save its runs.",
+}
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+        remedy = _REMEDIES.get(code, "Check its folder, or set GONOGO_HOME to another.")
+        raise JournalError(f"{path}: {error}. {remedy}") from error

@@ -1,0 +1,1 @@
+"""Prices, and one small adapter for each wire API."""

@@ -1,0 +1,47 @@
+"""What every wire takes and gives. A wire makes one attempt; the engine retries and pays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from gonogo.journal.events import StreamKind
+from gonogo.journal.messages import Message, Reply, ToolSchema, Usage
+from gonogo.spec.base import Effort
+from gonogo.spec.model import Model
+
+OnDelta = Callable[[StreamKind, str], None]
+FaultKind = Literal["rate_limit", "unavailable", "overflow", "key", "quota", "rejected"]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    model: Model
+    system: str
+    tools: Sequence[ToolSchema]
+    messages: Sequence[Message]
+    """Every tool call is followed by its result, though not always in the order of the calls."""
+    max_output_tokens: int
+    effort: Effort | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    reply: Reply
+    usage: Usage | None
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """`unavailable` covers all that may pass: no connection, overload, 5xx, a stream cut off."""
+
+    kind: FaultKind
+    message: str
+    maybe_billed: bool = False
+    """False only for a failed connection or an explicit rejection."""
+    retry_after_s: float | None = None
+
+
+class Wire(Protocol):
+    async def send(self, request: Request, on_delta: OnDelta) -> Answer | Fault: ...
+
+    async def close(self) -> None: ...

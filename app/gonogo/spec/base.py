@@ -1,0 +1,29 @@
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+Json = dict[str, Any]
+Tier = Literal["deepest", "balanced", "fastest"]
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
+
+
+class Frozen(BaseModel):
+    # Validators are built on first use, which keeps the quick commands quick.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+Strings = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+"""A list of strings; people write a single one without the brackets."""
+
+Usd = Annotated[Decimal, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
+
+
+def dollars(amount_usd: Decimal) -> str:
+    """Cents, or four places where cents would hide the amount."""
+    in_cents = amount_usd >= 1 or amount_usd == round(amount_usd, 2)
+    return f"${amount_usd:,.2f}" if in_cents else f"${amount_usd:.4f}"

@@ -1,0 +1,57 @@
+"""What a task hands to those that need it."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from gonogo.spec.base import Frozen, Strings
+
+CRITICAL_ABOVE = 90
+FOLDED_BELOW = 25
+
+
+class Finding(Frozen):
+    title: str
+    detail: str = ""
+    severity: int = Field(ge=0, le=100)
+
+    @property
+    def is_critical(self) -> bool:
+        return self.severity > CRITICAL_ABOVE
+
+
+class Evidence(Frozen):
+    source: str
+    """A path, a URL, a command as it was run, or the id of a checked claim."""
+    quote: str = ""
+
+
+class Claim(Frozen):
+    text: str
+    evidence: tuple[Evidence, ...] = ()
+    confidence: Literal["high", "medium", "low", "uncertain"] = "medium"
+    assumptions: Strings = ()
+    verify_by: str = ""
+
+
+class Handoff(Frozen):
+    summary: str
+    output: Any = None
+    status: Literal["done", "partial", "blocked"] = "done"
+    findings: tuple[Finding, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    evidence_strength: Literal["strong", "medium", "weak"] | None = None
+    needs: Strings = ()
+    open_questions: Strings = ()
+    next_owner: str = ""
+    stop_condition: str = ""
+
+
+class CheckedClaim(Frozen):
+    id: str
+    task: str
+    claim: Claim
+    verdict: Literal["verified", "unverified", "uncertain"]
+    reason: str = ""
+    found_in: tuple[tuple[str, int], ...] = ()
+    """The tool results that hold the quotes: a task id, and a position in its transcript."""

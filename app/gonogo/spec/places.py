@@ -1,0 +1,49 @@
+"""Where gonogo finds its files and keeps its own."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries agents/ and registry.toml inside the package; a checkout has them at its root.
+BUILTIN = _PACKAGE / "builtin" if (_PACKAGE / "builtin").is_dir() else _PACKAGE.parents[1]
+
+
+@dataclass(frozen=True)
+class Places:
+    project: Path
+    config: Path
+    data: Path
+
+    @classmethod
+    def of(cls, project: Path) -> "Places":
+        if home := os.environ.get("GONOGO_HOME"):
+            config = data = Path(home).expanduser()
+        else:
+            config = platformdirs.user_config_path("gonogo")
+            data = platformdirs.user_data_path("gonogo")
+        return cls(project.resolve(), config.resolve(), data.resolve())
+
+    @property
+    def project_config(self) -> Path:
+        return self.project / ".gonogo"
+
+    @property
+    def local_settings(self) -> Path:
+        return self.project_config / "settings.local.toml"
+
+    def layers(self, name: str) -> list[Path]:
+        """The built-in, user and project files of this name that exist; later ones win."""
+        folders = (BUILTIN, self.config, self.project_config)
+        return [folder / name for folder in folders if (folder / name).is_file()]
+
+    def is_from_project(self, path: Path) -> bool:
+        """Whether a file came with the project, and so needs the user's trust."""
+        own = (BUILTIN / "agents", BUILTIN / "registry.toml", self.config)
+        return path.is_relative_to(self.project) and not any(map(path.is_relative_to, own))
+
+    def scratch(self, run_id: str) -> Path:
+        """Holds a run's worktrees and private copies."""
+        return self.data / "work" / run_id

@@ -1,0 +1,81 @@
+"""All that a run freezes at its start, so that later edits change neither resume nor replay."""
+
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, PositiveInt
+
+from gonogo.spec.agent import Agent
+from gonogo.spec.base import Frozen, Strings, Usd
+from gonogo.spec.handoff import CheckedClaim, Handoff
+from gonogo.spec.mission import Mission
+from gonogo.spec.model import Model
+from gonogo.spec.rules import Rules
+from gonogo.spec.settings import Settings
+
+DEFAULT_BUDGET_USD = Decimal(5)
+LAUNCH = "launch"
+"""Names the gate for a mission's grants, in `--approve`."""
+
+
+class Launch(Frozen):
+    """What the user asked for, on the command line or the home screen."""
+
+    project: Path
+    request: str = ""
+    mission: str | None = None
+    agent: str | None = None
+    params: dict[str, Any] = Field(default_factory=dict)
+    budget_usd: Usd | None = None
+    family: str | None = None
+    model: str | None = None
+    jobs: PositiveInt = 16
+    after: str | None = None
+    allow: Rules = ()
+    approve: Strings = ()
+    unattended: bool = False
+    fail_on: int | None = None
+
+
+class Skill(Frozen):
+    name: str
+    description: str
+    path: Path
+
+
+class Inheritance(Frozen):
+    """What a follow-up takes from the run before it."""
+
+    run_id: str
+    request: str
+    handoffs: dict[str, Handoff]
+    claims: tuple[CheckedClaim, ...] = ()
+    base_commit: str | None = None
+    head_commit: str | None = None
+    """The earlier run's branch, where its changes were not applied."""
+
+
+class RunSpec(Frozen):
+    launch: Launch
+    mission: Mission
+    params: dict[str, Any] = Field(default_factory=dict)
+    agents: dict[str, Agent]
+    models: dict[str, tuple[Model, ...]]
+    """For each agent id: its model, then the registry's fallbacks."""
+    topic_models: tuple[Model, ...] = ()
+    judge_models: tuple[Model, ...] = ()
+    settings: Settings = Field(default_factory=Settings)
+    constitution: str = ""
+    instructions: str = ""
+    """The project's AGENTS.md or CLAUDE.md."""
+    skills: tuple[Skill, ...] = ()
+    secret_env: Strings = ()
+    """Names of the variables that hold keys."""
+    routes: dict[str, Launch] = Field(default_factory=dict)
+    """While the router has yet to choose: its choices, and the launch that each stands for."""
+    inherited: Inheritance | None = None
+
+    @property
+    def is_scripted(self) -> bool:
+        return any(chain[0].api == "scripted" for chain in self.models.values())

@@ -1,0 +1,1 @@
+"""The Textual app. It draws folded state and posts commands."""

@@ -1,0 +1,1 @@
+"""Files, worktrees, child processes and the sandbox."""
