@@ -1,0 +1,167 @@
+"""What no agent reads, writes or inherits: one list for the guard and the sandbox."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from gonogo.spec.globs import matches
+from gonogo.spec.places import BUILTIN, Places
+from gonogo.spec.settings import Settings
+
+_SECRET_NAME = re.compile(
+    r"(?!.*\.(example|sample|template|tmpl|dist|defaults?|schema)(\.|$))"
+    r"(\.env([.-].*)?|.*\.env|\.envrc|\.dev\.vars|\.netrc|\.pgpass|\.pypirc|\.git-credentials"
+    r"|\.ssh|\.aws|\.gnupg|id_(rsa|dsa|ecdsa|ed25519))",
+    re.IGNORECASE | re.DOTALL,
+)
+_HOME_SECRETS = """
+    .ssh .gnupg .aws .azure .kube .docker .oci .netrc .pgpass .my.cnf .pypirc .npmrc .yarnrc.yml
+    .git-credentials .gitconfig .vault-token .password-store .terraform.d .terraformrc .s3cfg .boto
+    .config .local/share/keyrings .local/share/uv/credentials .local/share/fish .mozilla
+    .cargo/credentials .cargo/credentials.toml .gem/credentials .bundle/config .composer/auth.json
+    .m2/settings.xml .gradle/gradle.properties .pip .condarc .cache/huggingface/token .huggingface
+    .claude .claude.json .codex .gemini .bashrc .bash_profile .bash_login .bash_aliases .profile
+    .zshrc .zshenv .zprofile .zlogin .bash_history .zsh_history .python_history .psql_history
+    Library/Keychains Library/Cookies
+"""
+_SYSTEM_SECRETS = """
+    /etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/environment
+    /etc/profile.d /etc/kubernetes /run/secrets
+"""
+_AGENT_FOLDERS = (".gonogo", ".claude/agents", "ai/agents")
+_CREDENTIAL_NAME = re.compile(
+    r"(^|_)(KEYS?|PASS|PAT|AUTH|DSN|JWT|COOKIE|WEBHOOK|MYSQL_PWD)(_|$)"
+    r"|APIKEY|TOKEN(?!IZER|S)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|CUSTOM_HEADERS",
+    re.IGNORECASE,
+)
+_NOT_A_CREDENTIAL = re.compile(r"SSH_AUTH_SOCK|GIT_CONFIG_KEY_\d+")
+_CREDENTIAL_VALUE = re.compile(
+    r"://[^/\s:@]*:[^/\s@]+@|^(sk-|gh[pousr]_|github_pat_|glpat-|xox[abp]-)[\w-]{16}|PRIVATE KEY-"
+)
+
+
+@dataclass(frozen=True)
+class Location:
+    real: Path
+    """With symlinks and `..` resolved; in the task's root, where it is in the project."""
+    relative: str | None
+    """The POSIX path from the project, which itself is "."; None outside it."""
+
+
+def is_secret_name(name: str) -> bool:
+    return _SECRET_NAME.fullmatch(name) is not None
+
+
+def looks_like_credential(name: str, value: str) -> bool:
+    is_named_so = _CREDENTIAL_NAME.search(name) and not _NOT_A_CREDENTIAL.fullmatch(name)
+    return bool(is_named_so or _CREDENTIAL_VALUE.search(value))
+
+
+def _is_within(path: str | Path, folder: str | Path) -> bool:
+    # Case is folded because the usual macOS file system folds it.
+    return f"{path}/".casefold().startswith(f"{folder}/".casefold())
+
+
+class Protected:
+    def __init__(self, places: Places, settings: Settings, secret_env: Sequence[str]) -> None:
+        self._places, self._settings = places, settings
+        tokens = [server.token_env for server in settings.mcp.values()]
+        self._key_names = {*secret_env, *filter(None, [*tokens, settings.web_search.api_key_env])}
+
+    @cached_property
+    def own_paths(self) -> tuple[Path, ...]:
+        """The journal and the user's configuration. No grant opens these."""
+        places = self._places
+        folders = {places.config, places.data}
+        paths = [*(folders - {places.project}), places.local_settings]
+        if places.project in folders:
+            names = ("work", "trust", "agents", "missions", "settings.toml", "registry.toml")
+            paths += [*(places.project / name for name in names), *places.project.glob("journal*")]
+        return tuple(paths)
+
+    @cached_property
+    def secret_paths(self) -> tuple[Path, ...]:
+        """Secrets that are known by their place, and where any links among them lead."""
+        home = Path.home().resolve()
+        paths = [home / name for name in _HOME_SECRETS.split()]
+        paths += map(Path, _SYSTEM_SECRETS.split())
+        return tuple({*paths, *(Path(os.path.realpath(path)) for path in paths), *self.own_paths})
+
+    @cached_property
+    def _project_secrets(self) -> list[Path]:
+        return [path for path in self.secret_paths if path.is_relative_to(self._places.project)]
+
+    def is_secret(self, location: Location) -> bool:
+        if location.relative is None:
+            path, parts = location.real, location.real.parts
+            folders = [*self.secret_paths, Path("/proc")]
+        else:
+            # A worktree lies in gonogo's own folder, so its files are judged as the project's.
+            path, parts = self._places.project / location.relative, (*location.relative.split("/"),)
+            folders = self._project_secrets
+        if any(_is_within(path, folder) for folder in folders):
+            return True
+        # A remote's address in git's configuration can hold a token.
+        is_git_config = ".git" in map(str.casefold, parts) and parts[-1].casefold() == "config"
+        return is_git_config or any(map(is_secret_name, parts))
+
+    def is_seeded(self, relative: str) -> bool:
+        """Whether `[worktree] copy` names a file, which lets commands have it."""
+        return matches(relative, self._settings.worktree.copied)
+
+    def why_unwritable(self, relative: str) -> str | None:
+        path = self._places.project / relative
+        if ".git" in relative.casefold().split("/"):
+            return "it belongs to git, and only the engine commits"
+        if any(_is_within(path, folder) for folder in self._configuration):
+            return "it is part of gonogo's configuration or journal"
+        if any(_is_within(path, script) for script in self._scripts):
+            return "a hook, an MCP server or the worktree setup runs it outside the sandbox"
+        if self.is_secret(Location(path, relative)):
+            return "it holds secrets"
+        return None
+
+    @cached_property
+    def _configuration(self) -> list[Path]:
+        project = self._places.project
+        paths = [*(project / name for name in _AGENT_FOLDERS), *self.own_paths]
+        if project != BUILTIN:
+            paths.append(BUILTIN)
+        paths += [Path(os.path.realpath(path)) for path in paths]
+        return [path for path in paths if path.is_relative_to(project)]
+
+    @cached_property
+    def _scripts(self) -> set[Path]:
+        """Every word of those commands that may be a file, whether it exists yet or not."""
+        settings, project = self._settings, self._places.project
+        commands = [hook.command for hook in settings.hooks] + [settings.worktree.setup or ""]
+        words = [word for server in settings.mcp.values() for word in server.command]
+        for command in commands:
+            bare = re.sub(r"\$\{?\w+\}?\"?/", "", command)
+            words += re.split(r"""[\s;&|()<>='"`]+""", bare)
+            words += [quoted for _, quoted in re.findall(r"""(['"])(.+?)\1""", bare)]
+            for module in re.findall(r"\s-m\s+([\w.]+)", bare):
+                stem = module.replace(".", "/")
+                words += [f"{stem}.py", f"{stem}/__main__.py"]
+        scripts = set()
+        for word in filter(None, words):
+            path = Path(os.path.realpath(project / word))
+            may_be_file = os.path.isfile(path) or (re.search("[./]", word) and not path.exists())
+            if may_be_file:
+                scripts |= {path, Path(os.path.normpath(project / word))}
+        return scripts
+
+    def environment(self) -> dict[str, str]:
+        """Ours, without keys. `[sandbox] env` vouches for a variable, but never a provider's."""
+        keys = [key for name in self._key_names if len(key := os.environ.get(name, "")) >= 12]
+        vouched = self._settings.sandbox.env
+        return {
+            name: value
+            for name, value in os.environ.items()
+            if name not in self._key_names
+            and not any(key in value for key in keys)
+            and (name in vouched or not looks_like_credential(name, value))
+        }

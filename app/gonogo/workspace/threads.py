@@ -1,0 +1,23 @@
+"""Copying, scanning and git run here, away from the event loop."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+
+# A pool of its own, so that slow copies never hold up the quick reads in asyncio's.
+_POOL = ThreadPoolExecutor(4, thread_name_prefix="workspace")
+
+
+async def in_thread(work: Callable[[], T]) -> T:
+    """A thread cannot be stopped, so a cancelled caller waits for it and keeps its locks."""
+    future = _POOL.submit(work)
+    result = asyncio.wrap_future(future)
+    try:
+        return await asyncio.shield(result)
+    except asyncio.CancelledError:
+        if not future.cancel():
+            await asyncio.gather(result, return_exceptions=True)
+        raise
