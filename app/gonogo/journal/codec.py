@@ -1,6 +1,7 @@
 """Events and commands as a stored name and a JSON payload."""
 
 import json
+import re
 from functools import cache
 from typing import Any, get_args
 
@@ -10,6 +11,7 @@ from pydantic_core import PydanticSerializationError
 from gonogo.journal.commands import Command
 from gonogo.journal.events import Event
 
+REPLACED = "\N{REPLACEMENT CHARACTER}"
 _TYPES: dict[str, type] = {kind.__name__: kind for kind in get_args(Event) + get_args(Command)}
 
 
@@ -28,7 +30,7 @@ def encode(value: Event | Command) -> tuple[str, str]:
         plain = json.dumps(
             adapter.dump_python(value, by_alias=True), ensure_ascii=False, default=str
         )
-        return name, plain.encode(errors="replace").decode()
+        return name, re.sub(r"[\ud800-\udfff]", REPLACED, plain)
 
 
 def decode(name: str, payload: str) -> Any:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState, TaskState
 from gonogo.spec.base import dollars
-from gonogo.spec.graph import downstream
+from gonogo.spec.graph import downstream, upstream
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +123,8 @@ def consequences(state: RunState, command: Command) -> list[ev.Event]:
     """The events of a command that has no obstacle."""
     match command:
         case Decide(gate, _, go, note, choice, answers, by):
-            return [ev.GateDecided(gate, go, by, note, choice, answers)]
+            decision = ev.GateDecided(gate, go, by, note, choice, answers)
+            return [decision, *_effects(state, state.gates[gate].opened, decision)]
         case SetBudget(budget_usd):
             moot = [g.opened for g in state.pending_gates if g.opened.kind == "budget"]
             withdrawn = [ev.GateWithdrawn(gate.gate, "the budget changed") for gate in moot]
@@ -142,7 +143,20 @@ def consequences(state: RunState, command: Command) -> list[ev.Event]:
             blocked = _blocked_by(state, task)
             return [*ending(state, [task], "skipped", "skipped by a person"), *reopening(blocked)]
         case RetryTask(task):
-            return reopening([task, *_blocked_by(state, task)])
+            return reopening([*_with_stopped_items(state, task), *_blocked_by(state, task)])
+
+
+def _effects(state: RunState, gate: ev.GateOpened, decision: ev.GateDecided) -> list[ev.Event]:
+    """A decision about the whole run takes effect with it, whether or not an engine is there."""
+    is_budget = gate.kind == "budget"
+    if decision.go and gate.offer_usd is not None:
+        if gate.subject == ev.CEILING and state.ceiling:
+            return [ev.CeilingSet(state.ceiling.task, gate.offer_usd)]
+        return [ev.BudgetSet(gate.offer_usd)]
+    if not decision.go and (gate.no_go_cancels or (is_budget and decision.choice == ev.STOP)):
+        events = cancellation(state, f"stopped at gate {gate.gate}")
+        return [e for e in events if not (isinstance(e, ev.GateWithdrawn) and e.gate == gate.gate)]
+    return [ev.WrapUpOrdered()] if is_budget and not decision.go else []
 
 
 def cancellation(state: RunState, reason: str) -> list[ev.Event]:
@@ -168,7 +182,35 @@ def ending(state: RunState, names: list[str], status: ev.Ending, reason: str) ->
 
 
 def reopening(names: list[str]) -> list[ev.Event]:
-    return [ev.TasksReopened(tuple(names))] if names else []
+    return [ev.TasksReopened(tuple(dict.fromkeys(names)))] if names else []
+
+
+def retries(state: RunState) -> list[ev.Event]:
+    """What `resume` tries again: each failure, unless the run has gone on without it."""
+    if state.wrapping_up:
+        return []
+    tasks = [task for task in state.tasks.values() if not task.parent]
+    begun = [t for t in tasks if t.started_at and not t.spec.closing]
+    built_on = {need for task in begun for need in task.spec.needs}
+    stopped = [t for t in tasks if _is_stopped(t) and not t.objection and t.id not in built_on]
+    names = [name for task in stopped for name in _with_stopped_items(state, task.id)]
+    # A report that was written around the gaps is written again once they are filled.
+    needs = state.mission_needs
+    closing = [t.id for t in tasks if t.spec.closing and t.has_ended]
+    names += [name for name in closing if not upstream(needs, name).isdisjoint(names)]
+    open_fans = [t for t in tasks if t.spec.for_each and t.is_expanded and not t.has_ended]
+    names += [name for task in open_fans for name in _with_stopped_items(state, task.id)[1:]]
+    return reopening(names)
+
+
+def _is_stopped(task: TaskState) -> bool:
+    return task.status in ("failed", "cancelled")
+
+
+def _with_stopped_items(state: RunState, name: str) -> list[str]:
+    task = state.tasks[name]
+    items = [state.tasks[child] for child in task.children] if task.is_expanded else []
+    return [name, *(item.id for item in items if _is_stopped(item) and not item.objection)]
 
 
 def _blocked_by(state: RunState, name: str) -> list[str]:

@@ -16,6 +16,11 @@ GateKind = Literal["task", "tool", "question", "budget", "recovery"]
 StreamKind = Literal["text", "thinking", "call", "output"]
 """`call` is a tool call being written; `output` is what a running command prints."""
 
+STOP = "stop"
+"""The choice that ends the work at a gate whose plain no-go would carry on."""
+CEILING = "ceiling"
+"""The subject of a budget gate that is about the approved ceiling."""
+
 
 @dataclass(frozen=True, slots=True)
 class SpecFrozen:
@@ -100,6 +105,8 @@ class Delegated:
 class TaskStarted:
     task: str
     writes: tuple[str, ...] | None = None
+    on_branch: bool = False
+    """It sees the run's branch, and not the project as it stands."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,7 +199,7 @@ class Told:
 
     task: str
     text: str
-    cause: Literal["person", "reminder", "cut", "loop", "limit", "context"]
+    cause: Literal["person", "reminder", "cut", "loop", "limit", "context", "notice"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,6 +210,8 @@ class CallReserved:
     reserved_usd: Decimal
     max_output_tokens: int
     purpose: Literal["turn", "topic", "judge", "note"] = "turn"
+    subject: str = ""
+    """What a call outside the conversation is about. A resumed engine finds its reply by this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -247,6 +256,26 @@ class ToolStarted:
 
     task: str
     call_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    path: str
+    before: str | None
+    after: str | None
+    mode: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CommandRan:
+    """A command is over, and the changes in its private copy have yet to be taken."""
+
+    task: str
+    exit_code: int | None
+    output: str
+    stdout: str
+    changes: tuple[FileChange, ...]
+    skipped: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -361,6 +390,9 @@ class GateOpened:
     no_go_label: str = "No-go"
     choices: tuple[Choice, ...] = ()
     questions: tuple[Question, ...] = ()
+    offer_usd: Decimal | None = None
+    """On a budget gate: what a go raises the budget, or the ceiling, to."""
+    no_go_cancels: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -410,6 +442,7 @@ Event = (
     | CallFailed
     | WrittenOff
     | ToolStarted
+    | CommandRan
     | Refused
     | ToolFinished
     | SourceRead

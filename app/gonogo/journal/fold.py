@@ -160,7 +160,7 @@ def _delegated(state: RunState, event: ev.Delegated) -> None:
 def _task_started(state: RunState, event: ev.TaskStarted) -> None:
     task = state.tasks[event.task]
     task.status, task.reason = "running", ""
-    task.started_at, task.writes = state.at, event.writes
+    task.started_at, task.writes, task.on_branch = state.at, event.writes, event.on_branch
 
 
 @_on
@@ -190,7 +190,10 @@ def _task_ended(state: RunState, event: ev.TaskEnded) -> None:
 @_on
 def _tasks_reopened(state: RunState, event: ev.TasksReopened) -> None:
     for name in event.tasks:
-        _start_afresh(state, state.tasks[name])
+        task = state.tasks[name]
+        was_expanded = task.is_expanded
+        _start_afresh(state, task)
+        task.is_expanded = was_expanded
 
 
 @_on
@@ -218,6 +221,8 @@ def _objection_overruled(state: RunState, event: ev.ObjectionOverruled) -> None:
 def _amended(state: RunState, event: ev.Amended) -> None:
     task, target = state.tasks[event.task], state.tasks[event.target]
     task.writes = (*(task.writes or ()), event.path)
+    if isinstance(task.item, dict) and "writes" in task.item:
+        task.item = task.item | {"writes": list(task.writes)}
     if target.handoff:
         target.earlier.append(target.handoff)
     target.handoff = event.handoff
@@ -231,7 +236,7 @@ def _conversation_started(state: RunState, event: ev.ConversationStarted) -> Non
     task.messages = [UserMessage(event.prompt)]
     task.open_calls, task.started_calls, task.delegates = {}, set(), {}
     if event.cause == "escalation":
-        task.effort = Effort()
+        task.effort, task.seen, task.handoff, task.claims = Effort(), {}, None, ()
 
 
 @_on
@@ -243,6 +248,7 @@ def _message_queued(state: RunState, event: ev.MessageQueued) -> None:
 def _told(state: RunState, event: ev.Told) -> None:
     task = state.tasks[event.task]
     task.messages.append(UserMessage(event.text))
+    task.effort.told_at = {**task.effort.told_at, event.cause: task.effort.turns}
     if event.cause == "person":
         task.inbox = []
 

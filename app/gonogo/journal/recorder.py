@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from gonogo.journal import events as ev
-from gonogo.journal.codec import encode
+from gonogo.journal.codec import REPLACED, decode, encode
 from gonogo.journal.commands import Command, consequences, obstacle
-from gonogo.journal.fold import apply, fold
+from gonogo.journal.fold import apply
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Batch, Journal
 from gonogo.spec.problems import BadInput
@@ -36,24 +36,26 @@ class Recorder:
         self._taken: set[int] = set()
 
     @classmethod
-    def begin(cls, journal: Journal, run_id: str, first: ev.SpecFrozen) -> "Recorder":
-        record = ev.Record(1, time.time(), first)
-        recorder = cls(journal, fold(run_id, [record]))
-        recorder._committed_seq = 0
-        recorder._queue(record)
+    def begin(
+        cls, journal: Journal, run_id: str, first: ev.SpecFrozen, scrub: Callable[[str], str] = str
+    ) -> "Recorder":
+        spec = first.spec
+        recorder = cls(journal, RunState(run_id, spec, spec.launch.project, started_at=time.time()))
+        recorder.scrub = scrub
+        recorder.emit(first)
         return recorder
 
     def emit(self, *events: ev.Event) -> None:
         for event in events:
+            name, payload = encode(event)
+            if (clean := self.scrub(payload)) != payload or REPLACED in payload:
+                # The state, and so the model, gets what the journal gets.
+                event = decode(name, clean)
             # The clock can step back; the record's time must not.
             record = ev.Record(self.state.seq + 1, max(time.time(), self.state.at), event)
             apply(self.state, record)
-            self._queue(record)
-
-    def _queue(self, record: ev.Record) -> None:
-        name, payload = encode(record.event)
-        self._batch.events.append((self.state.id, record.seq, record.at, name, self.scrub(payload)))
-        self._records.append(record)
+            self._batch.events.append((self.state.id, record.seq, record.at, name, clean))
+            self._records.append(record)
 
     def keep(self, digest: str, content: bytes) -> None:
         self._batch.blobs.append((self.state.id, digest, content))
@@ -74,14 +76,14 @@ class Recorder:
         batch.summary = (
             state.id,
             str(state.project),
-            self.scrub(state.spec.launch.request.encode(errors="replace").decode()),
+            state.spec.launch.request,
             state.spec.mission.name,
             state.status,
             str(state.spent_usd),
             str(state.budget_usd),
             state.started_at,
             state.at,
-            self.scrub(json.dumps(gates)),
+            json.dumps(gates),
         )
         seq = state.seq
         # After a failure `_flush` stays set: later commits fail too, and leave no gap.

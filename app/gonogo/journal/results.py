@@ -45,13 +45,16 @@ def gaps(state: RunState) -> list[TaskState]:
     return [task for task in state.tasks.values() if task.status in ("failed", "cancelled")]
 
 
-def handoff_markdown(handoff: Handoff, claims: Iterable[CheckedClaim] = ()) -> str:
-    """A handoff as a person reads it."""
+def handoff_markdown(
+    handoff: Handoff, claims: Iterable[CheckedClaim] = (), *, exact: bool = False
+) -> str:
+    """A handoff as a person reads it or, with its output as `exact` JSON, as an agent does."""
     blocks = [
         handoff.summary if handoff.status == "done" else f"({handoff.status}) {handoff.summary}"
     ]
     if handoff.output not in (None, {}, []):
-        blocks.append(outline(handoff.output))
+        as_json = f"Output: {json.dumps(handoff.output, ensure_ascii=False)}"
+        blocks.append(as_json if exact else outline(handoff.output))
     if handoff.findings:
         blocks.append("**Findings**\n\n" + findings_markdown(handoff.findings))
     if lines := [f"- {claim_line(claim)}" for claim in claims]:

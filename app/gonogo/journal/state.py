@@ -1,6 +1,7 @@
 """What the fold builds. Only `fold.apply` changes it."""
 
 import copy
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from pathlib import Path
@@ -16,6 +17,7 @@ TaskStatus = Literal["pending", "running", "waiting"] | ev.Ending
 GateStatus = Literal["pending", "approved", "rejected", "withdrawn"]
 ENDED = ("succeeded", "failed", "skipped", "cancelled")
 ZERO = Decimal(0)
+E = TypeVar("E")
 
 
 @dataclass(slots=True)
@@ -29,6 +31,8 @@ class Effort:
     busy_s: float = 0
     refused_handoffs: int = 0
     cut_replies: int = 0
+    told_at: Mapping[str, int] = field(default_factory=dict)
+    """For each cause, the number of turns taken when the agent was last told of it."""
 
 
 @dataclass(slots=True)
@@ -55,6 +59,7 @@ class TaskState:
     agent: str | None = None
     model: str | None = None
     writes: tuple[str, ...] | None = None
+    on_branch: bool = False
     spent_usd: Decimal = ZERO
     effort: Effort = field(default_factory=Effort)
     context_tokens: int = 0
@@ -95,6 +100,10 @@ class TaskState:
     @property
     def attempt_records(self) -> list[ev.Record]:
         return self.transcript[self.attempt_start :]
+
+    def events(self, kind: type[E]) -> list[E]:
+        """The current attempt's events of one type."""
+        return [record.event for record in self.attempt_records if type(record.event) is kind]
 
 
 @dataclass(slots=True)
@@ -162,6 +171,10 @@ class RunState:
     @property
     def pending_gates(self) -> list[GateState]:
         return [gate for gate in self.gates.values() if gate.status == "pending"]
+
+    @property
+    def mission_needs(self) -> dict[str, tuple[str, ...]]:
+        return {task.id: task.needs for task in self.spec.mission.tasks}
 
     def task(self, task_id: str) -> TaskState:
         return self.tasks.get(task_id) or self.retired[task_id]

@@ -92,6 +92,8 @@ class Mission(Frozen):
     hold_back: Usd = Field(default=0, lt=1, validate_default=True)
     """The share of the budget that only `closing` tasks may spend."""
     params: dict[str, Any] = Field(default_factory=dict)
+    choices: dict[str, Strings] = Field(default_factory=dict)
+    """The values that a param may take."""
     grants: Strings = ()
     """Allow rules that are asked for once, at launch."""
     result: Strings = ()

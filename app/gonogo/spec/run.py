@@ -66,6 +66,8 @@ class RunSpec(Frozen):
     topic_models: tuple[Model, ...] = ()
     judge_models: tuple[Model, ...] = ()
     settings: Settings = Field(default_factory=Settings)
+    test_command: str | None = None
+    """From settings, or found in the project."""
     constitution: str = ""
     instructions: str = ""
     """The project's AGENTS.md or CLAUDE.md."""

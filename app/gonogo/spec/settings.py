@@ -76,6 +76,12 @@ class WebSearchSettings(Frozen):
     api_key_env: str | None = None
 
 
+class Retries(Frozen):
+    attempts: int = Field(default=8, ge=1)
+    first_delay_s: float = Field(default=1, ge=0)
+    max_delay_s: float = Field(default=30, ge=0)
+
+
 class Settings(Frozen):
     reminders: Strings = ()
     test_command: str | None = None
@@ -86,6 +92,7 @@ class Settings(Frozen):
     hooks: tuple[Hook, ...] = ()
     mcp: dict[str, McpServer] = Field(default_factory=dict)
     signals: dict[str, Signal] = Field(default_factory=dict)
+    retries: Retries = Field(default_factory=Retries)
     web_search: WebSearchSettings = Field(default_factory=WebSearchSettings)
 
 

@@ -1,0 +1,108 @@
+"""Finds agents and missions across the layers. A file is parsed only when it is asked for."""
+
+from functools import cached_property
+from pathlib import Path
+
+from gonogo.spec.agent import Agent
+from gonogo.spec.agent_file import declared_id, read_agent
+from gonogo.spec.front_matter import has_front_matter
+from gonogo.spec.mission import Mission
+from gonogo.spec.mission_file import read_mission
+from gonogo.spec.places import BUILTIN, Places
+from gonogo.spec.problems import BadInput, suggestion
+from gonogo.spec.source import Source, read_text
+
+_NOT_AGENTS = ("readme.md", "skill.md", "constitution.md", "agents.md", "claude.md")
+
+
+def agent_files(folder: Path) -> list[tuple[str, Path]]:
+    """The agent files below a folder, each with its id. Other Markdown is passed over."""
+    found = []
+    for path in sorted(folder.rglob("*.md")):
+        if path.name.lower() in _NOT_AGENTS:
+            continue
+        fallback = path.parent.name if path.name == "agent.md" else path.stem
+        try:
+            text = read_text(path)
+        except BadInput:
+            found.append((fallback, path))
+            continue
+        if has_front_matter(text) or path.name == "agent.md" or declared_id(text[:200]):
+            found.append((declared_id(text) or fallback, path))
+    return found
+
+
+class Catalog:
+    def __init__(self, places: Places) -> None:
+        self.places = places
+        self.sources: dict[Path, Source] = {}
+        """Each file read so far, for errors that point into it."""
+        self._agents: dict[str, Agent] = {}
+
+    @cached_property
+    def agent_paths(self) -> dict[str, list[Path]]:
+        """For each id, its files in the last layer that has it: one, unless two share the id."""
+        project = self.places.project
+        project_folders = [project / name / "agents" for name in (".claude", "ai", ".gonogo")]
+        paths: dict[str, list[Path]] = {}
+        for folders in ([BUILTIN / "agents"], [self.places.config / "agents"], project_folders):
+            layer: dict[str, list[Path]] = {}
+            for folder in folders:
+                for agent_id, path in agent_files(folder):
+                    layer.setdefault(agent_id, []).append(path)
+            paths |= layer
+        return paths
+
+    @cached_property
+    def mission_paths(self) -> dict[str, Path]:
+        layers = (BUILTIN / "agents", self.places.config, self.places.project_config)
+        return {p.stem: p for layer in layers for p in sorted(layer.glob("missions/*.toml"))}
+
+    def missing_agent(self, name: str) -> str | None:
+        if name in self.agent_paths or name in self._agents:
+            return None
+        return f'there is no agent "{name}". {suggestion(name, self.agent_paths)}'
+
+    def agent(self, name: str) -> Agent:
+        """By id, or by the path of its file."""
+        if name not in self._agents:
+            path = self._agent_path(name)
+            agent, self.sources[path] = read_agent(path)
+            self._agents[name] = self._agents[agent.id] = agent
+        return self._agents[name]
+
+    def _agent_path(self, name: str) -> Path:
+        if name.endswith(".md") and name not in self.agent_paths:
+            return self.places.project / Path(name).expanduser()
+        if missing := self.missing_agent(name):
+            raise BadInput(f"{missing[0].upper()}{missing[1:]} `gonogo agents` lists them.")
+        first, *others = self.agent_paths[name]
+        if others:
+            raise BadInput(f'has the id "{name}", and so has {others[0]}. Rename one.', first)
+        return first
+
+    def mission(self, name: str) -> Mission:
+        """By name, or by the path of its file."""
+        if name.endswith(".toml") or "/" in name:
+            path = self.places.project / Path(name).expanduser()
+        elif name in self.mission_paths:
+            path = self.mission_paths[name]
+        else:
+            raise BadInput(f'There is no mission "{name}". {suggestion(name, self.mission_paths)}')
+        mission, self.sources[path] = read_mission(path)
+        return mission
+
+    def everything(self) -> tuple[list[Agent], list[Mission], list[BadInput]]:
+        """All that loads, and why the rest does not."""
+        agents, missions, problems = [], [], []
+        for name in sorted(self.agent_paths):
+            try:
+                agents.append(self.agent(name))
+            except BadInput as problem:
+                problems.append(problem)
+        for name in sorted(self.mission_paths):
+            try:
+                missions.append(self.mission(name))
+            except BadInput as problem:
+                problems.append(problem)
+        return agents, missions, problems

@@ -1,0 +1,32 @@
+"""The missions that gonogo makes up: one agent alone, and the router's choice."""
+
+from gonogo.spec.agent import Agent
+from gonogo.spec.mission import Mission, Task
+from gonogo.spec.params import example_of
+
+ROUTER = "router"
+"""The registry's role for cheap decisions, and the agent that picks a mission."""
+JUDGE = "judge"
+"""The registry's role for rubrics."""
+ROUTE_TASK = "route"
+NO_FIT = "none"
+
+
+def solo_mission(agent: Agent) -> Mission:
+    fields = (agent.inputs or {}).get("properties", {})
+    params = {name: example_of(schema) for name, schema in fields.items() if name != "request"}
+    return Mission(name=agent.id, params=params, task=(Task(id=agent.id, agent=agent.id),))
+
+
+def routing_mission(triggers: dict[str, str], unavailable: list[str]) -> Mission:
+    lines = [
+        f"- {choice}: {' '.join(use_when.split()):.400}" for choice, use_when in triggers.items()
+    ]
+    brief = "\n".join(["Choose from:", *lines, *unavailable]).replace("{{", "{ {")
+    return Mission(name=ROUTE_TASK, task=(Task(id=ROUTE_TASK, agent=ROUTER, brief=brief),))
+
+
+def choosing_among(router: Agent, choices: list[str]) -> Agent:
+    choice = {"type": "string", "enum": [*choices, NO_FIT]}
+    output = {"type": "object", "properties": {"choice": choice}, "required": ["choice"]}
+    return router.model_copy(update={"output": output})
