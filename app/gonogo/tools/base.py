@@ -17,7 +17,8 @@ A = TypeVar("A")
 class Access:
     """One thing that a call would touch, for the guard to judge."""
 
-    kind: Literal["read", "write", "command", "unsandboxed", "url", "search", "external"]
+    kind: Literal["read", "write", "command", "unsandboxed", "url", "private", "search", "external"]
+    """A web tool asks about "private" once it finds that a URL leads to a local address."""
     target: str
     """As the agent gave it: a path, a command, a URL, a query or an MCP tool's name."""
 

@@ -1,0 +1,56 @@
+"""PDFs and web pages as text."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator
+
+from gonogo.tools.base import Context
+from gonogo.tools.paging import PAGE_CHARS
+from gonogo.workspace.processes import run_process
+
+TIMEOUT_S = 60
+
+
+class Unreadable(Exception):
+    """Says why, as a clause."""
+
+
+def _page_range(pages: str) -> str:
+    if not re.fullmatch(r"([1-9]\d{0,8}(-\d{0,9})?)?", pages):
+        raise ValueError('write one page or a range: "3", "3-7" or "3-".')
+    return pages
+
+
+Pages = Annotated[str, BeforeValidator(lambda value: str(value or "")), AfterValidator(_page_range)]
+
+
+def is_pdf(head: bytes) -> bool:
+    return head.lstrip().startswith(b"%PDF-")
+
+
+async def pdf_text(content: bytes, pages: str, context: Context) -> str:
+    return await _convert(["pdf", pages or "1-", str(PAGE_CHARS)], content, context)
+
+
+async def html_text(content: bytes, url: str, charset: str | None, context: Context) -> str:
+    return await _convert(["html", url, charset or ""], content, context)
+
+
+async def _convert(arguments: list[str], content: bytes, context: Context) -> str:
+    # A process, because a thread stuck in a hostile document cannot be stopped.
+    result = await run_process(
+        [sys.executable, "-P", "-X", "utf8", "-m", "gonogo.tools.convert", *arguments],
+        cwd=Path("/"),
+        env=context.workspace.protected.environment(),
+        timeout_s=TIMEOUT_S,
+        stdin=content,
+        capture_stdout=True,
+    )
+    if result.exit_code is None:
+        raise Unreadable(f"turning it into text took over {TIMEOUT_S} s")
+    if result.exit_code:
+        raise Unreadable(result.output.strip().rpartition("\n")[2][:300] or "the converter crashed")
+    return result.stdout

@@ -1,0 +1,115 @@
+import os
+import re
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from gonogo.spec.base import Frozen
+from gonogo.tools.arguments import TypedTool
+from gonogo.tools.base import Access, Context, Outcome
+from gonogo.tools.locations import shown
+from gonogo.tools.searching import TIMEOUT_S, git, is_ignored, prefix_of, sifted_page
+
+_LIMIT = 200
+_LINE_CHARS = 400
+# With -z and --column: the path, the line number and, for a match only, the column.
+_HIT = re.compile(r"(?:--\n)?([^\0]+)\0(\d+)\0(?:(\d+)\0)?([^\n]*)\n")
+
+
+class GrepArguments(Frozen):
+    pattern: str = Field(min_length=1, max_length=10_000)
+    path: str = Field(default="", description="File or folder")
+    glob: str = Field(default="", max_length=1000, description="Such as *.py")
+    context: int = Field(default=0, ge=0, description="Lines around each hit")
+    files_only: bool = False
+    offset: int = Field(default=0, ge=0)
+
+
+class Grep(TypedTool[GrepArguments]):
+    name = "grep"
+    description = (
+        "Search file contents by Perl regex; (?i) ignores case. Gives path:line:text. "
+        "Obeys .gitignore."
+    )
+    Arguments = GrepArguments
+    runs_in_parallel = True
+
+    def accesses(self, arguments: GrepArguments) -> list[Access]:
+        return [Access("read", arguments.path or ".")]
+
+    async def run(self, arguments: GrepArguments, context: Context) -> Outcome:
+        location = context.workspace.locate(arguments.path or ".")
+        folder, name = location.real, shown(location)
+        if os.path.isfile(folder):
+            scope = ["--", f":(literal){folder.name}"]
+            folder, name = folder.parent, os.path.dirname(name) or "."
+        elif os.path.isdir(folder):
+            scope = [] if await is_ignored(folder, context) else ["--exclude-standard"]
+            scope += ["--", *_pathspecs(arguments.glob.removeprefix(prefix_of(name)))]
+        else:
+            return Outcome.error(f"{name} is not a file or folder. Put wildcards in `glob`.")
+
+        shape = ["-l"] if arguments.files_only else ["-n", "--column", f"-C{arguments.context}"]
+        search = ["grep", "--no-index", "--no-color", "-I", "-z", *shape, "-e", arguments.pattern]
+        result = await git(folder, context, *search, "-P", *scope)
+        if "USE_LIBPCRE" in result.output:
+            result = await git(folder, context, *search, "-E", *scope)
+        if result.exit_code is None:
+            advice = "Simplify the pattern, or narrow it with `path` or `glob`."
+            return Outcome.error(f"The search was stopped after {TIMEOUT_S} s. {advice}")
+        if result.exit_code > 1 or result.exit_code < 0:
+            return Outcome.error(_explain(result.output))
+
+        found = (_files if arguments.files_only else _hits)(result.stdout, prefix_of(name))
+        page = await sifted_page(found, arguments.offset, _LIMIT, context)
+        if result.omitted_bytes:
+            page.append("[There are too many hits to page through. Narrow the search.]")
+        return Outcome("\n".join(page) or "[No matches.]", source=f"grep {arguments.pattern}")
+
+
+def _pathspecs(pattern: str) -> list[str]:
+    """Git knows no braces."""
+    choices = [pattern.removeprefix("./")] if pattern else []
+    while len(choices) < 200 and any(re.search(r"\{[^{}]*\}", each) for each in choices):
+        choices = [expanded for each in choices for expanded in _expand_one(each)]
+    specs = []
+    for choice in choices:
+        magic = "glob,exclude" if choice.startswith("!") else "glob"
+        path = choice.removeprefix("!").replace("[", r"\[")
+        specs.append(f":({magic}){path if '/' in path else f'**/{path}'}")
+    return specs
+
+
+def _expand_one(pattern: str) -> list[str]:
+    found = re.search(r"\{([^{}]*)\}", pattern)
+    if not found:
+        return [pattern]
+    return [
+        pattern[: found.start()] + each + pattern[found.end() :] for each in found[1].split(",")
+    ]
+
+
+def _explain(errors: str) -> str:
+    if "pcre2_match failed" in errors:
+        return "The pattern backtracks too much. Take out nested repeats such as (a+)+."
+    reason = errors.strip().removeprefix("fatal: ").removeprefix("-e option, ")
+    return f"The search failed: {reason:.300}. To match a character such as ( or [, escape it."
+
+
+def _files(output: str, prefix: str) -> Iterator[tuple[str, str]]:
+    return ((prefix + name,) * 2 for name in output.split("\0")[:-1])
+
+
+def _hits(output: str, prefix: str) -> Iterator[tuple[str, str]]:
+    position = 0
+    while hit := _HIT.match(output, position):
+        position = hit.end()
+        name, number, column, text = hit.groups()
+        text = text.removesuffix("\r")
+        if len(text) > _LINE_CHARS:
+            before = text.encode()[: int(column or 1) - 1].decode(errors="ignore")
+            start = max(0, len(before) - _LINE_CHARS // 4)
+            advice = f"read_file with offset={number}, column={start + 1} gives more"
+            text = f"{text[start : start + _LINE_CHARS]} [cut; {advice}]"
+        mark = ":" if column else "-"
+        yield prefix + name, f"{prefix}{name}{mark}{number}{mark}{text}"

@@ -1,0 +1,32 @@
+"""Pictures, within what every provider accepts."""
+
+import base64
+import re
+import struct
+
+from gonogo.journal.messages import Image
+
+MAX_IMAGE_BYTES = 3_700_000
+MAX_SIDE_PIXELS = 8000
+_SIGNATURES = re.compile(
+    rb"(?P<png>\x89PNG\r\n\x1a\n.{16})|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a.{0,32}\0)"
+    rb"|(?P<webp>RIFF.{4}WEBP)",
+    re.DOTALL,
+)
+
+
+def image_type(head: bytes) -> str | None:
+    found = _SIGNATURES.match(head)
+    return f"image/{found.lastgroup}" if found else None
+
+
+def as_image(content: bytes) -> Image:
+    """Raises ValueError: a picture that the provider rejects would end the conversation."""
+    media_type = image_type(content)
+    if media_type is None:
+        raise ValueError("it is not a PNG, JPEG, GIF or WebP image")
+    if len(content) > MAX_IMAGE_BYTES:
+        raise ValueError(f"it is over {MAX_IMAGE_BYTES / 1e6} MB")
+    if media_type == "image/png" and max(struct.unpack(">II", content[16:24])) > MAX_SIDE_PIXELS:
+        raise ValueError(f"a side is over {MAX_SIDE_PIXELS} pixels")
+    return Image(media_type, base64.b64encode(content).decode())

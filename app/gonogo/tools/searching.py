@@ -1,0 +1,61 @@
+"""What glob and grep share: git does the walking, and the guard sifts what it finds."""
+
+import asyncio
+from collections.abc import Iterable
+from pathlib import Path
+
+from gonogo.tools.base import Access, Context
+from gonogo.tools.paging import PAGE_CHARS
+from gonogo.workspace.processes import CommandResult, run_process
+
+TIMEOUT_S = 30
+# A searched folder may be anyone's repository, whose configuration must start no program.
+_GIT = ("git", "-c", "core.fsmonitor=false", "-c", "grep.fullName=false")
+
+
+async def git(folder: Path, context: Context, *arguments: str) -> CommandResult:
+    inherited = context.workspace.protected.environment()
+    env = {name: value for name, value in inherited.items() if not name.startswith("GIT_")}
+    return await run_process(
+        [*_GIT, *arguments],
+        cwd=folder,
+        env=env | {"LC_ALL": "C.UTF-8", "LANGUAGE": "C"},
+        timeout_s=TIMEOUT_S,
+        capture_stdout=True,
+    )
+
+
+async def is_ignored(folder: Path, context: Context) -> bool:
+    """Whoever names an ignored folder, such as node_modules/react, wants it searched."""
+    if (folder / ".git").exists():
+        return False
+    return (await git(folder, context, "check-ignore", "-q", ".")).exit_code == 0
+
+
+def prefix_of(name: str) -> str:
+    return "" if name == "." else f"{name.rstrip('/')}/"
+
+
+async def sifted_page(
+    found: Iterable[tuple[str, str]], offset: int, limit: int, context: Context
+) -> list[str]:
+    """From pairs of a path and its line of output, those lines that the agent may see."""
+    page: list[str] = []
+    room, to_skip = PAGE_CHARS, offset
+    last, is_permitted = None, False
+    for count, (path, line) in enumerate(found):
+        if count % 200 == 0:
+            await asyncio.sleep(0)
+        if path != last:
+            last, is_permitted = path, context.permits(Access("read", path))
+        if not is_permitted:
+            continue
+        if to_skip:
+            to_skip -= 1
+        elif len(page) < limit and room > 0:
+            page.append(line)
+            room -= len(line)
+        else:
+            onward = offset + len(page)
+            return [*page, f"[More follows. Narrow the search, or go on with offset={onward}.]"]
+    return page
