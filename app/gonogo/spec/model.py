@@ -3,9 +3,13 @@
 from decimal import Decimal
 from typing import Literal
 
-from gonogo.spec.base import Frozen
+from gonogo.spec.base import Effort, Frozen
 
 Api = Literal["anthropic", "openai-responses", "openai-chat", "litellm", "scripted"]
+Dialect = Literal["anthropic", "openai", "gemini", "deepseek", "zai", "dashscope"]
+"""Whose variant of an API an address speaks, by litellm's name for that vendor."""
+
+DEFAULT_STALL_TIMEOUT_S = 600.0
 
 
 class Rates(Frozen):
@@ -28,3 +32,14 @@ class Model(Frozen):
     context_tokens: int
     max_output_tokens: int
     sees_images: bool = False
+    dialect: Dialect | None = None
+    reasons: bool = False
+    efforts: tuple[Effort, ...] = ()
+    """The levels that the model accepts."""
+    stall_timeout_s: float = DEFAULT_STALL_TIMEOUT_S
+
+    @property
+    def api_id(self) -> str:
+        """The id as the provider wants it: a vendor does not know litellm's prefix for itself."""
+        is_direct = self.dialect and self.api != "litellm"
+        return self.id.removeprefix(f"{self.dialect}/") if is_direct else self.id

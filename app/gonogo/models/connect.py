@@ -1,0 +1,40 @@
+"""Picks a model's wire. An SDK takes up to two seconds to import, so only the needed one is."""
+
+from gonogo.models import chat, chat_reader, messages_api, responses_api
+from gonogo.models.wire import Request, Wire
+from gonogo.spec.base import Json
+from gonogo.spec.model import Model
+
+
+def connect(model: Model) -> Wire:
+    """A wire for every model with this one's api, address and key variable. Call it at start-up."""
+    from gonogo.models.sdk_wire import SdkWire
+
+    match model.api:
+        case "anthropic":
+            import anthropic
+
+            return SdkWire(
+                anthropic, model, messages_api.PATH, messages_api.body, messages_api.Reader
+            )
+        case "openai-responses":
+            import openai
+
+            return SdkWire(
+                openai, model, responses_api.PATH, responses_api.body, responses_api.Reader
+            )
+        case "openai-chat":
+            import openai
+
+            return SdkWire(openai, model, chat.PATH, chat.body, chat_reader.Reader)
+    raise ValueError(f"No wire reaches a {model.api} model.")
+
+
+def request_body(request: Request) -> Json:
+    """The JSON that would be sent; for litellm, the arguments that it translates."""
+    match request.model.api:
+        case "anthropic":
+            return messages_api.body(request)
+        case "openai-responses":
+            return responses_api.body(request)
+    return chat.body(request)

@@ -1,0 +1,39 @@
+"""What a call costs, in exact dollars."""
+
+from decimal import Decimal
+
+from gonogo.journal.messages import Usage
+from gonogo.spec.model import Model, Rates
+
+_MTOK = 1_000_000
+
+
+def cost(model: Model, usage: Usage) -> Decimal:
+    # A size tier reprices the whole request, not only the tokens above its threshold.
+    rates = max(_reached(model, usage.prompt_tokens), key=lambda tier: tier.above_tokens)
+    return (
+        usage.input_tokens * rates.input_usd_per_mtok
+        + usage.cache_read_tokens * rates.cache_read_usd_per_mtok
+        + usage.cache_write_tokens * rates.cache_write_usd_per_mtok
+        + usage.output_tokens * rates.output_usd_per_mtok
+    ) / _MTOK
+
+
+def uncached_cost(model: Model, usage: Usage) -> Decimal:
+    """What the same tokens would have cost with no prompt cache."""
+    return cost(model, Usage(input_tokens=usage.prompt_tokens, output_tokens=usage.output_tokens))
+
+
+def worst_case(model: Model, input_tokens: int, output_tokens: int) -> Decimal:
+    """No usage within these counts costs more, however its input divides among the buckets."""
+    dearest = max(
+        input_tokens
+        * max(tier.input_usd_per_mtok, tier.cache_read_usd_per_mtok, tier.cache_write_usd_per_mtok)
+        + output_tokens * tier.output_usd_per_mtok
+        for tier in _reached(model, input_tokens)
+    )
+    return dearest / _MTOK
+
+
+def _reached(model: Model, prompt_tokens: int) -> list[Rates]:
+    return [tier for tier in model.rates if tier.above_tokens < max(prompt_tokens, 1)]

@@ -1,0 +1,130 @@
+"""One streamed attempt through the openai or the anthropic SDK.
+
+The SDK signs and sends a body that is already encoded, and the events are read as plain dicts:
+its typed layers would cost several times the rest of a turn.
+"""
+
+import os
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any, Protocol
+
+import httpx2
+
+from gonogo.models.encoding import decode, encode
+from gonogo.models.faults import CUT_OFF, rejection, without_key
+from gonogo.models.keys import NO_KEY, read_key
+from gonogo.models.wire import Answer, Fault, OnDelta, Request
+from gonogo.spec.base import Json
+from gonogo.spec.model import Model
+
+_CONNECT_TIMEOUT_S = 30
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+class Reader(Protocol):
+    def read(self, event: Json) -> Fault | None: ...
+
+    def outcome(self) -> Answer | Fault:
+        """`CUT_OFF` unless the stream reached its terminal event."""
+
+
+class SdkWire:
+    def __init__(
+        self,
+        sdk: ModuleType,
+        model: Model,
+        path: str,
+        body: Callable[[Request], Json],
+        reader: Callable[[Request, OnDelta], Reader],
+    ) -> None:
+        self._sdk, self._path, self._body, self._reader = sdk, path, body, reader
+        self._key = read_key(model.api_key_env)
+        self._stream_class = sdk.AsyncStream[object]
+        unlimited = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
+        with _sdk_settings_hidden():
+            self._client: Any = sdk.AsyncClient(
+                api_key=self._key or NO_KEY,
+                base_url=model.base_url,
+                max_retries=0,
+                http_client=httpx2.AsyncClient(limits=unlimited),
+            )
+
+    async def send(self, request: Request, on_delta: OnDelta) -> Answer | Fault:
+        outcome = await self._attempt(request, on_delta)
+        return without_key(outcome, self._key) if isinstance(outcome, Fault) else outcome
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _attempt(self, request: Request, on_delta: OnDelta) -> Answer | Fault:
+        timeout = httpx2.Timeout(request.model.stall_timeout_s, connect=_CONNECT_TIMEOUT_S)
+        try:
+            stream = await self._client.post(
+                self._path,
+                cast_to=object,
+                content=encode(self._body(request)),
+                # A redirect would carry the key to an address that the registry does not name.
+                options={"timeout": timeout, "follow_redirects": False},
+                stream=True,
+                stream_cls=self._stream_class,
+            )
+        except self._sdk.APIStatusError as error:
+            return rejection(error.status_code, error.body, error.response.headers)
+        except (self._sdk.APIConnectionError, httpx2.HTTPError) as error:
+            return _broken(
+                error.__cause__ if isinstance(error, self._sdk.APIError) else error, request.model
+            )
+        try:
+            return await _read(stream.response, self._reader(request, on_delta), request.model)
+        except _MALFORMED as error:
+            return Fault("unavailable", f"The stream could not be read: {error!r}", True)
+        finally:
+            await stream.response.aclose()
+
+
+async def _read(response: httpx2.Response, reader: Reader, model: Model) -> Answer | Fault:
+    try:
+        if response.headers.get("content-type", "").startswith(("application/json", "text/html")):
+            start = (await response.aread()).decode(errors="replace")
+            message = f"{model.base_url} did not stream. Check base_url and api. It sent: {start}"
+            return Fault("rejected", message, maybe_billed=True)
+        async for batch in _event_data(response):
+            for data in batch:
+                if fault := reader.read(decode(data)):
+                    return fault
+    except (httpx2.HTTPError, OSError) as error:
+        # A connection that fails after the terminal event has still delivered the reply.
+        outcome = reader.outcome()
+        return _broken(error, model) if outcome is CUT_OFF else outcome
+    return reader.outcome()
+
+
+async def _event_data(response: httpx2.Response) -> AsyncIterator[list[bytes]]:
+    """The JSON of the server-sent events in each read. Every provider puts it on one line."""
+    rest = b""
+    async for received in response.aiter_bytes():
+        *lines, rest = (rest + received).split(b"\n")
+        yield [line[5:] for line in lines if line.startswith((b"data: {", b"data:{"))]
+
+
+def _broken(error: BaseException | None, model: Model) -> Fault:
+    reason = str(error) or type(error).__name__
+    if isinstance(error, _NEVER_SENT):
+        return Fault("unavailable", f"Could not connect to {model.base_url}: {reason}")
+    if isinstance(error, httpx2.TimeoutException):
+        return Fault("unavailable", f"Nothing arrived for {model.stall_timeout_s:g} s.", True)
+    return Fault("unavailable", f"The connection broke: {reason}", True)
+
+
+@contextmanager
+def _sdk_settings_hidden() -> Iterator[None]:
+    """A new client reads keys, account ids and headers from the environment, for any address."""
+    names = [name for name in os.environ if name.startswith(("OPENAI_", "ANTHROPIC_"))]
+    hidden = {name: os.environ.pop(name) for name in names}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
