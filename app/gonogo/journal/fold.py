@@ -54,6 +54,7 @@ def _on(handler: H) -> H:
 @_on
 def _spec_frozen(state: RunState, event: ev.SpecFrozen) -> None:
     state.spec = event.spec
+    state.models |= event.spec.models
     state.forked_from = event.forked_from or state.forked_from
     for task in event.spec.mission.tasks:
         state.tasks[task.id] = TaskState(task, agent=task.agent)
@@ -236,7 +237,10 @@ def _conversation_started(state: RunState, event: ev.ConversationStarted) -> Non
     task.messages = [UserMessage(event.prompt)]
     task.open_calls, task.started_calls, task.delegates = {}, set(), {}
     if event.cause == "escalation":
-        task.effort, task.seen, task.handoff, task.claims = Effort(), {}, None, ()
+        task.effort, task.handoff, task.claims = Effort(), None, ()
+    elif event.cause == "context":
+        told_at = task.effort.told_at
+        task.effort.told_at = {cause: turn for cause, turn in told_at.items() if cause != "context"}
 
 
 @_on

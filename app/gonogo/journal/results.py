@@ -20,7 +20,7 @@ def report_path(state: RunState) -> str | None:
     """The mission's report, relative to the project, if this run wrote it."""
     template = state.spec.mission.report
     path = template and fill(template, {"params": state.spec.params, "run": {"id": state.id}})
-    return path if path in artifacts(state) else None
+    return path if any(write.path == path and write.after for write in state.written) else None
 
 
 def artifacts(state: RunState) -> list[str]:

@@ -11,6 +11,7 @@ from gonogo.journal import events as ev
 from gonogo.journal.messages import Message, ToolCall
 from gonogo.spec.handoff import CheckedClaim, Finding, Handoff
 from gonogo.spec.mission import Task
+from gonogo.spec.model import Model
 from gonogo.spec.run import RunSpec
 
 TaskStatus = Literal["pending", "running", "waiting"] | ev.Ending
@@ -128,6 +129,8 @@ class RunState:
     spec: RunSpec
     project: Path
     forked_from: str | None = None
+    models: dict[str, tuple[Model, ...]] = field(default_factory=dict)
+    """By agent, over every spec that the run has had: the router's too."""
     seq: int = 0
     started_at: float = 0
     at: float = 0
@@ -171,6 +174,10 @@ class RunState:
     @property
     def pending_gates(self) -> list[GateState]:
         return [gate for gate in self.gates.values() if gate.status == "pending"]
+
+    @property
+    def has_unapplied_changes(self) -> bool:
+        return self.head_commit != (self.applied_commit or self.base_commit)
 
     @property
     def mission_needs(self) -> dict[str, tuple[str, ...]]:

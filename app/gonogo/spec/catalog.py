@@ -1,7 +1,9 @@
 """Finds agents and missions across the layers. A file is parsed only when it is asked for."""
 
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from gonogo.spec.agent import Agent
 from gonogo.spec.agent_file import declared_id, read_agent
@@ -12,6 +14,7 @@ from gonogo.spec.places import BUILTIN, Places
 from gonogo.spec.problems import BadInput, suggestion
 from gonogo.spec.source import Source, read_text
 
+T = TypeVar("T")
 _NOT_AGENTS = ("readme.md", "skill.md", "constitution.md", "agents.md", "claude.md")
 
 
@@ -92,17 +95,19 @@ class Catalog:
         mission, self.sources[path] = read_mission(path)
         return mission
 
-    def everything(self) -> tuple[list[Agent], list[Mission], list[BadInput]]:
-        """All that loads, and why the rest does not."""
-        agents, missions, problems = [], [], []
-        for name in sorted(self.agent_paths):
-            try:
-                agents.append(self.agent(name))
-            except BadInput as problem:
-                problems.append(problem)
-        for name in sorted(self.mission_paths):
-            try:
-                missions.append(self.mission(name))
-            except BadInput as problem:
-                problems.append(problem)
-        return agents, missions, problems
+    def agents(self) -> tuple[list[Agent], list[BadInput]]:
+        """All that load, and why the rest do not."""
+        return _each(self.agent, self.agent_paths)
+
+    def missions(self) -> tuple[list[Mission], list[BadInput]]:
+        return _each(self.mission, self.mission_paths)
+
+
+def _each(load: Callable[[str], T], names: Iterable[str]) -> tuple[list[T], list[BadInput]]:
+    loaded, problems = [], []
+    for name in sorted(names):
+        try:
+            loaded.append(load(name))
+        except BadInput as problem:
+            problems.append(problem)
+    return loaded, problems

@@ -86,6 +86,7 @@ class Mission(Frozen):
 
     name: str = ""
     use_when: str = ""
+    needs_request: bool = False
     budget_usd: Usd | None = None
     estimate_usd: Usd | None = None
     """What a typical run costs; the forecast falls back on it."""

@@ -3,6 +3,7 @@
 from gonogo.spec.agent import Agent
 from gonogo.spec.mission import Mission, Task
 from gonogo.spec.params import example_of
+from gonogo.spec.run import Inheritance
 
 ROUTER = "router"
 """The registry's role for cheap decisions, and the agent that picks a mission."""
@@ -18,10 +19,14 @@ def solo_mission(agent: Agent) -> Mission:
     return Mission(name=agent.id, params=params, task=(Task(id=agent.id, agent=agent.id),))
 
 
-def routing_mission(triggers: dict[str, str], unavailable: list[str]) -> Mission:
+def routing_mission(
+    triggers: dict[str, str], unavailable: list[str], inherited: Inheritance | None
+) -> Mission:
     lines = [
         f"- {choice}: {' '.join(use_when.split()):.400}" for choice, use_when in triggers.items()
     ]
+    if inherited:
+        unavailable = [*unavailable, f"The request follows up a run for: {inherited.request}"]
     brief = "\n".join(["Choose from:", *lines, *unavailable]).replace("{{", "{ {")
     return Mission(name=ROUTE_TASK, task=(Task(id=ROUTE_TASK, agent=ROUTER, brief=brief),))
 

@@ -1,0 +1,109 @@
+"""What the screen may ask for. Each action imports what it needs, so the first paint does not."""
+
+import json
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from pathlib import Path
+
+from gonogo.cli.launching import trusting
+from gonogo.journal.forecast import Forecast, forecast
+from gonogo.journal.state import RunState
+from gonogo.journal.store import Journal
+from gonogo.spec import trust
+from gonogo.spec.mission import Mission
+from gonogo.spec.places import Places
+from gonogo.spec.problems import BadInput
+from gonogo.spec.run import Launch
+
+
+async def fork_run(
+    journal: Journal, run_id: str, task: str, model: str | None, agreed: bool = False
+) -> str:
+    from gonogo.engine.fork import fork
+    from gonogo.engine.launch import Setup
+
+    state = await journal.state(run_id)
+    places = Places.of(state.project)
+    scripted = next(iter(state.spec.models.values()))[0] if state.spec.is_scripted else None
+    setup = Setup(places, only_model=None if model else scripted)
+    return await trusting(places, agreed, lambda: fork(journal, setup, run_id, task, model))
+
+
+@dataclass(frozen=True)
+class Actions:
+    journal: Journal
+    places: Places
+
+    async def start(self, launch: Launch) -> str:
+        from gonogo.engine.launch import Setup, create, prepare
+
+        setup = Setup(replace(self.places, project=launch.project))
+        return await self._started(
+            await create(self.journal, await prepare(self.journal, setup, launch))
+        )
+
+    async def demo(self, mission: str) -> str:
+        from gonogo.demo.start import create_demo
+
+        return await self._started(await create_demo(self.journal, self.places, mission))
+
+    async def fork(self, run_id: str, task: str, model: str | None) -> str:
+        return await self._started(await fork_run(self.journal, run_id, task, model))
+
+    async def _started(self, run_id: str) -> str:
+        await self.resume(run_id)
+        return run_id
+
+    async def resume(self, run_id: str, *, retry: bool = False) -> None:
+        from gonogo.cli.engines import detach
+
+        await detach(self.journal, self.places, run_id, retry=retry)
+
+    async def forecast(self, launch: Launch) -> tuple[Forecast, Decimal]:
+        from gonogo.engine.launch import Setup, budget_of, prepare
+
+        setup = Setup(replace(self.places, project=launch.project))
+        asked = launch.model_copy(update={"request": launch.request or "…"})
+        spec = await prepare(self.journal, setup, asked)
+        return await forecast(self.journal, spec), budget_of(spec).budget_usd
+
+    async def missions(self) -> list[Mission]:
+        from gonogo.spec.catalog import Catalog
+
+        return Catalog(self.places).missions()[0]
+
+    async def trust(self, powers: list[trust.Power]) -> None:
+        trust.remember(self.places, powers)
+
+    async def missing_key(self) -> str | None:
+        from gonogo.engine.launch import Setup
+        from gonogo.models.resolve import require_keys
+
+        try:
+            require_keys(Setup(self.places).resolver().chain("", "balanced"))
+        except BadInput as problem:
+            return str(problem)
+        return None
+
+    async def set_up(self) -> str:
+        from gonogo.cli.init import set_up
+
+        return await set_up(self.places)
+
+    async def exact_request(self, state: RunState, task: str) -> str:
+        from gonogo.engine.last_request import last_request
+        from gonogo.models.connect import request_body
+
+        return json.dumps(request_body(last_request(state, task)), indent=2, ensure_ascii=False)
+
+    async def save_eval_case(self, state: RunState, task: str) -> Path:
+        from gonogo.evals.from_run import save_case
+
+        return await save_case(self.journal, Places.of(state.project), state, task)
+
+    async def compare(self, first: str, second: str) -> str:
+        from gonogo.cli.compare import comparison_markdown
+
+        return comparison_markdown(
+            await self.journal.state(first), await self.journal.state(second)
+        )

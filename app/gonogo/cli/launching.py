@@ -1,0 +1,39 @@
+"""From arguments to a frozen spec."""
+
+from argparse import Namespace
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from gonogo.cli.output import warn
+from gonogo.spec import trust
+from gonogo.spec.places import Places
+from gonogo.spec.problems import BadInput
+from gonogo.spec.run import Launch
+from gonogo.spec.source import explain
+
+T = TypeVar("T")
+
+
+def launch_from(args: Namespace, places: Places) -> Launch:
+    passed = Launch.model_fields.keys() & vars(args).keys()
+    fields = {name: getattr(args, name) for name in passed}
+    try:
+        return Launch(
+            project=places.project, params=dict(args.param), budget_usd=args.budget, **fields
+        )
+    except ValidationError as error:
+        raise BadInput(f"--{explain(error.errors()[0], Launch)}") from None
+
+
+async def trusting(places: Places, agreed: bool, attempt: Callable[[], Awaitable[T]]) -> T:
+    """With --trust, show and remember what the project's files do, and go on."""
+    try:
+        return await attempt()
+    except trust.Untrusted as found:
+        if not agreed:
+            raise
+        warn(f"Trusting:\n{trust.describe(found.powers)}")
+        trust.remember(places, found.powers)
+        return await attempt()

@@ -1,0 +1,39 @@
+"""The entry point. A command's module is imported only when it runs, so that start-up is quick."""
+
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from gonogo.cli.exit_codes import ExitCode
+from gonogo.cli.parser import build_parser
+
+
+def main() -> NoReturn:
+    sys.exit(dispatch(sys.argv[1:]))
+
+
+def dispatch(argv: list[str]) -> int:
+    args = build_parser().parse_args(argv)
+    module, function = args.handler.split(":")
+
+    import asyncio
+
+    from gonogo.cli.output import warn
+    from gonogo.journal.store import JournalError
+    from gonogo.spec.problems import BadInput
+
+    try:
+        return int(asyncio.run(getattr(import_module(f"gonogo.cli.{module}"), function)(args)))
+    except BadInput as problem:
+        warn(str(problem))
+        return ExitCode.BAD_INPUT
+    except BrokenPipeError:
+        # The reader has what it wanted. Python would complain as it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return ExitCode.FAILED
+    except (JournalError, OSError) as problem:
+        warn(str(problem))
+        return ExitCode.FAILED
+    except KeyboardInterrupt:
+        return ExitCode.INTERRUPTED

@@ -1,0 +1,31 @@
+"""Printing. Whatever a model or a file said stays text in the terminal."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+
+from gonogo.spec.text import visible
+
+
+def say(text: str = "") -> None:
+    print(visible(text))
+
+
+def warn(text: str) -> None:
+    print(visible(text), file=sys.stderr, flush=True)
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def one_line(text: str, width: int = 100) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    cells = [list(header), *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join(lines)

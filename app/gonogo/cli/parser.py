@@ -1,0 +1,225 @@
+"""Every command and its arguments. A handler is named as `module:function` under gonogo.cli."""
+
+import argparse
+from decimal import Decimal, InvalidOperation
+from functools import partial
+from typing import Any
+
+SEVERITIES = {"low": 25, "medium": 50, "high": 75, "critical": 91}
+EPILOG = """\
+RUN is a run's id, a unique prefix of it, or "last".
+Exit codes: 0 succeeded, 1 failed or cancelled, 2 bad input, 3 waiting for a person,
+4 findings reached --fail-on, 130 interrupted."""
+
+
+def usd(text: str) -> Decimal:
+    try:
+        amount = Decimal(text.removeprefix("$"))
+        if 0 <= amount <= 1_000_000:
+            return amount
+    except InvalidOperation:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not an amount in dollars, such as 5 or 0.50")
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def severity(text: str) -> int:
+    if text.isdecimal() and int(text) <= 100:
+        return int(text)
+    if text.lower() not in SEVERITIES:
+        raise argparse.ArgumentTypeError(f"{text!r} is not 0 to 100, or {', '.join(SEVERITIES)}")
+    return SEVERITIES[text.lower()]
+
+
+def pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name, value
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *unused: Any, **too: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"gonogo {version('gonogo')}")
+        parser.exit()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "gonogo",
+        description="Mission control for a team of AI agents. With no command, opens the home screen.",
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    parser.set_defaults(handler="screen:home")
+    command = partial(_command, parser.add_subparsers(title="commands", metavar="COMMAND"))
+    for add_group in (_add_running, _add_deciding, _add_reading, _add_authoring, _add_setting_up):
+        add_group(command)
+    return parser
+
+
+Command = partial[argparse.ArgumentParser]
+
+
+def _command(
+    commands: Any, name: str, handler: str, about: str | None, *shared: str
+) -> argparse.ArgumentParser:
+    listed = {"help": about} if about else {}
+    parser: argparse.ArgumentParser = commands.add_parser(
+        name, description=about, allow_abbrev=False, **listed
+    )
+    parser.set_defaults(handler=handler)
+    for argument in shared:
+        parser.add_argument(argument, **_SHARED[argument])
+    return parser
+
+
+_SHARED: dict[str, dict[str, Any]] = {
+    "run": {"metavar": "RUN", "help": 'an id, a unique prefix, or "last"'},
+    "--json": {"action": "store_true", "help": "print JSON"},
+    "--headless": {
+        "action": "store_true",
+        "help": "no screen: progress on stderr, result on stdout",
+    },
+    "--budget": {"type": usd, "metavar": "USD", "help": "the most that may be spent"},
+    "--family": {"metavar": "NAME", "help": "the registry's family to use"},
+    "--model": {"metavar": "ID", "help": "one model for every role"},
+    "--jobs": {"type": count, "default": 16, "metavar": "N", "help": "agents at once (16)"},
+    "--trust": {"action": "store_true", "help": "trust this project's files"},
+    "--note": {"default": "", "metavar": "TEXT", "help": "words for the record and the agents"},
+}
+_SESSION = ("--headless", "--json")
+
+
+def _add_running(command: Command) -> None:
+    demo = command(
+        "demo", "running:demo", "try it with no key: only the model is scripted", *_SESSION
+    )
+    demo.add_argument(
+        "mission", nargs="?", default="deliver", choices=("deliver", "audit", "triage")
+    )
+    demo.add_argument(
+        "--approve", action="append", default=[], metavar="TASK", help="say go in advance"
+    )
+    launching = ("--budget", "--family", "--model", "--jobs", "--trust", *_SESSION)
+    _add_launch(command("run", "running:run", "start a run", *launching))
+    _add_launch(
+        command("plan", "plan:plan", "show a run's graph, models and cost; no calls", *launching)
+    )
+    command("attach", "screen:attach", "watch and steer a run", "run")
+    command("replay", "screen:replay", "play a run back", "run")
+    resume = command(
+        "resume", "running:resume", "go on, and retry failed tasks", "run", "--budget", *_SESSION
+    )
+    resume.add_argument("--project", metavar="DIR", help="where the project is now, if it moved")
+    fork = command(
+        "fork", "running:fork", "run again from a task", "run", "--model", "--trust", *_SESSION
+    )
+    fork.add_argument("--from", dest="task", required=True, metavar="TASK")
+    command("engine", "running:engine", None, "run").add_argument("--retry", action="store_true")
+
+
+def _add_launch(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("request", nargs="?", default="", metavar="REQUEST", help="what you want, in quotes")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument(
+        "-m", "--mission", metavar="NAME|FILE", help="without -m or -a, a router picks"
+    )
+    which.add_argument("-a", "--agent", metavar="AGENT", help="one agent alone")
+    add("--param", type=pair, action="append", default=[], metavar="K=V", help="a mission's param")
+    add("--after", metavar="RUN", help="follow up a run, with its handoffs, evidence and branch")
+    add("--allow", action="append", default=[], metavar="RULE", help='such as "shell(pytest *)"')
+    add(
+        "--approve",
+        action="append",
+        default=[],
+        metavar="TASK",
+        help='say go in advance, or to "launch"',
+    )
+    add("--unattended", action="store_true", help="refuse what would ask; take questions' defaults")
+    add("--fail-on", type=severity, metavar="SEVERITY", help="exit 4 at a finding this grave")
+
+
+def _add_deciding(command: Command) -> None:
+    gates = command("gates", "deciding:gates", "what waits for a person, over all runs", "--json")
+    gates.add_argument("run", nargs="?", metavar="RUN", help="show this run's gates in full")
+    for name, word in (("approve", "go"), ("reject", "no-go")):
+        decide = command(name, f"deciding:{name}", f"answer a gate with {word}", "run", "--note")
+        decide.add_argument("gate", metavar="GATE")
+        decide.add_argument("--choice", metavar="ID", help="another answer that the gate offers")
+        if name == "approve":
+            about = "for each question in order; empty takes its default"
+            decide.add_argument("--answer", action="append", default=[], metavar="TEXT", help=about)
+    command("cancel", "deciding:cancel", "stop a run", "run")
+    command("write-off", "deciding:write_off", "drop a run's unconfirmed charges", "run")
+
+
+def _add_reading(command: Command) -> None:
+    command("runs", "listing:runs", "list the runs", "--json")
+    command("show", "show:show", "a run's tasks, gates, spend and result", "run", "--json")
+    command("diff", "changes:diff", "what a run changed", "run")
+    command("apply", "changes:apply", "apply a run's branch to your files", "run")
+    command("undo", "changes:undo", "restore the files that a run wrote", "run")
+    command("rm", "changes:remove", "delete a run's record", "run")
+    export = command(
+        "export", "export:export", "write a run as a file, or send it as traces", "run"
+    )
+    export.add_argument(
+        "--format", choices=("jsonl", "md", "html", "otel"), help="by default, from -o"
+    )
+    export.add_argument("-o", "--output", metavar="FILE", help="by default, standard output")
+    export.add_argument("--endpoint", metavar="URL", help="an OTLP/HTTP collector, for otel")
+    compare = command("compare", "compare:compare", "two runs side by side", "run", "--json")
+    compare.add_argument("other", metavar="RUN")
+    command("stats", "stats:stats", "re-plans, findings, time to approval and spend", "--json")
+
+
+def _add_authoring(command: Command) -> None:
+    command("agents", "agents:agents", "list the agents, with the tools in effect", "--json")
+    lint = command("lint", "lint:lint", "check agents and missions", "--json")
+    lint.add_argument("paths", nargs="*", metavar="PATH", help="by default, all that is in effect")
+    lint.add_argument("--strict", action="store_true", help="gaps fail too")
+    new = command("new", "new:new", "write an agent or a mission to fill in")
+    new.add_argument("kind", choices=("agent", "mission"))
+    new.add_argument("name", metavar="NAME")
+    evaluate = command(
+        "eval",
+        "evaluate:evaluate",
+        "run agents' eval cases",
+        "--budget",
+        "--jobs",
+        "--trust",
+        "--json",
+    )
+    add = evaluate.add_argument
+    add("agents", nargs="*", metavar="AGENT", help="by default, each that has cases")
+    add("--case", action="append", default=[], metavar="NAME", help="only this case")
+    add("--repeat", type=count, default=1, metavar="N", help="runs of each case")
+    add("--tier", action="append", default=[], choices=("deepest", "balanced", "fastest"))
+    add("--family", action="append", default=[], metavar="NAME", help="repeat either to compare")
+    add("--write", action="store_true", help="put the cheapest passing choice in the registry")
+    add("--junit", metavar="FILE", help="also write the results as JUnit XML")
+    case = command("case", "evaluate:case", "turn a recorded task into an eval case", "run")
+    case.add_argument("task", metavar="TASK")
+    schema = command("schema", "new:schema", "print a file's JSON Schema, for editors")
+    schema.add_argument("kind", choices=("agent", "mission", "registry", "settings", "evals"))
+
+
+def _add_setting_up(command: Command) -> None:
+    init = command("init", "init:init", "find keys and local servers, and write a registry")
+    init.add_argument("--server", action="append", default=[], metavar="URL", help="look only here")
+    command("doctor", "doctor:doctor", "check keys, prices, git, sandbox and browser")
+    command("models", "models:models", "each role's model and price", "--family", "--json")
+    trust = command("trust", "trust:trust", "review and accept what this project's files do")
+    trust.add_argument("--yes", action="store_true", help="do not ask")
+    completion = command("completion", "completion:completion", "print a shell's completion script")
+    completion.add_argument("shell", choices=("bash", "zsh", "fish"))

@@ -1,0 +1,93 @@
+"""`gonogo plan`: what would run together, who would write where, and the likely cost."""
+
+from argparse import Namespace
+
+from gonogo.cli.here import here
+from gonogo.cli.launching import launch_from, trusting
+from gonogo.cli.output import one_line, say, say_json, table
+from gonogo.engine.flight import wanted_grants
+from gonogo.engine.launch import Setup, budget_of, prepare
+from gonogo.engine.scope import Scope
+from gonogo.journal.forecast import forecast
+from gonogo.journal.state import RunState
+from gonogo.journal.store import Journal
+from gonogo.spec.base import Json, dollars
+from gonogo.spec.expressions import holds, paths_read, placeholders
+from gonogo.spec.graph import stages
+from gonogo.spec.mission import Task
+
+
+async def plan(args: Namespace) -> int:
+    places = here()
+    launch, setup = launch_from(args, places), Setup(places)
+    launch = launch.model_copy(update={"request": launch.request or "…"})
+    async with Journal.open(places.data) as journal:
+        spec = await trusting(places, args.trust, lambda: prepare(journal, setup, launch))
+        likely = await forecast(journal, spec)
+    state = RunState("<run>", spec, places.project)
+    stage_of = {name: n for n, names in enumerate(stages(state.mission_needs), 1) for name in names}
+    ordered = sorted(spec.mission.tasks, key=lambda task: stage_of[task.id])
+    tasks = [{"stage": stage_of[task.id], **_describe(state, task)} for task in ordered]
+    budget_usd, grants = budget_of(spec).budget_usd, wanted_grants(state)
+    if args.json:
+        cost = None if likely.likely_usd is None else float(likely.likely_usd)
+        money = {"budget_usd": float(budget_usd), "forecast_usd": cost, "basis": likely.basis}
+        say_json({"mission": spec.mission.name, "tasks": tasks, "grants": grants, **money})
+        return 0
+    columns = ("stage", "id", "agent", "model", "needs", "writes", "notes")
+    rows = ([one_line(_text(task[column]), 90) for column in columns] for task in tasks)
+    say(table([column.upper() for column in columns], rows))
+    say(f"\nTasks of one stage are independent, and up to {launch.jobs} agents work at once.")
+    if spec.routes:
+        say(
+            f"The router chooses among {len(spec.routes)} missions and agents. Name one to see its plan."
+        )
+    if grants:
+        say(f"Asked for at launch: {', '.join(grants)}")
+    say(f"Budget {dollars(budget_usd)}. Forecast: {likely}.")
+    return 0
+
+
+def _text(value: object) -> str:
+    return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
+
+
+def _is_known_now(state: RunState, expression: str) -> bool:
+    return all(path[0] != "item" and path[0] in Scope(state) for path in paths_read(expression))
+
+
+def _describe(state: RunState, task: Task) -> Json:
+    spec, scope = state.spec, Scope(state)
+    agent = spec.agents.get(task.agent or "")
+    declared = task.writes if task.writes is not None or not agent else agent.writes
+    writes = [
+        scope.text(pattern)
+        if all(_is_known_now(state, e) for e in placeholders(pattern))
+        else pattern
+        for pattern in declared or ()
+    ]
+    if agent and (
+        agent.autonomy == "plan-only" or not {"write_file", "edit_file", "shell"} & {*agent.menu}
+    ):
+        writes = []
+    elif agent and declared is None:
+        writes = ["(asks each time)"]
+    when = task.when and f"when {task.when}"
+    if task.when and _is_known_now(state, task.when):
+        when = None if holds(task.when, scope) else "skipped with these params"
+    notes = [
+        when,
+        task.for_each and f"one for each of {task.for_each}",
+        task.isolation and "in a worktree",
+        task.resource and f"takes turns at {task.resource}",
+        task.send_back and f"can send back to {task.send_back}",
+        task.optional and "optional",
+    ]
+    return {
+        "id": task.id,
+        "agent": task.agent or f"({task.kind})",
+        "model": spec.models[agent.id][0].id if agent else None,
+        "needs": task.needs,
+        "writes": writes,
+        "notes": [note for note in notes if note],
+    }

@@ -1,0 +1,109 @@
+"""Knows when a run can only wait for a person, and bounds how much of it works at once."""
+
+import asyncio
+from collections.abc import AsyncIterator, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Activity:
+    """Counts the coroutines that can move without help from another one or from a person."""
+
+    def __init__(self) -> None:
+        self.working = 0
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        self.working += 1
+        task = asyncio.create_task(work)
+        task.add_done_callback(self._finished)
+        return task
+
+    def _finished(self, task: asyncio.Task[Any]) -> None:
+        self.working -= 1
+
+    @contextmanager
+    def idle(self) -> Iterator[None]:
+        self.working -= 1
+        try:
+            yield
+        finally:
+            self.working += 1
+
+    async def together(self, works: list[Coroutine[Any, Any, None]]) -> None:
+        tasks = [self.spawn(work) for work in works]
+        try:
+            with self.idle():
+                await asyncio.gather(*tasks)
+        finally:
+            await stop(tasks)
+
+    @asynccontextmanager
+    async def holding(self, lock: asyncio.Lock) -> AsyncIterator[None]:
+        with self.idle():
+            await lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+async def stop(tasks: list[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        # A second cancellation would interrupt the clean-up that the first began.
+        if not task.cancelling():
+            task.cancel()
+    if tasks:
+        await asyncio.wait(tasks)
+
+
+class Seat:
+    """A task's place among those that may work at once. It gives the place up while it waits."""
+
+    def __init__(self, activity: Activity, seats: asyncio.Semaphore | None) -> None:
+        self._activity, self._seats = activity, seats
+        self._held = False
+        self._waits = 0
+
+    @property
+    def is_contested(self) -> bool:
+        return bool(self._seats and self._seats.locked())
+
+    async def take(self) -> None:
+        if self._seats and not self._held:
+            with self._activity.idle():
+                await self._seats.acquire()
+            if self._held:
+                self._seats.release()
+            self._held = True
+
+    def leave(self) -> None:
+        if self._seats and self._held:
+            self._held = False
+            self._seats.release()
+
+    @asynccontextmanager
+    async def vacated(self) -> AsyncIterator[None]:
+        self.leave()
+        self._waits += 1
+        try:
+            yield
+        finally:
+            self._waits -= 1
+        if not self._waits:
+            await self.take()
+
+
+class Pulse:
+    """Wakes all that wait for it, each time that it beats."""
+
+    def __init__(self) -> None:
+        self._event = asyncio.Event()
+
+    def beat(self) -> None:
+        self._event.set()
+        self._event.clear()
+
+    async def wait(self) -> None:
+        await self._event.wait()

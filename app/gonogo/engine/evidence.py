@@ -1,0 +1,174 @@
+"""Looks each quote up in what the agent really read or ran."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from gonogo.engine.scope import sources_of
+from gonogo.journal import events as ev
+from gonogo.journal.state import RunState, TaskState
+from gonogo.spec.graph import upstream
+from gonogo.spec.handoff import CheckedClaim, Claim, Evidence
+
+MIN_QUOTE_CHARS = 4
+# These results only repeat the agent's own words, or another agent's.
+_NOT_OBSERVATIONS = ("write_file", "edit_file", "submit", "delegate")
+_PUNCTUATION = str.maketrans("‘’“”‐‑–—−", "''\"\"-----", "\N{SOFT HYPHEN}\N{ZERO WIDTH SPACE}")
+_LINE_NUMBER = re.compile(r"^ *\d+\t", re.MULTILINE)
+_HYPHENATION = re.compile(r"(?<=[^\W\d_])-(?:[ \t]*\n\s*)?(?=[^\W\d_])")
+_GREP_HIT = re.compile(r"^(.+?)[:-]\d+[:-](.*)$", re.MULTILINE)
+_LOCATOR = re.compile(r"(:\d+([-:,]\d+)*|#.*|,? \(?(lines?|pages?|pp?\.) ?\d.*)$")
+
+_SAYS_TESTS_PASS = re.compile(
+    r"\b(tests?|suite)\b[^.;\n]{0,30}?\b(pass(es|ed|ing)?|green)\b", re.IGNORECASE
+)
+_HEDGED = re.compile(
+    r"\b(not|no|never|none|if|when|once|until|should|must|will|would|may|make|makes|whether|"
+    r"but|except|fail\w*|only|before|\d+ of)\b|n't",
+    re.IGNORECASE,
+)
+_RUNS_TESTS = re.compile(r"test|\b(tox|nox|jest|mocha|rspec|prove|check|ci)\b")
+_ONLY_LOOKS = re.compile(r"\s*(echo|printf|true|ls|cat|grep|rg|find|head|tail|sed|wc|git|test)\b")
+
+
+def normalised(text: str) -> str:
+    text = unicodedata.normalize("NFKC", _LINE_NUMBER.sub("", text)).translate(_PUNCTUATION)
+    return "".join(_HYPHENATION.sub("", text).split())
+
+
+@dataclass
+class _Observation:
+    source: str
+    text: str
+    place: tuple[str, int]
+    is_command: bool = False
+
+    @cached_property
+    def searchable(self) -> str:
+        return normalised(self.text)
+
+
+def check_claims(
+    state: RunState, task: TaskState, claims: tuple[Claim, ...]
+) -> tuple[CheckedClaim, ...]:
+    seen = list(_observations(state, task)) if claims else []
+    first = 1 + max((int(name[1:]) for name in state.claims), default=0) if claims else 0
+    return tuple(_check(state, task, c, f"C{n}", seen) for n, c in enumerate(claims, start=first))
+
+
+def _check(
+    state: RunState, task: TaskState, claim: Claim, claim_id: str, seen: list[_Observation]
+) -> CheckedClaim:
+    places: list[tuple[str, int]] = []
+    faults = [] if claim.evidence else ["it cites no evidence"]
+    for evidence in claim.evidence:
+        found = _look_up(state, evidence, seen)
+        if isinstance(found, str):
+            faults.append(found)
+        else:
+            places += found
+    if says_tests_pass(claim.text) and not saw_tests_pass(state, task):
+        faults.append("no test command was seen to exit 0 after the last edit")
+    checked = CheckedClaim(
+        id=claim_id, task=task.id, claim=claim, verdict="verified", found_in=tuple(places)
+    )
+    # Calling a claim uncertain does not excuse a quote that was made up.
+    if claim.confidence == "uncertain" and not (faults and claim.evidence):
+        return checked.model_copy(update={"verdict": "uncertain"})
+    if faults:
+        return checked.model_copy(update={"verdict": "unverified", "reason": "; ".join(faults)})
+    return checked
+
+
+def _look_up(
+    state: RunState, evidence: Evidence, seen: list[_Observation]
+) -> tuple[tuple[str, int], ...] | str:
+    """Where the quote stands, or why it cannot be found."""
+    if cited := state.claims.get(evidence.source.strip()):
+        return cited.found_in if cited.verdict == "verified" else f"{cited.id} is {cited.verdict}"
+    quote = normalised(evidence.quote)
+    if len(quote) < MIN_QUOTE_CHARS:
+        return f"the quote from {evidence.source} is too short to check"
+    names = {_name(state, evidence.source), _name(state, _LOCATOR.sub("", evidence.source))}
+    candidates = [each for each in seen if _name(state, each.source) in names]
+    if not candidates:
+        return f"{evidence.source} was not read or run in this task"
+    for each in candidates:
+        is_echo = each.is_command and quote in normalised(each.source)
+        if quote in each.searchable and not is_echo:
+            return (each.place,)
+    return f'"{evidence.quote:.80}" is not in what was seen of {evidence.source}'
+
+
+def _name(state: RunState, source: str) -> str:
+    name = re.sub(r"^(shell: ?|\$ |file://)", "", source.strip().strip("`"))
+    return " ".join(name.removeprefix(f"{state.project}/").removeprefix("./").rstrip("/").split())
+
+
+def _observations(state: RunState, task: TaskState) -> Iterator[_Observation]:
+    for position, (_, _, event) in enumerate(task.transcript):
+        place = (task.id, position)
+        if isinstance(event, ev.SourceRead):
+            yield _Observation(event.source, event.text, place)
+        elif isinstance(event, ev.ToolFinished) and event.tool not in _NOT_OBSERVATIONS:
+            ran = event.exit_code is not None
+            if ran or not event.result.is_error:
+                yield _Observation(event.source or event.tool, event.result.text, place, ran)
+            if event.tool == "grep":
+                hits: dict[str, list[str]] = {}
+                for path, line in _GREP_HIT.findall(event.result.text):
+                    hits.setdefault(path, []).append(line)
+                yield from (_Observation(p, "\n".join(lines), place) for p, lines in hits.items())
+    # A program's handoff, unlike an agent's, is something observed.
+    for source in sources_of(state, task):
+        if source.spec.kind == "command" and source.handoff:
+            text = "\n".join(_strings_in(source.handoff.model_dump(mode="json")))
+            ends = [i for i, r in enumerate(source.transcript) if type(r.event) is ev.ToolFinished]
+            yield _Observation(source.id, text, (source.id, max(ends, default=0)))
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(each)
+
+
+def says_tests_pass(text: str) -> bool:
+    sentences = re.split(r"(?<=[.!?])\s+|\n", text)
+    return any(_SAYS_TESTS_PASS.search(each) and not _HEDGED.search(each) for each in sentences)
+
+
+def saw_tests_pass(state: RunState, task: TaskState) -> bool:
+    """Whether the last test run by this task, or one before it, exited 0 with no edit since."""
+    top = task
+    while top.parent:
+        top = state.task(top.parent)
+    related = [task, *(state.tasks[name] for name in upstream(state.mission_needs, top.id))]
+    related += [state.tasks[child] for each in related for child in each.children]
+    passed = False
+    for _, _, event in sorted(record for each in related for record in each.transcript):
+        # Notes are written after the tests, and change no result.
+        if isinstance(event, ev.FileWritten) and not event.path.endswith(".md"):
+            passed = False
+        elif isinstance(event, ev.ToolFinished) and event.tool == "shell":
+            if _runs_tests(event.source, state.spec.test_command):
+                passed = event.exit_code == 0
+    return passed
+
+
+def _runs_tests(command: str, test_command: str | None) -> bool:
+    """After a pipe, `;` or `||`, the exit code is another program's."""
+    if command.strip() == test_command:
+        return True
+    last = re.split(r"\|\||;|\n" if "pipefail" in command else r"\||;|\n", command.strip())[-1]
+    return any(
+        _RUNS_TESTS.search(each) and not _ONLY_LOOKS.match(each) for each in last.split("&&")
+    )
+
+
+def edited_code(task: TaskState) -> bool:
+    return any(not write.path.endswith(".md") for write in task.events(ev.FileWritten))

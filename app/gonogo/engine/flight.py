@@ -1,0 +1,132 @@
+"""A run from its launch gate, through the router and the graph, to its final status."""
+
+from contextlib import AsyncExitStack
+
+from gonogo.engine.calls import Connect
+from gonogo.engine.gates import Ask
+from gonogo.engine.launch import Setup, all_models, budget_of, prepare
+from gonogo.engine.run import Run
+from gonogo.engine.scheduler import Scheduler
+from gonogo.engine.scope import Scope
+from gonogo.journal import events as ev
+from gonogo.journal.state import RunState
+from gonogo.models.resolve import require_keys
+from gonogo.spec import expressions
+from gonogo.spec.cast import wants_mcp
+from gonogo.spec.problems import BadInput
+from gonogo.spec.routing import ROUTE_TASK
+from gonogo.spec.run import LAUNCH
+from gonogo.tools.catalog import standard_tool
+
+_ENGINE_TOOLS = ("delegate", "ask_user")
+
+
+async def fly(live: Run, scheduler: Scheduler, connect: Connect) -> ev.StatusChanged:
+    state = live.state
+    async with AsyncExitStack() as held:
+        await _equip(live, connect, held)
+        if state.spec.routes:
+            await scheduler.run()
+            if stopped := await _follow_route(live):
+                return stopped
+            await _equip(live, connect, held)
+        await _ask_for_grants(live)
+        await scheduler.run()
+    return _final_status(state)
+
+
+async def _equip(live: Run, connect: Connect, held: AsyncExitStack) -> None:
+    """Import and start all that the run needs, before anything streams."""
+    spec = live.state.spec
+    live.caller.connect(all_models(spec), connect)
+    names = dict.fromkeys(name for agent in spec.agents.values() for name in agent.menu)
+    standard = [name for name in names if name not in _ENGINE_TOOLS and "__" not in name]
+    for name in (*standard, *(["skill"] if spec.skills else [])):
+        if name != "submit" and (name != "skill" or spec.skills):
+            live.tools[name] = standard_tool(name, spec)
+    if "ask_user" in names:
+        from gonogo.engine.questions import AskUser
+
+        live.tools["ask_user"] = AskUser()
+    agents = spec.agents.values()
+    servers = {n: s for n, s in spec.settings.mcp.items() if any(wants_mcp(a, n) for a in agents)}
+    if servers:
+        from gonogo.tools.mcp import mcp_tools
+
+        tools = mcp_tools(servers, live.state.project, live.protected)
+        live.tools |= await held.enter_async_context(tools)
+
+
+async def _follow_route(live: Run) -> ev.StatusChanged | None:
+    state = live.state
+    route = state.tasks[ROUTE_TASK]
+    if route.status != "succeeded" or not route.handoff:
+        return ev.StatusChanged(
+            "failed", f"the router did not choose: {route.reason}. Use -m or -a."
+        )
+    launch = state.spec.routes.get(route.handoff.output["choice"])
+    if launch is None:
+        advice = "Choose with -m or -a, or write one with `gonogo new`."
+        return ev.StatusChanged(
+            "failed", f"No mission or agent fits. {route.handoff.summary} {advice}"
+        )
+    scripted = state.spec.models[route.agent or ""][0] if state.spec.is_scripted else None
+    try:
+        spec = await prepare(live.recorder.journal, Setup(live.places, only_model=scripted), launch)
+        require_keys(all_models(spec))
+    except BadInput as problem:
+        return ev.StatusChanged(
+            "failed", f"The router chose {route.handoff.output['choice']}. {problem}"
+        )
+    is_default_budget = state.budget_usd == budget_of(state.spec).budget_usd
+    live.emit(ev.SpecFrozen(spec))
+    if is_default_budget:
+        live.emit(ev.BudgetSet(max(budget_of(spec).budget_usd, state.spent_usd)))
+    return None
+
+
+def wanted_grants(state: RunState) -> tuple[str, ...]:
+    """A grant whose placeholder is empty, such as a folder that was not given, is not needed."""
+    spec, scope = state.spec, Scope(state)
+    filled = [
+        scope.text(rule)
+        for rule in spec.mission.grants
+        if all(expressions.holds(each, scope) for each in expressions.placeholders(rule))
+    ]
+    allowed = (*spec.settings.permissions.allow, *spec.launch.allow)
+    return tuple(rule for rule in filled if rule not in allowed)
+
+
+async def _ask_for_grants(live: Run) -> None:
+    state, launch = live.state, live.state.spec.launch
+    if not (rules := wanted_grants(state)):
+        return
+    ask = Ask(
+        None,
+        "tool",
+        LAUNCH,
+        f"{state.spec.mission.name} asks for these permissions, for this run only",
+        (ev.Exhibit("text", "Its agents may then use, without asking", "\n".join(rules)),),
+        "Grant and start",
+        "Start without them",
+    )
+    gate = live.gates.open(ask)
+    if LAUNCH in launch.approve:
+        live.gates.answer(gate, go=True, by="--approve")
+    elif launch.unattended:
+        live.gates.answer(gate, go=False, by="--unattended")
+    if (await live.gates.ask(ask)).go and not set(rules) <= set(state.allowed):
+        live.emit(ev.RulesAllowed(rules))
+
+
+def _final_status(state: RunState) -> ev.StatusChanged:
+    tasks = (task for task in state.tasks.values() if not task.parent)
+    stopped = [task for task in tasks if task.status in ("failed", "cancelled")]
+    counted = [t for t in stopped if state.wrapping_up or not (t.spec.optional and t.started_at)]
+    if not counted:
+        return ev.StatusChanged("succeeded")
+    if state.wrapping_up:
+        unfinished = ", ".join(task.id for task in counted)
+        return ev.StatusChanged("failed", f"wrapped up for lack of budget, without {unfinished}")
+    cause = min(counted, key=lambda task: (task.status != "failed", task.ended_at))
+    return ev.StatusChanged("failed", f"{cause.id} {cause.status}: {cause.reason}")

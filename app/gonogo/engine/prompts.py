@@ -1,0 +1,190 @@
+"""What an agent is told at its start.
+
+What siblings share comes first and what is particular to one task comes last, so that they share
+a cached prefix.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from gonogo.engine.inputs import stated_inputs
+from gonogo.engine.scope import Scope, sources_of
+from gonogo.journal import events as ev
+from gonogo.journal.results import claim_line, finding_line, handoff_markdown, ranked
+from gonogo.journal.state import RunState, TaskState
+from gonogo.spec.agent import Agent
+from gonogo.spec.expressions import paths_read
+from gonogo.spec.run import Inheritance, RunSpec
+from gonogo.spec.signal import Signal
+
+# Above this, the output that a fan-out came from is not repeated to each of its items.
+MAX_SHARED_OUTPUT_CHARS = 20_000
+
+
+def section(title: str, body: str) -> str:
+    return f"# {title}\n\n{body}" if body else ""
+
+
+def joined(sections: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, sections))
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines if line)
+
+
+def system_prompt(spec: RunSpec, agent: Agent) -> str:
+    limits = agent.budget
+    contract = [
+        f"You are {agent.id}.",
+        agent.goal and f"Goal: {agent.goal}",
+        f"Your handoff is of the type {agent.artifact}." if agent.artifact else "",
+        f"Limits: {limits.max_turns} turns and {limits.max_tool_calls} tool calls. "
+        "One turn can hold several calls.",
+        "A handoff with an unverified claim is refused." if agent.evidence == "required" else "",
+    ]
+    skills = (f"{skill.name}: {skill.description:.300}" for skill in spec.skills)
+    return joined(
+        [
+            spec.constitution,
+            agent.prompt,
+            section("Your contract", bullets(contract)),
+            section("The project's instructions", spec.instructions),
+            section("Skills that the `skill` tool loads", bullets(skills)),
+            section("Reminders", bullets(spec.settings.reminders)),
+        ]
+    )
+
+
+def first_message(
+    state: RunState,
+    task: TaskState,
+    agent: Agent,
+    *,
+    signals: Sequence[Signal],
+    writes: Sequence[tuple[str, ...]] | None,
+    facts: Sequence[str],
+) -> str:
+    """`writes` is None for an agent that has no way to write."""
+    sources = sources_of(state, task)
+    inherited = None if task.is_delegate else state.spec.inherited
+    read = task.events(ev.SourceRead)
+    primary = {each.source: f"## {each.source}\n\n{each.text}" for each in read}
+    inputs = stated_inputs(state, task, agent)
+    scope = Scope(state, task)
+    brief = task.spec.brief if task.is_delegate else scope.text(task.spec.brief)
+    is_item = task.parent and not task.is_delegate
+    terms = [*facts, _writes_line(writes), *(_signal_line(each, scope) for each in signals)]
+    return joined(
+        [
+            section("Request", "" if task.is_delegate else state.spec.launch.request),
+            section("The run that this one follows", _inheritance(inherited) if inherited else ""),
+            section("Handoffs", joined(_handoff(state, each, task) for each in sources)),
+            section("Colleagues' finished work", _colleagues(state, task, agent, sources)),
+            section("Primary sources, already read", joined(primary.values())),
+            section("Your brief", brief),
+            section("Your item", _json(task.item) if is_item else ""),
+            section("Your inputs", _json(inputs) if inputs else ""),
+            section(f"This is version {task.version} of your task", _rework(task)),
+            section("Terms", bullets([*terms, "End by calling `submit`."])),
+        ]
+    )
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _writes_line(writes: Sequence[tuple[str, ...]] | None) -> str:
+    if writes is None or not all(writes):
+        return "You cannot change files."
+    if not writes:
+        return "Each change to a file needs a person's approval."
+    narrow = [patterns for patterns in writes if "**" not in patterns]
+    places = " and also within ".join(", ".join(patterns) for patterns in reversed(narrow))
+    return f"You may write only {places}" if narrow else "You may write any file of the project."
+
+
+def _signal_line(signal: Signal, scope: Scope) -> str:
+    if signal.hint:
+        wanted = signal.hint
+    elif signal.file:
+        holding = f" and holds, in order: {_json(signal.contains)}" if signal.contains else ""
+        wanted = f"{scope.text(signal.file)} is written{holding}"
+    elif signal.command:
+        wanted = f"`{scope.command(signal.command)}` exits 0"
+    else:
+        wanted = signal.rubric or f"`{signal.expr}` holds"
+    return f"Checked when you submit: {wanted}"
+
+
+def _handoff(state: RunState, source: TaskState, reader: TaskState) -> str:
+    parts = [f"## {source.id} ({source.agent or source.spec.kind})"]
+    if source.status != "succeeded":
+        parts.append(f"GAP: this task did not finish ({source.reason}). Say so where it matters.")
+    if handoff := source.handoff:
+        if _is_fanned_out(state, source, reader):
+            handoff = handoff.model_copy(update={"output": None})
+        parts.append(handoff_markdown(handoff, source.claims, exact=True))
+    if files := dict.fromkeys(write.path for write in source.events(ev.FileWritten)):
+        parts.append(f"Files written: {', '.join(files)}")
+    return joined(parts)
+
+
+def _is_fanned_out(state: RunState, source: TaskState, reader: TaskState) -> bool:
+    for_each = reader.parent and state.tasks[reader.parent].spec.for_each
+    if not for_each or not source.handoff:
+        return False
+    is_origin = any(path[0] == source.id for path in paths_read(for_each))
+    return is_origin and len(_json(source.handoff.output)) > MAX_SHARED_OUTPUT_CHARS
+
+
+def _colleagues(state: RunState, task: TaskState, agent: Agent, sources: list[TaskState]) -> str:
+    if not agent.collaborates_with:
+        return ""
+    given = {source.id for source in sources}
+    finished = [
+        other
+        for other in state.tasks.values()
+        if other.agent in agent.collaborates_with and other.status == "succeeded"
+        if other.id not in given and not other.spec.for_each
+    ]
+    return joined(_handoff(state, other, task) for other in finished)
+
+
+def _rework(task: TaskState) -> str:
+    if not task.feedback or task.version == 1:
+        return ""
+    last = (
+        task.earlier and f"Your last handoff:\n\n{handoff_markdown(task.earlier[-1], exact=True)}"
+    )
+    findings = bullets(map(finding_line, task.feedback))
+    return joined(
+        [
+            f"The work was sent back over these findings:\n\n{findings}",
+            last or "",
+            "What earlier versions changed is still in the files.",
+        ]
+    )
+
+
+def _inheritance(earlier: Inheritance) -> str:
+    numbered = enumerate(ranked(earlier.handoffs.items()), start=1)
+    findings = [f"{number}. [{name}] {finding_line(each)}" for number, (name, each) in numbered]
+    handoffs = [
+        f"## {name}\n\n" + handoff_markdown(each.model_copy(update={"findings": ()}), exact=True)
+        for name, each in earlier.handoffs.items()
+    ]
+    return joined(
+        [
+            f"Its request was: {earlier.request}",
+            "Its work is done and is in the files that you see. Do not repeat it.",
+            *handoffs,
+            "## Its findings, as the user numbers them\n\n" + "\n".join(findings)
+            if findings
+            else "",
+            "## Its claims\n\n" + bullets(map(claim_line, earlier.claims))
+            if earlier.claims
+            else "",
+        ]
+    )

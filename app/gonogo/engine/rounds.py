@@ -1,0 +1,60 @@
+"""`send_back`: objections become one round, and after too many rounds a person decides."""
+
+from dataclasses import dataclass
+
+from gonogo.engine.gates import Ask
+from gonogo.journal import events as ev
+from gonogo.journal.commands import ending
+from gonogo.journal.results import findings_markdown
+from gonogo.journal.state import RunState, TaskState
+from gonogo.spec.graph import downstream, in_order
+
+AGAIN = "again"
+
+
+@dataclass(frozen=True)
+class Round:
+    objectors: list[TaskState]
+    tasks: list[str]
+    """The targets and all that follows them, in order."""
+
+    @classmethod
+    def of(cls, state: RunState, objectors: list[TaskState]) -> "Round":
+        needs = state.mission_needs
+        targets = {task.spec.send_back for task in objectors if task.spec.send_back}
+        held = targets.union(*(downstream(needs, target) for target in targets))
+        return cls(objectors, [name for name in in_order(needs) if name in held])
+
+    def exhausted(self, state: RunState) -> TaskState | None:
+        """An objector that is out of rounds. A person at a gate never is."""
+        machines = (each for each in self.objectors if each.spec.kind != "gate")
+        return next((t for t in machines if _top(state, t).rounds >= t.spec.max_rounds), None)
+
+    def send_back(self, state: RunState) -> list[ev.Event]:
+        tasks = [state.tasks[name] for name in self.tasks]
+        unfinished = [task.id for task in tasks if task.started_at and not task.has_ended]
+        by = tuple(dict.fromkeys(_top(state, task).id for task in self.objectors))
+        findings = tuple(finding for task in self.objectors for finding in task.objection)
+        return [
+            *ending(state, unfinished, "cancelled", f"sent back to {self.tasks[0]}"),
+            ev.SentBack(self.tasks[0], by, tuple(self.tasks), findings),
+        ]
+
+
+def _top(state: RunState, task: TaskState) -> TaskState:
+    return state.tasks[task.parent or task.id]
+
+
+def out_of_rounds(state: RunState, task: TaskState) -> Ask:
+    rounds = _top(state, task).rounds
+    return Ask(
+        task.id,
+        "task",
+        f"{task.id}:{task.attempt}:rounds",
+        f"{task.id} still objects after {rounds} new version(s) of {task.spec.send_back}. "
+        "Go on over its objection?",
+        (ev.Exhibit("markdown", "The objection", findings_markdown(task.objection)),),
+        "Go on anyway",
+        "Stop here",
+        (ev.Choice(AGAIN, "a", "Send it back once more", go=False),),
+    )

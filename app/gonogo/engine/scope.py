@@ -1,0 +1,88 @@
+"""What a mission's expressions and placeholders can read."""
+
+import shlex
+import sys
+from typing import Any
+
+from gonogo.journal.state import RunState, TaskState
+from gonogo.spec import expressions
+from gonogo.spec.base import Json
+from gonogo.spec.graph import upstream
+from gonogo.spec.places import BUILTIN
+
+
+class Scope(dict[str, Any]):
+    """A task's handoff is turned into plain data only when an expression reads it."""
+
+    def __init__(self, state: RunState, task: TaskState | None = None) -> None:
+        spec = state.spec
+        super().__init__(
+            request=spec.launch.request,
+            params=spec.params,
+            item=task.item if task else None,
+            run={"id": state.id, "after": spec.inherited and spec.inherited.run_id},
+            project={
+                "path": str(state.project),
+                "test_command": spec.test_command,
+                "services": list(spec.settings.services),
+            },
+            gonogo={"python": sys.executable, "scripts": str(BUILTIN / "agents" / "scripts")},
+        )
+        self._state = state
+
+    def get(self, key: str, default: Any = None) -> Any:
+        if key not in self and key in self._state.tasks:
+            self[key] = as_data(self._state, self._state.tasks[key])
+        return super().get(key, default)
+
+    def text(self, template: str) -> str:
+        return expressions.fill(template, self)
+
+    def command(self, template: str) -> str:
+        """Each value becomes one word, whatever it holds."""
+        return expressions.fill(template, self, shlex.quote)
+
+
+def as_data(state: RunState, task: TaskState) -> Json:
+    handoff = task.handoff.model_dump(mode="json") if task.handoff else {}
+    data = {"summary": "", "output": None, "findings": [], **handoff}
+    data |= {"id": task.id, "status": task.status, "reason": task.reason, "version": task.version}
+    if task.spec.for_each:
+        items = [state.tasks[name] for name in task.children] if task.is_expanded else []
+        data["output"] = [as_data(state, item) | {"item": item.item} for item in items]
+    return data
+
+
+def everything_upstream(state: RunState, task: TaskState) -> Json:
+    """What a command that prints a handoff gets on its standard input."""
+    before = upstream(state.mission_needs, task.parent or task.id)
+    tasks = {name: as_data(state, each) for name, each in state.tasks.items() if name in before}
+    inherited = state.spec.inherited.claims if state.spec.inherited else ()
+    claims = [*inherited, *(claim for each in state.tasks.values() for claim in each.claims)]
+    checked = [claim.model_dump(mode="json") for claim in claims]
+    return {**Scope(state, task), "tasks": tasks, "claims": checked}
+
+
+def sources_of(state: RunState, task: TaskState) -> list[TaskState]:
+    """The tasks whose handoffs a task gets. A gate or a skipped task passes on what it needed."""
+    if task.is_delegate:
+        return []
+    found: dict[str, TaskState] = {}
+    visited: set[str] = set()
+
+    def add(name: str) -> None:
+        if name in visited:
+            return
+        visited.add(name)
+        source = state.tasks[name]
+        if source.spec.kind == "gate" or source.status == "skipped":
+            for earlier in (*source.spec.needs, *(source.spec.show or ())):
+                add(earlier)
+        if source.spec.for_each and source.children and source.is_expanded:
+            found.update((item, state.tasks[item]) for item in source.children)
+        elif source.status != "skipped":
+            found[name] = source
+
+    for need in (*(state.tasks[task.parent].spec.needs if task.parent else ()), *task.spec.needs):
+        add(need)
+    return list(found.values())

@@ -1,0 +1,74 @@
+"""Every change to a file is journalled, with the old content, before it is made."""
+
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+
+from gonogo.journal import events as ev
+from gonogo.journal.recorder import Recorder
+from gonogo.workspace.files import digest, replace_file
+from gonogo.workspace.workspace import Change
+
+
+def content_of(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def digest_of(content: bytes | None) -> str | None:
+    return None if content is None else digest(content)
+
+
+def kept(recorder: Recorder, content: bytes | None) -> str | None:
+    name = digest_of(content)
+    if name and content is not None:
+        recorder.keep(name, content)
+    return name
+
+
+async def write_files(
+    recorder: Recorder, task: str, root: Path, changes: Iterable[Change], *, in_place: bool
+) -> None:
+    intents = []
+    for change in changes:
+        path = root / change.path
+        old = content_of(path)
+        mode = None if old is None else stat.S_IMODE(path.stat().st_mode)
+        before, after = kept(recorder, old), kept(recorder, change.content)
+        recorder.emit(ev.FileWritten(task, change.path, before, after, in_place, mode, change.mode))
+        intents.append((path, change, old))
+    await recorder.commit()
+    for path, change, old in intents:
+        # Only what was kept may be replaced, and the commit took a moment.
+        if content_of(path) != old:
+            raise FileExistsError(f"{change.path} changed while it was being written")
+        replace_file(path, change.content, change.mode)
+
+
+async def undo(recorder: Recorder) -> tuple[list[str], list[str]]:
+    """Restore what the run wrote in the project. Returns the paths restored, and those left."""
+    state = recorder.state
+    by_path: dict[str, list[ev.FileWritten]] = {}
+    for write in state.written:
+        if write.in_place:
+            by_path.setdefault(write.path, []).append(write)
+    restored, left = [], []
+    for name, writes in by_path.items():
+        path = state.project / name
+        current = wanted = digest_of(content_of(path))
+        earliest = None
+        # Walk back for as long as the run's writes follow each other. Another's edit ends that.
+        for write in reversed(writes):
+            if write.after == wanted:
+                earliest, wanted = write, write.before
+            elif write.before != wanted:
+                break
+        if path.is_symlink() or (earliest is None and current != writes[0].before):
+            left.append(name)
+            continue
+        if earliest:
+            content = await recorder.journal.blob(state.id, wanted) if wanted else None
+            replace_file(path, content, earliest.mode_before)
+        restored.append(name)
+    recorder.emit(ev.Undone(tuple(restored)))
+    await recorder.commit()
+    return restored, left

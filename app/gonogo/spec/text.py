@@ -1,0 +1,18 @@
+"""Makes outside text safe to show in a terminal."""
+
+import re
+
+# Controls, and the characters that reorder or hide text: a gate must show what will run.
+_UNSEEN = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
+    "\ud800-\udfff\U000e0000-\U000e007f]"
+)
+
+
+def _picture(found: re.Match[str]) -> str:
+    code = ord(found[0])
+    return chr(0x2400 + code) if code < 0x20 else f"<U+{code:04X}>"
+
+
+def visible(text: str) -> str:
+    return _UNSEEN.sub(_picture, text.replace("\r\n", "\n"))

@@ -1,0 +1,22 @@
+import os
+import re
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.project import Project
+
+
+@pytest.fixture(autouse=True)
+def no_real_account(monkeypatch, tmp_path_factory):
+    """No test reads the user's own journal, or can spend their money."""
+    for name in list(os.environ):
+        if re.search(r"_API_KEY$|^(OPENAI|ANTHROPIC)_", name):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GONOGO_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture
+def project(tmp_path, no_real_account):
+    with ExitStack() as stack:
+        yield Project(tmp_path / "my project", stack)

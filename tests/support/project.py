@@ -1,0 +1,182 @@
+"""A user's project with a scripted provider, run through the real engine or the real command."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from textwrap import dedent
+
+import yaml
+
+from gonogo.journal.commands import Decide
+from gonogo.journal.recorder import deliver
+from gonogo.journal.store import Journal
+from gonogo.spec.places import Places
+from gonogo.spec.run import Launch
+from tests.support.provider import Provider, calls, in_turns
+
+GONOGO = [sys.executable, "-P", "-m", "gonogo"]
+QUICK_RETRIES = "[retries]\nfirst_delay_s = 0.01\nmax_delay_s = 0.02\n"
+
+
+def agent_of(asked):
+    """The agent that a request is from; None for a judge, a topical check or a note."""
+    found = re.search(r"^- You are ([\w.-]+)\.$", asked.system, re.MULTILINE)
+    return found and found[1]
+
+
+def team(scripts):
+    """A script for each agent id: a function, one reply, or a list with a reply for each turn.
+
+    The key None answers verdicts, which pass by default.
+    """
+
+    def script(asked):
+        own = ({None: verdict(True)} | scripts)[agent_of(asked)]
+        own = in_turns(*own) if isinstance(own, list) else own
+        return own(asked) if callable(own) else own
+
+    return script
+
+
+def verdict(passes, reason="It fits."):
+    return calls(("verdict", {"passes": passes, "reason": reason}))
+
+
+def events(state, kind, task=None):
+    """Every event of a type in the tasks' transcripts, in order."""
+    tasks = [state.task(task)] if task else [*state.tasks.values(), *state.retired.values()]
+    records = sorted(record for each in tasks for record in each.transcript)
+    return [record.event for record in records if type(record.event) is kind]
+
+
+def statuses(state):
+    return {name: task.status for name, task in state.tasks.items()}
+
+
+def wait_until(condition, timeout_s=60):
+    deadline = time.monotonic() + timeout_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return result
+
+
+class Project:
+    def __init__(self, root, stack):
+        root.mkdir(parents=True)
+        self.root, self._stack = root.resolve(), stack
+        self.home = Path(os.environ["GONOGO_HOME"])
+        self.places = Places.of(root)
+        self.settings("")
+
+    def write(self, path, text):
+        """A relative path is in the project."""
+        target = self.root / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_text(dedent(text))
+        return target
+
+    def read(self, path):
+        return (self.root / path).read_text()
+
+    def agent(self, name, prompt="Do the work.", **fields):
+        """In the user's own configuration, which needs no trust."""
+        front = yaml.safe_dump({"id": name, "use_when": f"Use when {name} is needed.", **fields})
+        return self.write(self.home / "agents" / f"{name}.md", f"---\n{front}---\n{prompt}\n")
+
+    def mission(self, text, name="m"):
+        return self.write(self.home / "missions" / f"{name}.toml", text)
+
+    def settings(self, text):
+        return self.write(self.home / "settings.toml", dedent(text) + "\n" + QUICK_RETRIES)
+
+    def serve(self, script=None, api="openai-chat", registry=None, **options):
+        """`script` may be a dict for `team`. `registry` holds options for Provider.registry."""
+        script = team(script) if isinstance(script, dict) else script
+        self.provider = self._stack.enter_context(Provider(script, **options))
+        self.write(self.home / "registry.toml", self.provider.registry(api, **registry or {}))
+        return self.provider
+
+    def asked(self, agent):
+        return [asked for asked in self.provider.requests if agent_of(asked) == agent]
+
+    def git(self, *args):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        done = subprocess.run(
+            ["git", *identity, *args], cwd=self.root, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def commit(self):
+        self.git("init", "-q", "-b", "main")
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", "Start")
+
+    async def create(self, request="Do it.", **launch):
+        """The mission "m" unless `launch` names another, or an agent; mission=None routes."""
+        from gonogo.engine.launch import Setup, create, prepare
+
+        launch = launch if "agent" in launch else {"mission": "m"} | launch
+        async with Journal.open(self.places.data) as journal:
+            wanted = Launch(project=self.root, request=request, **launch)
+            return await create(journal, await prepare(journal, Setup(self.places), wanted))
+
+    async def run(self, request="Do it.", **launch):
+        """Until the run ends or can only wait for a person."""
+        return await self.drive(await self.create(request, **launch))
+
+    async def drive(self, run_id, retry=False, **options):
+        from gonogo.engine.drive import Driver
+
+        async with Journal.open(self.places.data) as journal:
+            live = await Driver(journal, self.places, **options).drive(run_id, retry=retry)
+            stored = await journal.state(run_id)
+        assert stored == live, "the journal must fold to the state that the engine had"
+        return stored
+
+    async def state(self, run_id):
+        async with Journal.open(self.places.data) as journal:
+            return await journal.state(run_id)
+
+    async def send(self, run_id, command):
+        async with Journal.open(self.places.data) as journal:
+            return await deliver(journal, run_id, command)
+
+    async def decide(self, state, go=True, **answer):
+        """Answer the first gate that waits, and carry on."""
+        gate = state.pending_gates[0].opened
+        assert await self.send(state.id, Decide(gate.gate, gate.digest, go, **answer)) is None
+        return await self.drive(state.id)
+
+    def cli(self, *args, expect=None, **options):
+        done = subprocess.run(
+            [*GONOGO, *map(str, args)],
+            **{"cwd": self.root, "stdin": subprocess.DEVNULL} | options,
+            capture_output=True,
+            text=True,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert expect is None or done.returncode == expect, done.stderr + done.stdout
+        return done
+
+    def json(self, *args, expect=0):
+        return json.loads(self.cli(*args, "--json", expect=expect).stdout)
+
+    def spawn(self, *args):
+        """The command in the background. It is killed when the test ends."""
+        process = subprocess.Popen(
+            [*GONOGO, *map(str, args)],
+            cwd=self.root,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        self._stack.enter_context(process)
+        self._stack.callback(process.kill)
+        return process
