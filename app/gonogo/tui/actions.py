@@ -1,0 +1,49 @@
+"""What the screen needs done and cannot do through the journal. The CLI hands it in."""
+
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from gonogo.journal.forecast import Forecast
+    from gonogo.journal.state import RunState
+    from gonogo.spec.mission import Mission
+    from gonogo.spec.run import Launch
+    from gonogo.spec.trust import Power
+
+
+class Actions(Protocol):
+    """Any of these may raise `BadInput`, which is shown, or `Untrusted`, which is asked about."""
+
+    async def start(self, launch: "Launch") -> str:
+        """Create the run and a detached engine; return the run's id."""
+
+    async def demo(self, mission: str) -> str:
+        """Start the demo of "deliver", "audit" or "triage"; return the run's id."""
+
+    async def resume(self, run_id: str, *, retry: bool = False) -> None:
+        """Start an engine unless one is alive. `retry` also reopens failed tasks."""
+
+    async def forecast(self, launch: "Launch") -> "tuple[Forecast, Decimal]":
+        """The likely cost, and the budget in effect."""
+
+    async def fork(self, run_id: str, task: str, model: str | None) -> str:
+        """Start a new run from this task, with the contracts as they are on disk now."""
+
+    async def missions(self) -> "list[Mission]": ...
+
+    async def trust(self, powers: "list[Power]") -> None: ...
+
+    async def missing_key(self) -> str | None:
+        """The no-key message, or None when a model is set up."""
+
+    async def set_up(self) -> str:
+        """Find keys and local servers, as `gonogo init` does; return what was done."""
+
+    async def exact_request(self, state: "RunState", task: str) -> str:
+        """The JSON of the task's latest request as of that state."""
+
+    async def save_eval_case(self, state: "RunState", task: str) -> Path: ...
+
+    async def compare(self, first: str, second: str) -> str:
+        """Two runs side by side, in Markdown."""

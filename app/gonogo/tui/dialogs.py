@@ -1,0 +1,170 @@
+"""Questions and documents that open over a screen. While one is open, no key reaches a gate."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import ClassVar, NamedTuple
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from gonogo.tui.pager import Document, Page, Pager
+from gonogo.tui.sheet import Sheet
+from gonogo.tui.text.ink import MUTED, fit, hint, joined, line, prose, visible
+
+Draw = Callable[[int], list[Content]]
+
+
+class TextField(Input):
+    def __init__(self, value: str = "", placeholder: str = "", id: str | None = None) -> None:
+        shown, example = line(value).plain, line(placeholder).plain
+        super().__init__(shown, example, id=id, compact=True, select_on_focus=False)
+        self.cursor_blink = False
+
+    def _on_paste(self, event: events.Paste) -> None:
+        # Input keeps only the first line of a paste.
+        event.prevent_default().stop()
+        self.replace(visible(" ".join(event.text.splitlines())), *self.selection)
+
+
+class Field(NamedTuple):
+    label: str = ""
+    placeholder: str = ""
+    value: str = ""
+
+
+class Form(ModalScreen[list[str] | None]):
+    """Text fields at the foot of the screen. `check` says what is wrong with the answers."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Cancel")]
+
+    def __init__(
+        self, title: str, *fields: Field, check: Callable[[list[str]], str | None] | None = None
+    ) -> None:
+        super().__init__()
+        self._heading, self._fields, self._check = title, fields, check
+        self._inputs = [TextField(field.value, field.placeholder) for field in fields]
+        self._problem = Static(id="problem")
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(classes="box", can_focus=False) as box:
+            box.border_title = line(self._heading)
+            box.border_subtitle = line(("enter confirms · esc cancels", MUTED))
+            for field, widget in zip(self._fields, self._inputs, strict=True):
+                if field.label:
+                    yield Static(Content(visible(field.label)))
+                yield widget
+            yield self._problem
+
+    def on_mount(self) -> None:
+        self._problem.display = False
+        self.set_focus(self._inputs[0])
+
+    def on_input_submitted(self, message: Input.Submitted) -> None:
+        answers = [each.value.strip() for each in self._inputs]
+        if message.input is not self._inputs[-1]:
+            self.focus_next()
+        elif problem := self._check and self._check(answers):
+            self._problem.update(line(problem))
+            self._problem.display = True
+        elif self.is_active:
+            self.dismiss(answers)
+
+
+class Reader(ModalScreen[str | None]):
+    """A document, and the keys that answer it. It closes with the key, or None for escape."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Close")]
+
+    def __init__(
+        self,
+        title: str,
+        body: str | Draw,
+        answers: Sequence[tuple[str, str]] = (),
+        *,
+        source: str | None = None,
+        arming_s: float = 0,
+    ) -> None:
+        """`source` is what `c` copies. Keys pressed within `arming_s` of opening do nothing."""
+        super().__init__(classes="small" if isinstance(body, str) else "large")
+        self._heading, self._answers, self._source = title, dict(answers), source
+        self._document = Document((lambda w: prose(body, w)) if isinstance(body, str) else body)
+        self._armed_at = time.monotonic() + arming_s
+        self._keys = Static(id="answers")
+
+    def compose(self) -> ComposeResult:
+        offers = [hint(keys.partition(",")[0], label) for keys, label in self._answers.items()]
+        reading = [hint("/", "search"), hint("c", "copy")] if self.has_class("large") else []
+        leave = hint("esc", "back" if offers else "close")
+        self._keys.update(_unlinked(joined([*offers, *reading, leave], "   ")))
+        with Vertical(classes="box") as box:
+            box.border_title = line(self._heading)
+            yield self._document
+            yield self._keys
+
+    def on_mount(self) -> None:
+        self.set_focus(self._document)
+
+    def on_key(self, event: events.Key) -> None:
+        if not self.is_active:
+            return
+        is_answer = any(event.key in keys.split(",") for keys in self._answers)
+        if is_answer and event.time >= self._armed_at:
+            self.dismiss(event.key)
+        elif not self._answers and event.key in ("q", "enter", "question_mark"):
+            self.dismiss(None)
+        elif event.key == "slash":
+            self.app.push_screen(Form("Search", Field()), self._search)
+        elif event.key == "c":
+            self.app.copy_to_clipboard(
+                visible(self._source or self._document.text(), keep_tabs=True)
+            )
+            self.notify("Copied.")
+        else:
+            return
+        event.stop()
+
+    def _search(self, answers: list[str] | None) -> None:
+        if answers:
+            self._document.search(answers[0])
+
+
+def _unlinked(content: Content) -> Content:
+    return Content(content.plain, [s for s in content.spans if not str(s.style).startswith("@")])
+
+
+class Choices(Pager):
+    def __init__(self, options: Sequence[tuple[str, Content]]) -> None:
+        super().__init__()
+        self._options = options
+
+    def redraw(self) -> None:
+        page = Page()
+        for value, label in self._options:
+            page.entry("choice", value, fit(label, self.width))
+        self.show_page(page)
+
+
+class Picker(ModalScreen[str | None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "dismiss(None)", "Close")]
+
+    def __init__(self, title: str, options: Sequence[tuple[str, Content]]) -> None:
+        super().__init__(classes="small")
+        self._heading, self._choices = title, Choices(options)
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="box") as box:
+            box.border_title = line(self._heading)
+            box.border_subtitle = line(("enter chooses · esc cancels", MUTED))
+            yield self._choices
+
+    def on_mount(self) -> None:
+        self.set_focus(self._choices)
+
+    def on_sheet_clicked(self, message: Sheet.Clicked) -> None:
+        if self.is_active:
+            self.dismiss(message.value)

@@ -1,0 +1,1 @@
+"""The task graph: its shape, its layered layout, and the panel that shows it."""

@@ -1,0 +1,175 @@
+"""Two drawings of the same layers: boxes where there is room, and a row for each task where not."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import count
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+from gonogo.tui.graph.layers import (
+    DOWN,
+    UP,
+    Place,
+    Wire,
+    Wires,
+    buses,
+    channel,
+    layered,
+    still_busy,
+)
+from gonogo.tui.graph.shape import Node
+
+NARROWEST_BOX, ONE_LINE_BOX, WIDEST_BOX = 13, 34, 42
+_PASSAGE = 3
+
+Piece = Literal["top", "bottom", "line", "name", "figures", "counts", "row"]
+
+
+class Slot(NamedTuple):
+    """Room in a row for one piece of a node."""
+
+    x: int
+    width: int
+    node: Node
+    piece: Piece
+    task: str
+    port: int | None = None
+    """Where a wire meets a box's border; in rows, how far the label is from the glyph."""
+
+
+@dataclass(slots=True)
+class Row:
+    wires: Wires = field(default_factory=dict)
+    slots: list[Slot] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Layout:
+    rows: list[Row]
+    is_boxed: bool
+    label_x: int = 0
+    spots: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """Each task's row and column, in reading order."""
+
+    def __post_init__(self) -> None:
+        for y, row in enumerate(self.rows):
+            for slot in row.slots:
+                if slot.piece in ("line", "name", "row"):
+                    self.spots[slot.task] = (y, slot.x + slot.width // 2)
+
+
+def _passing(place: Place) -> Wire:
+    return Wire(UP | DOWN, {(origin, place.target) for origin in place.origins})
+
+
+def _inside(node: Node, *own: Piece) -> list[tuple[Piece, str]]:
+    pieces: list[Piece] = [] if node.kind == "stack" else [*own]
+    pieces += [] if node.kind == "task" else ["counts"]
+    return [*((piece, node.id) for piece in pieces), *(("row", name) for name in node.rows)]
+
+
+@lru_cache(8)
+def boxes(nodes: tuple[Node, ...], width: int) -> Layout | None:
+    """None where a layer is too wide."""
+    rows: list[Row] = []
+    needed = {need for node in nodes for need in node.needs}
+    for layer in layered(nodes):
+        real = sum(place.node is not None for place in layer)
+        room = (width - _PASSAGE * (len(layer) - real)) // real
+        if room < NARROWEST_BOX:
+            return None
+        size = min(room - (room > NARROWEST_BOX + 1 and real > 1), WIDEST_BOX)
+        size = size if real == 1 or size >= ONE_LINE_BOX else min(size, 24)
+        lefts = _spaced(layer, min(room, size + 1), size, width)
+        _choose_ports(layer, lefts, size)
+        rows += map(Row, channel(layer))
+        rows += _box_rows(layer, lefts, size, needed)
+    return Layout(rows, is_boxed=True)
+
+
+def _spaced(layer: list[Place], pitch: int, size: int, width: int) -> dict[Place, int]:
+    """Each as near below its sources as the others allow (pooling adjacent violators)."""
+    pools: list[list[float]] = []
+    offsets, used = [], 0
+    for place in layer:
+        is_free = len(layer) == 1 or not place.sources
+        middle = width // 2 if is_free else fmean(source.x_out for source in place.sources)
+        pools.append([middle - (size if place.node else _PASSAGE) // 2 - used])
+        while len(pools) > 1 and fmean(pools[-2]) > fmean(pools[-1]):
+            pools[-2:] = [pools[-2] + pools[-1]]
+        offsets.append(used)
+        used += pitch if place.node else _PASSAGE
+    shifts = [max(min(round(fmean(pool)), width - used), 0) for pool in pools for _ in pool]
+    return {place: sum(pair) for place, *pair in zip(layer, shifts, offsets, strict=True)}
+
+
+def _choose_ports(layer: list[Place], lefts: dict[Place, int], size: int) -> None:
+    order = buses(layer)
+    for number, bus in enumerate(order):
+        busy = still_busy(order[number + 1 :])
+        for place in bus:
+            left = lefts[place]
+            inside = range(left + 1, left + size - 1) if place.node else range(left, left + 3)
+            middle = left + (size if place.node else _PASSAGE) // 2
+            above = [source.x_out for source in place.sources]
+            # A straight wire reads best, and one that misses a corner by a hair reads worst.
+            straight = [x for x in above if len(above) == len(bus) == 1 or abs(x - middle) < 3]
+            free = (x for x in inside if x not in busy)
+            place.x_in = min(free, key=lambda x: (x not in straight, abs(x - middle)))
+            is_centred = place.node and abs(place.x_in - middle) > 2
+            place.x_out = middle if is_centred else place.x_in
+
+
+def _box_rows(
+    layer: list[Place], lefts: dict[Place, int], size: int, needed: set[str]
+) -> list[Row]:
+    own: tuple[Piece, ...] = ("line",) if size >= ONE_LINE_BOX else ("name", "figures")
+    contents = {place: _inside(place.node, *own) for place in layer if place.node}
+    rows = [Row() for _ in range(2 + max(map(len, contents.values())))]
+    for place in layer:
+        slots = []
+        if node := place.node:
+            x, port_in = lefts[place], place.x_in if place.sources else None
+            slots = [
+                Slot(x, size, node, "top", node.id, port_in),
+                *(Slot(x, size, node, *each) for each in contents[place]),
+                Slot(x, size, node, "bottom", node.id, place.x_out if node.id in needed else None),
+            ]
+        for row, slot in zip(rows, slots, strict=False):
+            row.slots.append(slot)
+        if not node or node.id in needed:
+            for row in rows[len(slots) :]:
+                row.wires[place.x_out] = _passing(place)
+    return rows
+
+
+@lru_cache(8)
+def rails(nodes: tuple[Node, ...], width: int, airy: bool = False) -> Layout:
+    """`airy` spends a row on each straight wire too."""
+    rows: list[Row] = []
+    needed = {need for node in nodes for need in node.needs}
+    for layer in layered(nodes):
+        _choose_lanes(layer)
+        rows += map(Row, channel(layer, least_rows=int(airy and bool(rows))))
+        lanes = {place.x_in: _passing(place) for place in layer if place.sources}
+        for place in sorted(layer, key=lambda place: place.x_in):
+            if node := place.node:
+                for piece, task in _inside(node, "line"):
+                    rows.append(Row(dict(lanes), [Slot(place.x_in, 1, node, piece, task)]))
+                    lanes[place.x_in] = _passing(place)
+                    if node.id not in needed:
+                        del lanes[place.x_in]
+    widest = max(x for row in rows for x in (*row.wires, *(slot.x for slot in row.slots)))
+    return Layout(rows, is_boxed=False, label_x=min(widest + 2, width // 2))
+
+
+def _choose_lanes(layer: list[Place]) -> None:
+    order = buses(layer)
+    taken: set[int] = set()
+    for number, bus in enumerate(order):
+        busy = still_busy(order[number + 1 :])
+        own = sorted(source.x_out for source in bus[0].sources)
+        for place in bus:
+            lanes = (x for group in (own, count(0, 2)) for x in group)
+            place.x_in = place.x_out = next(x for x in lanes if x not in busy and x not in taken)
+            taken.add(place.x_in)

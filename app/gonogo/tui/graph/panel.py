@@ -1,0 +1,109 @@
+"""The graph on screen, and the selection of a task in it."""
+
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+
+from gonogo.tui import readings
+from gonogo.tui.feed import Feed
+from gonogo.tui.graph.drawing import Drawing
+from gonogo.tui.graph.layout import Layout, boxes, rails
+from gonogo.tui.graph.shape import Node, shape, simplified
+from gonogo.tui.sheet import Sheet
+from gonogo.tui.text.ink import ASKS, MUTED, joined, line
+
+
+class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down,j", "move(1)", "Next task"),
+        Binding("up,k", "move(-1)", "Previous task"),
+        Binding("right,l", "move(1)", "Next task", show=False),
+        Binding("left,h", "move(-1)", "Previous task", show=False),
+        Binding("pagedown", "move(15)", "Fifteen tasks on"),
+        Binding("pageup", "move(-15)", "Fifteen tasks back"),
+        Binding("home", "move(-1000000)", "First task"),
+        Binding("end", "move(1000000)", "Last task"),
+        Binding("enter", "choose", "Zoom into the task; fold or unfold a fan-out"),
+        Binding("L", "restyle", "Draw the graph as boxes or as rows"),
+    ]
+
+    def __init__(self, feed: Feed) -> None:
+        super().__init__("graph")
+        self.feed = feed
+        self.chosen: str | None = None
+        """The task that a person picked. Until then the selection follows the work."""
+        self._followed = next(iter(feed.state.tasks))
+        self._toggled: frozenset[str] = frozenset()
+        self._restyled = False
+        self._shaped: tuple[object, ...] = ()
+        self._layout_now = Layout([], is_boxed=False)
+        self._path: list[str] = []
+        self._revealed: object = None
+
+    @property
+    def selected(self) -> str:
+        tasks = self.feed.state.tasks
+        known = (name for name in (self.chosen, self._followed) if name and name in tasks)
+        return next(known, None) or next(iter(tasks))
+
+    def redraw(self) -> None:
+        feed, width, height = self.feed, self.width, self.height
+        key = (feed.revision, self._toggled, self._restyled, width, height)
+        if key != self._shaped:
+            self._shaped = key
+            self._follow()
+            if width:
+                self._layout_now = self._arranged(shape(feed.state, self._toggled))
+                self._path = readings.critical_path(feed)
+        if not width:
+            return
+        spots, shown = self._layout_now.spots, self._shown_as(self.selected)
+        self.show(Drawing(self._layout_now, feed, width, shown, self._path))
+        if shown in spots and self._revealed != (place := (spots[shown], height)):
+            self._revealed = place
+            self.reveal(max(spots[shown][0] - 2, 0), spots[shown][0] + 3)
+        tops = [task for task in feed.state.tasks.values() if not task.parent]
+        done = sum(task.status in ("succeeded", "skipped") for task in tops)
+        rounds = f"round {len(feed.state.rounds) + 1}" if feed.state.rounds else ""
+        self.label(joined(["Graph", (f"{done}/{len(tops)}", MUTED), (rounds, ASKS)]), line())
+
+    def _arranged(self, nodes: tuple[Node, ...]) -> Layout:
+        # The mission alone decides the style, so that it holds when items and delegates come.
+        plan = simplified(tuple(Node(t.id, t.needs) for t in self.feed.state.spec.mission.tasks))
+        planned = boxes(plan, self.width)
+        fits = planned is not None and len(planned.rows) <= self.height
+        if fits != self._restyled and (boxed := boxes(nodes, self.width)):
+            return boxed
+        is_airy = len(rails(plan, self.width, airy=True).rows) <= self.height - 4
+        return rails(nodes, self.width, is_airy)
+
+    def _follow(self) -> None:
+        workers = [task for task in self.feed.state.tasks.values() if not task.spec.for_each]
+        busy = [task for task in workers if task.status == "running" and task.spec.kind != "gate"]
+        waiting = [task for task in workers if task.status == "waiting"]
+        failed = [task for task in workers if task.status == "failed"]
+        ended = sorted(workers, key=lambda task: -(task.ended_at or 0))
+        self._followed = next((t.id for t in (*waiting, *busy, *failed, *ended)), self._followed)
+
+    def _shown_as(self, name: str) -> str:
+        """A task that is folded away shows as the one that holds it."""
+        while name not in self._layout_now.spots and (up := self.feed.state.tasks[name].parent):
+            name = up
+        return name
+
+    def action_move(self, step: int) -> None:
+        names, shown = list(self._layout_now.spots), self._shown_as(self.selected)
+        if shown in names:
+            index = max(min(names.index(shown) + step, len(names) - 1), 0)
+            self.post_message(self.Clicked("task", names[index], twice=False))
+            self.chosen = names[index]
+
+    def action_choose(self) -> None:
+        self.post_message(self.Clicked("task", self._shown_as(self.selected), twice=True))
+
+    def toggle(self, name: str) -> None:
+        self._toggled ^= {name}
+
+    def action_restyle(self) -> None:
+        self._restyled = not self._restyled
+        self.redraw()

@@ -1,0 +1,1 @@
+"""The first screen: start a run, or open one."""

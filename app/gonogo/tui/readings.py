@@ -1,0 +1,87 @@
+"""What several panels say about a task."""
+
+from decimal import Decimal
+
+from textual.content import Content
+
+from gonogo.journal.state import RunState, TaskState
+from gonogo.spec.base import dollars
+from gonogo.spec.graph import in_order
+from gonogo.tui.feed import Feed
+from gonogo.tui.text.ink import ASKS, MUTED, STATUS, duration, joined, line
+
+
+def glyph(feed: Feed, task: TaskState) -> tuple[str, str]:
+    if task.status == "running" and feed.status == "interrupted":
+        return STATUS["interrupted"]
+    if task.status == "running" and task.reason:
+        return "◐", ASKS
+    if task.status == "pending" and task.spec.kind == "gate":
+        return "◇", MUTED
+    return STATUS[task.status]
+
+
+def name(task: TaskState, *, short: bool = False) -> Content:
+    """Its id and what it is. In the graph an item goes without its parent's id."""
+    spec = task.spec
+    label = task.id.removeprefix(f"{task.parent}/") if short else task.id
+    about = spec.title or task.agent or spec.command or "gate"
+    ink = MUTED if task.status in ("pending", "skipped") else ""
+    version = f" ↺{task.version}" if task.version > 1 else ""
+    is_said = about.lower() in label.lower()
+    return line((label, f"bold {ink}"), (version, ASKS), ("" if is_said else f" {about}", ink))
+
+
+def elapsed_s(feed: Feed, task: TaskState) -> float:
+    return 0 if task.started_at is None else (task.ended_at or feed.now) - task.started_at
+
+
+def spent_usd(state: RunState, task: TaskState) -> Decimal:
+    """With its items and delegates."""
+    return sum((spent_usd(state, state.tasks[each]) for each in task.children), task.spent_usd)
+
+
+def cents(amount_usd: Decimal) -> str:
+    """For columns, where four decimal places would crowd out a name."""
+    return dollars(round(amount_usd, 2)) if amount_usd >= Decimal("0.005") else "<1¢"
+
+
+def figures(feed: Feed, task: TaskState) -> Content:
+    """Time and cost, once there is any."""
+    cost_usd = spent_usd(feed.state, task)
+    took = "" if task.started_at is None else duration(elapsed_s(feed, task))
+    return joined([(took, MUTED), (cents(cost_usd) if cost_usd else "", MUTED)], " ")
+
+
+def why(feed: Feed, task: TaskState) -> str:
+    """What a task waits for, or why it ended as it did."""
+    state = feed.state
+    if task.status == "waiting":
+        asked = (g.opened.prompt for g in state.pending_gates if g.opened.task == task.id)
+        return f"waits for you: {next(asked, '')}"
+    if task.reason or task.status != "pending":
+        return task.reason
+    unmet = [need for need in task.spec.needs if not state.task(need).has_ended]
+    if unmet:
+        return f"waits for {', '.join(unmet)}"
+    failed = [need for need in task.spec.needs if state.task(need).status == "failed"]
+    if failed and feed.status != "running":
+        return f"{', '.join(failed)} failed"
+    if feed.status != "running":
+        return "not started"
+    return "the run is paused" if state.paused else "waits for its turn"
+
+
+def critical_path(feed: Feed) -> list[str]:
+    """The chain of tasks that has taken longest so far."""
+    tasks = {name: task for name, task in feed.state.tasks.items() if not task.parent}
+    length_s: dict[str, float] = {}
+    for each in in_order({name: task.spec.needs for name, task in tasks.items()}):
+        before_s = max((length_s[need] for need in tasks[each].spec.needs), default=0)
+        length_s[each] = before_s + elapsed_s(feed, tasks[each])
+    path: list[str] = []
+    candidates = [name for name, task in reversed(tasks.items()) if task.started_at is not None]
+    while candidates:
+        path.append(max(candidates, key=length_s.__getitem__))
+        candidates = list(tasks[path[-1]].spec.needs)
+    return path[::-1]

@@ -1,0 +1,211 @@
+"""One event of a task's transcript, as lines."""
+
+import json
+from enum import IntEnum
+from itertools import groupby
+
+from textual.content import Content
+
+from gonogo.journal import events as ev
+from gonogo.journal import results
+from gonogo.journal.messages import Text, Thinking, ToolCall
+from gonogo.journal.state import TaskState
+from gonogo.spec.base import dollars
+from gonogo.tui.text import code
+from gonogo.tui.text.ink import (
+    ACCENT,
+    ASKS,
+    BLANK,
+    FAINT,
+    GO,
+    LIVE,
+    MUTED,
+    NO_GO,
+    STATUS,
+    counted,
+    hanging,
+    heading,
+    line,
+    prose,
+    spread,
+)
+from gonogo.tui.text.markdown import markdown
+
+_MAIN_ARGUMENTS = ("command", "pattern", "path", "url", "query", "agent")
+_STREAMED_PIECES = 400
+
+
+class Detail(IntEnum):
+    """How much is shown. Its value is the most lines of a tool's output."""
+
+    PANE = 3
+    ZOOM = 10
+    FULL = 1_000_000
+
+
+def entry(task: TaskState, index: int, width: int, detail: Detail) -> list[Content]:
+    def note(mark: str, text: str, ink: str) -> list[Content]:
+        return hanging((f"{mark} ", ink), _cut(prose(text, width - 2, ink), detail))
+
+    match event := task.transcript[index].event:
+        case ev.Replied(reply=reply) if _is_turn(task, index, event.call):
+            lines = [each for part in reply.parts for each in _part(part, width, detail)]
+            return lines + (note("!", f"reply {reply.stop}", ASKS) if reply.stop != "done" else [])
+        case ev.ToolFinished() if event.tool != "submit":
+            return _tool(event, find_call(task, index, event.result.call_id), width, detail)
+        case ev.ConversationStarted() if detail > Detail.PANE:
+            cause = {"context": "from its own note", "escalation": "escalated"}.get(event.cause, "")
+            prompt = _cut(prose(event.prompt, width - 2, MUTED), detail)
+            return [heading(event.agent, width, cause), *hanging(("› ", MUTED), prompt)]
+        case ev.SourceRead() if detail > Detail.PANE:
+            source = code.code(event.text, width - 2) if detail is Detail.FULL else []
+            return [*note("≡", f"primary source {event.source}", MUTED), *hanging("  ", source)]
+        case ev.HandoffAccepted(handoff=handoff):
+            text = results.handoff_markdown(handoff, event.claims)
+            text = handoff.summary if detail is Detail.PANE else text
+            return hanging(("» ", f"bold {GO}"), markdown(text, width - 2))
+        case ev.HandoffRefused():
+            return note("↩", f"handoff refused ({event.rule}): {event.reason}", ASKS)
+        case ev.MessageQueued():
+            return note("›", f"you: {event.text}", ACCENT)
+        case ev.Told() if event.cause != "person":
+            return note("›", event.text, MUTED)
+        case ev.CallFailed():
+            retry = "" if event.retry_in_s is None else f"; retry in {event.retry_in_s:.0f}s"
+            charge = event.unconfirmed_usd and f"; {dollars(event.unconfirmed_usd)} unconfirmed"
+            return note("!", f"{event.reason}{retry}{charge or ''}", ASKS)
+        case ev.Refused() if detail > Detail.PANE:
+            return note("⊘", f"{event.tool} refused by {event.rule}", NO_GO)
+        case ev.GateOpened():
+            return note("◆", event.prompt, ASKS)
+        case ev.GateDecided():
+            words = "; ".join(filter(None, (event.choice, *event.answers, event.note)))
+            text = f"{'go' if event.go else 'no-go'} by {event.by}{words and ': '}{words}"
+            return note("◆", text, GO if event.go else NO_GO)
+        case ev.GateWithdrawn():
+            return note("◇", f"gate withdrawn: {event.reason}", MUTED)
+        case ev.Delegated():
+            return note("↳", f"delegated to {event.delegate.agent} ({event.delegate.id})", ACCENT)
+        case ev.Expanded():
+            return note("⋔", counted(len(event.items), "item"), ACCENT)
+        case ev.Merged():
+            return note("⇣", f"merged as {event.head_commit:.8}", MUTED)
+        case ev.Amended():
+            return note("+", f"may also write {event.path}", MUTED)
+        case ev.Noted():
+            return note("i", event.text, MUTED)
+        case ev.TaskEnded() if event.status != "succeeded" or event.objection:
+            mark, ink = STATUS[event.status]
+            lines = note(mark, f"{event.status}{event.reason and ': '}{event.reason}", ink)
+            found = (f"({each.severity}) {each.title}" for each in event.objection)
+            return lines + [each for text in found for each in note("↺", text, ASKS)]
+    return []
+
+
+def _is_turn(task: TaskState, index: int, number: int) -> bool:
+    earlier = (task.transcript[each].event for each in range(index, -1, -1))
+    calls = (each for each in earlier if type(each) is ev.CallReserved and each.call == number)
+    return next((call.purpose in ("turn", "note") for call in calls), True)
+
+
+def find_call(task: TaskState, index: int, call_id: str) -> ToolCall | None:
+    earlier = (task.transcript[each].event for each in range(index, -1, -1))
+    replies = (event.reply for event in earlier if type(event) is ev.Replied)
+    return next((call for reply in replies for call in reply.calls if call.id == call_id), None)
+
+
+def arguments(call: ToolCall | None) -> dict[str, object]:
+    try:
+        parsed = json.loads(call.arguments) if call else {}
+    except (ValueError, RecursionError):
+        return {}
+    return parsed if isinstance(parsed, dict) else {}
+
+
+def _part(part: object, width: int, detail: Detail) -> list[Content]:
+    if isinstance(part, Text) and part.text.strip():
+        return markdown(part.text, width, 60 if detail is Detail.PANE else None)
+    if isinstance(part, Thinking) and part.text.strip():
+        if detail is Detail.FULL:
+            return hanging(("∴ ", MUTED), prose(part.text, width - 2, f"italic {MUTED}"))
+        return [line((f"∴ thought for {counted(len(part.text.split()), 'word')}", MUTED))]
+    return []
+
+
+def _cut(lines: list[Content], detail: int, unseen: int = 0) -> list[Content]:
+    if len(lines) + unseen <= detail + 1:
+        return lines
+    more = counted(len(lines) + unseen - detail, "more line")
+    return [*lines[:detail], line((f"… {more}", FAINT))]
+
+
+def _call_lines(
+    mark: tuple[str, str], tool: str, target: str, outcome: Content, width: int, detail: Detail
+) -> list[Content]:
+    head = line(mark, " ", (tool, "bold"), " ", target[:1000])
+    is_whole = head.cell_length + outcome.cell_length < width and "\n" not in target
+    if is_whole or detail is Detail.PANE:
+        return [spread(head, outcome, width)]
+    rest = _cut(code.code(target, width - 2), detail)
+    return [spread(line(mark, " ", (tool, "bold")), outcome, width), *hanging("  ", rest)]
+
+
+def _target(call: ToolCall | None) -> str:
+    given = arguments(call)
+    named = next((str(given[key]) for key in _MAIN_ARGUMENTS if key in given), None)
+    return named or (call.arguments if call and call.name != "submit" else "")
+
+
+def _tool(
+    event: ev.ToolFinished, call: ToolCall | None, width: int, detail: Detail
+) -> list[Content]:
+    result, rows = event.result, event.result.text.strip("\n").split("\n")
+    has_failed = result.is_error or bool(event.exit_code)
+    outcome = line((counted(len(rows), "line") if len(rows) > 1 else "", MUTED))
+    most = detail if has_failed or event.exit_code is not None or detail > Detail.PANE else 0
+    if event.exit_code is not None:
+        outcome = line((f"exit {event.exit_code}", NO_GO if event.exit_code else MUTED))
+    if event.diff:
+        rows, most = event.diff.rstrip("\n").split("\n"), detail * 3
+        added, removed = (sum(r[:1] == s and r[:4] != s * 3 + " " for r in rows) for s in "+-")
+        outcome = line((f"+{added}", GO), " ", (f"-{removed}", NO_GO))
+        shown = rows[: most + 4]
+        body = code.diff("\n".join(shown), width - 2, headers=False)
+    else:
+        # A command's verdict is at the end of its output.
+        shown = rows[-most:] if event.exit_code is not None else rows[: most + 1]
+        text = "\n".join(row if detail is Detail.FULL else row[:1000] for row in shown)
+        ink = NO_GO if result.is_error and event.exit_code is None else MUTED
+        body = [each.stylize(ink) for each in code.code(text, width - 2)] if text and most else []
+    body = _cut(body, most, len(rows) - len(shown)) if body else []
+    body += [line((f"an image ({image.media_type})", MUTED)) for image in result.images]
+    mark = STATUS["failed" if has_failed else "succeeded"]
+    head = _call_lines(mark, event.tool, _target(call) or event.source, outcome, width, detail)
+    return head + hanging(("│ ", FAINT), body, ("│ ", FAINT))
+
+
+def in_progress(task: TaskState, width: int, detail: Detail, last: int | None) -> list[Content]:
+    """What the transcript does not hold yet: open calls, and the stream."""
+    lines: list[Content] = []
+    for call in () if task.has_ended else task.open_calls.values():
+        lines += _call_lines(STATUS["running"], call.name, _target(call), BLANK, width, detail)
+    if task.spec.command and task.started_calls and not task.has_ended:
+        lines += _call_lines(STATUS["running"], "$", task.spec.command, BLANK, width, detail)
+    for kind, pieces in groupby(task.stream, key=lambda piece: piece.kind):
+        texts = [piece.text for piece in pieces]
+        if kind == "text":
+            lines += markdown("".join(texts), width, last)
+            continue
+        most = last or {"output": 40, "thinking": 6, "call": 6}[kind]
+        text = "".join(texts[-_STREAMED_PIECES:])
+        text = text.replace("\\n", "\n").replace('\\"', '"') if kind == "call" else text
+        rows = text.rstrip("\n").split("\n")[-most:]
+        # Cut at a multiple of the width, so that the lines hold still as the text grows.
+        step = max(width - 2, 1)
+        tail = "\n".join(row[max(len(row) // step - most, 0) * step :] for row in rows)
+        if kind == "thinking":
+            lines += hanging(("∴ ", LIVE), prose(tail, step, f"italic {MUTED}")[-most:])
+        else:
+            body = [each.stylize(MUTED) for each in code.code(tail, step)[-most:]]
+            lines += hanging(("│ " if kind == "output" else "✎ ", FAINT), body, ("│ ", FAINT))
+    return lines

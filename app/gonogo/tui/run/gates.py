@@ -1,0 +1,168 @@
+"""The queue of gates. One is on screen, and only a key meant for that one can answer it."""
+
+import time
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+
+from gonogo.journal import events as ev
+from gonogo.tui.feed import Feed
+from gonogo.tui.keyboard import ARMING_S
+from gonogo.tui.pager import Pager
+from gonogo.tui.sheet import Sheet
+from gonogo.tui.text import code
+from gonogo.tui.text.ink import (
+    ASKS,
+    BLANK,
+    FAINT,
+    GO,
+    LIVE,
+    MUTED,
+    NO_GO,
+    hanging,
+    heading,
+    hint,
+    joined,
+    line,
+    link,
+    prose,
+    wrapped,
+)
+from gonogo.tui.text.markdown import markdown
+
+
+def gate_lines(gate: ev.GateOpened, width: int) -> list[Content]:
+    lines = prose(gate.prompt, width, "bold")
+    for number, question in enumerate(gate.questions, start=1):
+        options = (f"{n}) {text}" for n, text in enumerate(question.options, start=1))
+        asked = [
+            *prose(question.text, width - 3),
+            *(each for option in options for each in prose(option, width - 3, MUTED)),
+            *prose(f"default: {question.default}", width - 3, LIVE),
+        ]
+        lines += hanging((f"{number}. ", ASKS), asked)
+    for exhibit in gate.exhibits:
+        title = heading(exhibit.title, width)
+        is_cut = title.plain.endswith("…")
+        lines += [BLANK] if exhibit.kind in ("markdown", "diff") else []
+        lines += prose(exhibit.title, width, "bold") if is_cut else [title] * bool(exhibit.title)
+        lines += _exhibit(exhibit, width)
+    return lines
+
+
+def _exhibit(exhibit: ev.Exhibit, width: int) -> list[Content]:
+    match exhibit.kind:
+        case "markdown":
+            return markdown(exhibit.body, width)
+        case "diff":
+            return code.diff(exhibit.body, width)
+        case "command":
+            return hanging(("$ ", ASKS), code.code(exhibit.body, width - 2, "bash"))
+    return prose(exhibit.body, width)
+
+
+class GateText(Pager, can_focus=False):
+    def __init__(self, panel: "GatePanel") -> None:
+        super().__init__("gate-text")
+        self._panel = panel
+
+    def redraw(self) -> None:
+        self._panel.redraw()
+
+    def label(self, title: Content, subtitle: Content = BLANK) -> None:
+        self._panel.border_subtitle = subtitle
+
+
+class GatePanel(Vertical):
+    def __init__(self, feed: Feed, *, answerable: bool) -> None:
+        super().__init__(id="gate")
+        self.feed, self._answerable = feed, answerable
+        self.text, self._answers = GateText(self), Sheet("gate-answers")
+        self.gate: ev.GateOpened | None = None
+        self.is_expanded = False
+        self._visible_since: float | None = None
+        self._drawn: object = None
+        self._title = BLANK
+        self.display = False
+
+    def compose(self) -> ComposeResult:
+        yield self.text
+        yield self._answers
+
+    def is_armed_at(self, moment: float) -> bool:
+        return self._visible_since is not None and moment >= self._visible_since + ARMING_S
+
+    def next_in_queue(self) -> None:
+        queue = [each.opened for each in self.feed.state.pending_gates]
+        if self.gate in queue and len(queue) > 1:
+            self._put_up(queue[(queue.index(self.gate) + 1) % len(queue)])
+
+    def put_up(self, gate_id: str) -> None:
+        if gate_id in self.feed.state.gates:
+            self._put_up(self.feed.state.gates[gate_id].opened)
+
+    def _put_up(self, gate: ev.GateOpened | None) -> None:
+        self.gate, self._visible_since, self.text.sought = gate, None, None
+        self.is_expanded &= gate is not None
+        self.border_subtitle = None
+
+    def redraw(self) -> None:
+        queue = [each.opened for each in self.feed.state.pending_gates]
+        if self.gate not in queue and (self.gate or queue):
+            self._put_up(queue[0] if queue else None)
+        self.display = (gate := self.gate) is not None
+        if gate is None:
+            return
+        place = f"{queue.index(gate) + 1} of {len(queue)}" if len(queue) > 1 else ""
+        about = [(gate.task or "", ""), (f"{gate.kind} {gate.gate}", MUTED), (place, ASKS)]
+        title = joined([("◆ GO / NO-GO", f"bold {ASKS}"), *about])
+        if not title.is_same(self._title):
+            self.border_title = self._title = title
+        if not (width := self.text.width):
+            return
+        if self._drawn != (gate.gate, width):
+            if not isinstance(self._drawn, tuple) or self._drawn[0] != gate.gate:
+                self.text.scroll_to(y=0, animate=False)
+            self._drawn = (gate.gate, width)
+            self.text.show(gate_lines(gate, width))
+        if self._visible_since is None and self.screen.is_active:
+            self.call_after_refresh(self._start_arming, gate)
+        self._fit(gate, width, len(queue))
+
+    def _start_arming(self, gate: ev.GateOpened) -> None:
+        if gate is self.gate and self._visible_since is None and self.screen.is_active:
+            self._visible_since = time.monotonic()
+            self.set_timer(ARMING_S + 0.01, self.redraw)
+
+    def _fit(self, gate: ev.GateOpened, width: int, queued: int) -> None:
+        column = self.screen.size.height - 5
+        most = column if self.is_expanded else max(column * 7 // 10, 10)
+        answers = self._answer_lines(gate, width)
+        extras = [hint("G", "next gate")] if queued > 1 else []
+        total = len(self.text.lines)
+        if self.is_expanded:
+            extras.insert(0, hint("esc", "back", "escape"))
+        elif total + len(answers) + 3 > most:
+            extras.insert(0, hint("g", f"read all {total:,} lines"))
+        rule = line(joined(extras, "  "), " " * bool(extras))
+        answers.insert(0, line(rule, ("─" * (width - rule.cell_length), FAINT)))
+        self._answers.styles.height = len(answers)
+        self.styles.height = "1fr" if self.is_expanded else min(total + len(answers) + 2, most)
+        self._answers.show(answers)
+
+    def _answer_lines(self, gate: ev.GateOpened, width: int) -> list[Content]:
+        is_armed = self._answerable and self.is_armed_at(time.monotonic())
+        offers = [("y", gate.go_label, GO), ("n", gate.no_go_label, NO_GO)]
+        offers += [("i", "Answer", LIVE)] if gate.questions else []
+        offers += [("b", "Another amount", LIVE)] if gate.kind == "budget" else []
+        offers += [(each.key, each.label, GO if each.go else NO_GO) for each in gate.choices]
+        lines: list[Content] = []
+        for key, label, ink in offers:
+            cap = (f" {key} ", f"bold reverse {ink}" if is_armed else f"reverse {FAINT}")
+            words = wrapped(line((label, "" if is_armed else MUTED)), width - 4)
+            offer = [link(each, f"key:{key}") for each in hanging(line(cap, " "), words)]
+            if lines and lines[-1].cell_length + 3 + offer[0].cell_length <= width:
+                offer[0] = line(lines.pop(), "   ", offer[0])
+            lines += offer
+        return lines

@@ -1,0 +1,130 @@
+"""What a run has to show: its result, and the evidence behind its claims."""
+
+from collections import Counter
+from functools import lru_cache
+
+from textual.content import Content
+
+from gonogo.journal import results
+from gonogo.journal.state import RunState
+from gonogo.spec.handoff import CRITICAL_ABOVE, FOLDED_BELOW
+from gonogo.tui.feed import Feed
+from gonogo.tui.pager import Page
+from gonogo.tui.run.bars import standing
+from gonogo.tui.text.ink import (
+    ASKS,
+    BLANK,
+    GO,
+    LIVE,
+    MUTED,
+    NO_GO,
+    STATUS,
+    counted,
+    hanging,
+    heading,
+    joined,
+    line,
+    link,
+    prose,
+    wrapped,
+)
+from gonogo.tui.text.markdown import markdown
+
+_VERDICTS = {"verified": ("✓", GO), "unverified": ("✗", NO_GO), "uncertain": ("?", ASKS)}
+
+
+def report_digest(state: RunState) -> str | None:
+    path = results.report_path(state)
+    return next((w.after for w in reversed(state.written) if w.path == path and w.in_place), None)
+
+
+@lru_cache(4)
+def _document(text: str, width: int) -> list[Content]:
+    return markdown(text, width)
+
+
+def result_page(feed: Feed, width: int, report: str | None, *, unfolded: bool) -> Page:
+    state, page, (glyph, words, ink) = feed.state, Page(), standing(feed)
+    reason = f": {state.reason}" if state.reason else ""
+    page.add(
+        *hanging((f"{glyph} ", ink), prose(words.capitalize() + reason, width - 2, f"bold {ink}"))
+    )
+    if request := state.spec.launch.request:
+        page.add(*hanging(("› ", MUTED), prose(request, width - 2, MUTED)))
+    if (task := results.result_task(state)) and task.handoff:
+        title = "Result" if state.has_ended else "Latest handoff"
+        handoff = task.handoff.model_copy(update={"findings": ()})
+        text = handoff.summary if report else results.handoff_markdown(handoff)
+        page.add(BLANK, heading(title, width, task.id), *_document(text, width))
+    if gaps := results.gaps(state):
+        page.add(BLANK, heading("Unfinished", width))
+        for task in gaps:
+            about = line((task.id, "bold"), f" {task.status}", task.reason and ": ", task.reason)
+            lines = hanging(line(STATUS[task.status], " "), wrapped(about, width - 2))
+            page.add(*(link(each, f"task:{task.id}") for each in lines))
+    _add_findings(page, state, width, unfolded)
+    _add_files(page, state, width)
+    if state.notes:
+        page.add(BLANK, heading("Notes", width))
+        for note in state.notes:
+            page.add(*hanging(("i ", MUTED), prose(note.text, width - 2)))
+    if report:
+        page.add(BLANK, heading("Report", width, results.report_path(state) or ""), BLANK)
+        page.add(*_document(report, width))
+    return page
+
+
+def _add_findings(page: Page, state: RunState, width: int, unfolded: bool) -> None:
+    if not (found := results.findings(state)):
+        return
+    page.add(BLANK, heading("Findings", width, "" if unfolded else "t shows their details"))
+    for number, (task, finding) in enumerate(found, start=1):
+        severity = finding.severity
+        if severity < FOLDED_BELOW and not unfolded:
+            page.add(line((f"    {len(found) - number + 1} more below {FOLDED_BELOW}", MUTED)))
+            return
+        ink = NO_GO if severity > CRITICAL_ABOVE else ASKS if severity >= 50 else MUTED
+        marker = line((f"{number:>2}. ", MUTED), (f"{severity:^4}", f"bold reverse {ink}"), " ")
+        critical = ("critical " if finding.is_critical else "", f"bold {NO_GO}")
+        room = width - marker.cell_length
+        lines = wrapped(line(critical, finding.title, (f"  {task}", MUTED)), room)
+        if finding.detail and (unfolded or finding.is_critical):
+            lines += [each.stylize_before(MUTED) for each in markdown(finding.detail, room)]
+        page.add(*hanging(marker, lines))
+
+
+def _add_files(page: Page, state: RunState, width: int) -> None:
+    paths, has_branch = results.artifacts(state), state.head_commit != state.base_commit
+    if paths or has_branch:
+        page.add(BLANK, heading("Files", width, "o opens one" if paths else ""))
+    for path in paths:
+        page.add(*(link(each, f"file:{path}") for each in prose(path, width, LIVE)))
+    if has_branch:
+        is_applied = state.applied_commit == state.head_commit
+        fate = "are applied to the project" if is_applied else "are not applied to the project"
+        text = f"The changes on gonogo/{state.id} {fate}. `gonogo diff {state.id}` shows them."
+        page.add(*markdown(text, width))
+
+
+def evidence_page(feed: Feed, width: int) -> Page:
+    page, claims = Page(), list(feed.state.claims.values())
+    if not claims:
+        page.add(line(("No agent has handed over a claim yet.", MUTED)))
+        return page
+    tally: Counter[str] = Counter(each.verdict for each in claims)
+    counts = [(f"{mark} {tally[v]} {v}", ink) for v, (mark, ink) in _VERDICTS.items() if tally[v]]
+    page.add(joined([(counted(len(claims), "claim"), "bold"), *counts]), BLANK)
+    id_width = min(max(len(each.id) for each in claims), width // 4)
+    for checked in claims:
+        claim, (mark, ink) = checked.claim, _VERDICTS[checked.verdict]
+        marker = line((mark, ink), " ", (f"{checked.id[-id_width:]:{id_width}}", "bold"), "  ")
+        room = width - marker.cell_length
+        about = (f"  {checked.task} · {claim.confidence} confidence", MUTED)
+        lines = wrapped(line(claim.text, about), room)
+        for each in claim.evidence:
+            quote = f"  “{' '.join(each.quote.split()):.200}”" if each.quote else ""
+            lines += wrapped(line((each.source, LIVE), (quote, f"italic {MUTED}")), room)
+        lines += prose(checked.reason, room, ink) if checked.reason else []
+        page.entry("claim", checked.id, *hanging(marker, lines))
+        page.add(BLANK)
+    return page

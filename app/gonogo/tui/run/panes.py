@@ -1,0 +1,149 @@
+"""A grid with the latest lines of each working task."""
+
+from textual.content import Content
+
+from gonogo.journal.state import RunState, TaskState
+from gonogo.tui import readings
+from gonogo.tui.feed import Feed
+from gonogo.tui.run.entries import Detail, entry, in_progress
+from gonogo.tui.sheet import Sheet
+from gonogo.tui.text.ink import (
+    ASKS,
+    BLANK,
+    FAINT,
+    MUTED,
+    fit,
+    fitting,
+    line,
+    link,
+    prose,
+)
+
+NARROWEST, LOWEST, MOST_PANES = 44, 9, 9
+
+
+def seating(state: RunState, seats: int) -> list[str]:
+    """Who has which pane. A task keeps its pane until it has ended and another needs one.
+
+    It follows from the state alone, so a replay seats every task where it sat.
+    """
+    started = [t for t in state.tasks.values() if t.started_at is not None]
+    workers = [t for t in started if t.spec.kind != "gate" and not t.spec.for_each]
+    seated: list[TaskState] = []
+    for task in sorted(workers, key=lambda task: task.started_at or 0):
+        if len(seated) < seats:
+            seated.append(task)
+            continue
+        seat = min(range(seats), key=lambda seat: seated[seat].ended_at or float("inf"))
+        freed_at = seated[seat].ended_at
+        if freed_at is not None and (task.ended_at is None or freed_at <= task.ended_at):
+            seated[seat] = task
+    return [task.id for task in seated]
+
+
+def vitals(feed: Feed, task: TaskState) -> list[tuple[str, str]]:
+    """Turn, context fill and model, most telling first."""
+    models = feed.state.spec.models.get(task.agent or "", ())
+    model = next((each for each in models if each.id == task.model), None)
+    if model is None:
+        return []
+    share = task.context_tokens / model.context_tokens
+    return [
+        (model.id.rpartition("/")[2], MUTED),
+        (f"context {share:.0%}", ASKS if share > 0.7 else MUTED),
+        (f"turn {task.effort.turns + (not task.has_ended and not task.open_calls)}", MUTED),
+    ]
+
+
+class Panes(Sheet):
+    def __init__(self, feed: Feed) -> None:
+        super().__init__("agents")
+        self.feed = feed
+        self.selected = ""
+        self.is_pinned = False
+        """Whether the selected task must have a pane."""
+        self._seating: tuple[object, list[str]] = (None, [])
+        self._panes: dict[str, tuple[object, list[Content]]] = {}
+        self._settled: dict[str, tuple[object, list[Content]]] = {}
+
+    def redraw(self) -> None:
+        width, height = self.width, self.height
+        if not (width and height):
+            return
+        # Seats are counted for the whole column, so that an opening gate reseats nobody.
+        columns = max(min(width // NARROWEST, 3), 1)
+        rows = max(min((self.screen.size.height - 4) // LOWEST, MOST_PANES // columns, 4), 1)
+        names = self._seated(columns * min(rows, max(height // 3, 1)))
+        if not names:
+            self.show([BLANK, line(("  No agent has started yet.", MUTED))])
+            return
+        columns = 1 if len(names) <= min(rows, 2) else min(columns, -(-len(names) // 2))
+        grid = [names[start : start + columns] for start in range(0, len(names), columns)]
+        lines: list[Content] = []
+        for row, pane_height in zip(grid, _shares(height, len(grid)), strict=True):
+            widths = _shares(width, len(row))
+            panes = [self._pane(*each, pane_height) for each in zip(row, widths, strict=True)]
+            lines += [line(*pieces) for pieces in zip(*panes, strict=True)]
+        self._panes = {name: self._panes[name] for name in names}
+        self._settled = {name: self._settled[name] for name in names}
+        self.show(lines)
+
+    def _seated(self, seats: int) -> list[str]:
+        state = self.feed.state
+        if self._seating[0] != (key := (self.feed.revision, seats)):
+            self._seating = (key, seating(state, seats))
+        names = list(self._seating[1])
+        task = state.tasks.get(self.selected)
+        if self.is_pinned and task and task.id not in names and task.started_at is not None:
+            ended = [seat for seat, name in enumerate(names) if state.tasks[name].has_ended]
+            seat = len(names) if len(names) < seats else (ended or [seats - 1])[-1]
+            names[seat : seat + 1] = [task.id]
+        return names
+
+    def _pane(self, name: str, width: int, height: int) -> list[Content]:
+        feed, task, is_chosen = self.feed, self.feed.state.tasks[name], name == self.selected
+        glyph, figures = readings.glyph(feed, task), readings.figures(feed, task)
+        progress = (task.attempt, len(task.transcript), len(task.stream), task.reason)
+        key = (width, height, is_chosen, glyph, figures.plain, progress)
+        if name in self._panes and self._panes[name][0] == key:
+            return self._panes[name][1]
+        ink = (MUTED if is_chosen else FAINT) if task.has_ended else glyph[1]
+        ink += "" if is_chosen or task.has_ended else " 60%"
+        strokes = "┏┓┗┛━┃" if is_chosen else "╭╮╰╯─│"
+        title = line(glyph, " ", readings.name(task))
+        is_held = task.reason and not task.has_ended
+        footer = line((task.reason, ASKS)) if is_held else fitting(vitals(feed, task), width - 6)
+        side = line((strokes[5], ink))
+        body = self._body(task, width - 4, max(height - 2, 0))
+        lines = [
+            _border(strokes[0] + strokes[4] + strokes[1], title, figures, width, ink),
+            *(line(side, " ", fit(each, width - 4), " ", side) for each in body),
+            _border(strokes[2] + strokes[4] + strokes[3], footer, BLANK, width, ink),
+        ]
+        self._panes[name] = (key, [link(each, f"task:{name}") for each in lines[:height]])
+        return self._panes[name][1]
+
+    def _body(self, task: TaskState, width: int, height: int) -> list[Content]:
+        key = (width, height, task.attempt, len(task.transcript))
+        if task.id not in self._settled or self._settled[task.id][0] != key:
+            settled: list[Content] = []
+            for index in range(len(task.transcript) - 1, task.attempt_start - 1, -1):
+                settled[:0] = entry(task, index, width, Detail.PANE)
+                if len(settled) >= height:
+                    break
+            self._settled[task.id] = (key, settled)
+        lines = self._settled[task.id][1] + in_progress(task, width, Detail.PANE, height)
+        lines = lines or prose(task.spec.brief[:2000], width, MUTED)[:height]
+        return [*lines[max(len(lines) - height, 0) :], *[BLANK] * (height - len(lines))]
+
+
+def _shares(total: int, count: int) -> list[int]:
+    return [(total + number) // count for number in range(count)]
+
+
+def _border(strokes: str, left: Content, right: Content, width: int, ink: str) -> Content:
+    right = line(" ", right, " ") if right and width > 30 else BLANK
+    left = left.truncate(max(width - right.cell_length - 6, 1), ellipsis=True)
+    left = line(" ", left, " ") if left else BLANK
+    between = strokes[1] * (width - left.cell_length - right.cell_length - 4)
+    return line((strokes[:2], ink), left, (between, ink), right, (strokes[1:], ink))

@@ -1,0 +1,80 @@
+"""When each task worked, and when it waited for a person."""
+
+from itertools import groupby
+
+from textual.content import Content
+
+from gonogo.journal import events as ev
+from gonogo.journal.state import TaskState
+from gonogo.tui import readings
+from gonogo.tui.feed import Feed
+from gonogo.tui.pager import Page
+from gonogo.tui.text.ink import (
+    ACCENT,
+    ASKS,
+    BLANK,
+    FAINT,
+    LIVE,
+    MUTED,
+    NO_GO,
+    duration,
+    fit,
+    fitting,
+    line,
+    spread,
+)
+
+_WAITED = ("▒", ASKS)
+_FIGURES = 15
+
+
+def timeline_page(feed: Feed, width: int) -> Page:
+    state, page = feed.state, Page()
+    name_width = min(width // 3, 34)
+    cells = max(width - name_width - _FIGURES - 1, 4)
+    critical = set(readings.critical_path(feed))
+    axis = spread(line(("0s", MUTED)), line((duration(feed.now - state.started_at), MUTED)), cells)
+    page.add(line(" " * (name_width + 1), axis))
+    tasks = sorted(state.tasks.values(), key=lambda task: _first_start(task) or float("inf"))
+    for task in tasks:
+        label = fit(line(readings.glyph(feed, task), " ", readings.name(task)), name_width)
+        bar = _bar(feed, task, cells, ACCENT if task.id in critical else LIVE)
+        figures = readings.figures(feed, task)
+        page.entry("task", task.id, line(label, " ", bar, spread(BLANK, figures, _FIGURES)))
+    legend = [(("▆", ACCENT), "critical path"), (("▆", LIVE), "working"), (_WAITED, "at a gate")]
+    page.add(
+        BLANK, fitting([line(mark, (f" {text}", MUTED)) for mark, text in legend], width, "  ")
+    )
+    return page
+
+
+def _first_start(task: TaskState) -> float | None:
+    return task.transcript[0].at if task.transcript else None
+
+
+def _bar(feed: Feed, task: TaskState, cells: int, ink: str) -> Content:
+    state = feed.state
+    per_second = cells / max(feed.now - state.started_at, 0.001)
+    marks = [("·", FAINT)] * cells
+
+    def paint(start: float, end: float | None, mark: tuple[str, str]) -> None:
+        first = min(int((start - state.started_at) * per_second), cells - 1)
+        last = min(
+            max(round(((end or feed.now) - state.started_at) * per_second), first + 1), cells
+        )
+        marks[first:last] = [mark] * (last - first)
+
+    began, gates = None, []
+    for _, at, event in task.transcript:
+        if type(event) is ev.TaskStarted:
+            began = at
+        elif type(event) is ev.TaskEnded and began is not None:
+            paint(began, at, ("▆", NO_GO if event.status in ("failed", "cancelled") else ink))
+            began = None
+        elif type(event) is ev.GateOpened:
+            gates.append(state.gates[event.gate])
+    if began is not None and task.started_at is not None:
+        paint(began, None, ("▆", ink))
+    for gate in gates:
+        paint(gate.opened_at, gate.closed_at, _WAITED)
+    return line(*((char * len(list(run)), colour) for (char, colour), run in groupby(marks)))

@@ -1,0 +1,1 @@
+"""Text as lines of literal `Content`. Nothing here knows a widget or a run."""
