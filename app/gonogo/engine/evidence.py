@@ -21,14 +21,13 @@ _HYPHENATION = re.compile(r"(?<=[^\W\d_])-(?:[ \t]*\n\s*)?(?=[^\W\d_])")
 _GREP_HIT = re.compile(r"^(.+?)[:-]\d+[:-](.*)$", re.MULTILINE)
 _LOCATOR = re.compile(r"(:\d+([-:,]\d+)*|#.*|,? \(?(lines?|pages?|pp?\.) ?\d.*)$")
 
-_SAYS_TESTS_PASS = re.compile(
-    r"\b(tests?|suite)\b[^.;\n]{0,30}?\b(pass(es|ed|ing)?|green)\b", re.IGNORECASE
-)
+_SAYS_TESTS_PASS = re.compile(r"\b(tests?|suite)\b.{0,40}?\b(pass(es|ed|ing)?|green)\b", re.I)
 _HEDGED = re.compile(
-    r"\b(not|no|never|none|if|when|once|until|should|must|will|would|may|make|makes|whether|"
-    r"but|except|fail\w*|only|before|\d+ of)\b|n't",
-    re.IGNORECASE,
+    r"\b(not|no|never|none|if|when|once|until|should|must|will|would|may|makes?|whether|\d+ of)\b"
+    r"|n't",
+    re.I,
 )
+_ADMITS_FAILURES = re.compile(r"\b([1-9]\d* fail|except\b|still fail|but\b.*\bfail)", re.I)
 _RUNS_TESTS = re.compile(r"test|\b(tox|nox|jest|mocha|rspec|prove|check|ci)\b")
 _ONLY_LOOKS = re.compile(r"\s*(echo|printf|true|ls|cat|grep|rg|find|head|tail|sed|wc|git|test)\b")
 
@@ -138,8 +137,11 @@ def _strings_in(value: object) -> Iterator[str]:
 
 
 def says_tests_pass(text: str) -> bool:
-    sentences = re.split(r"(?<=[.!?])\s+|\n", text)
-    return any(_SAYS_TESTS_PASS.search(each) and not _HEDGED.search(each) for each in sentences)
+    for sentence in re.split(r"(?<=[.!?;])\s+|\n", text):
+        if (found := _SAYS_TESTS_PASS.search(sentence)) and not _ADMITS_FAILURES.search(sentence):
+            if not _HEDGED.search(sentence[: found.end()]):
+                return True
+    return False
 
 
 def saw_tests_pass(state: RunState, task: TaskState) -> bool:

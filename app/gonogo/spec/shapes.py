@@ -1,8 +1,14 @@
 """The JSON Schemas of `inputs` and `output`, and their shorthand."""
 
+import re
+
 from gonogo.spec.base import Json
 
 _TYPES = ("string", "integer", "number", "boolean", "object", "array")
+_KEYWORD = re.compile(
+    r"title|description|default|examples|enum|const|format|pattern|required|items|contains|"
+    r"multipleOf|(min|max)[A-Zi]\w+|exclusive\w+|\w+(Items|Properties)"
+)
 _SCHEMA_KEYS = {"$schema", "$ref", "anyOf", "oneOf", "allOf"}
 
 
@@ -38,10 +44,14 @@ def expand(shape: object) -> Json:
 def _is_schema(shape: Json) -> bool:
     if _SCHEMA_KEYS & shape.keys():
         return True
-    if shape.get("type") not in _TYPES:
+    kinds = shape.get("type")
+    if not all(kind in (*_TYPES, "null") for kind in (kinds if isinstance(kinds, list) else [kinds])):
         return False
-    # `{type: string, name: string}` is shorthand with a field that is called "type".
-    return not any(value in _TYPES for key, value in shape.items() if key != "type")
+    # `{type: string, title: string}` is shorthand with a field that is called "type".
+    others = {key: value for key, value in shape.items() if key != "type"}
+    if kinds == "object" and isinstance(others.get("properties"), dict):
+        return True
+    return all(_KEYWORD.fullmatch(key) and value not in _TYPES for key, value in others.items())
 
 
 def _valid_schema(schema: Json) -> Json:
