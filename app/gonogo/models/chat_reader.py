@@ -13,7 +13,7 @@ from gonogo.models.chat_calls import Calls
 from gonogo.models.faults import CUT_OFF, stream_error
 from gonogo.models.history import (
     counted,
-    finished_reply,
+    finished,
     stamped,
 )
 from gonogo.models.wire import Answer, Fault, OnDelta, Request
@@ -27,6 +27,8 @@ _STOPS: dict[str, Stop] = {
     "sensitive": "refusal",
     "refusal": "refusal",
 }
+_SIGNED_FIELDS = ("reasoning_details", "thinking_blocks", "reasoning_items")
+_JOINED_FIELDS = ("text", "summary", "thinking")
 _FAILURES = ("error", "network_error", "insufficient_system_resource", "abort")
 
 
@@ -37,7 +39,7 @@ class Reader:
     text: list[str] = field(default_factory=list)
     thinking: list[str] = field(default_factory=list)
     thinking_field: str = ""
-    details: list[Json] = field(default_factory=list)
+    signed: Json = field(default_factory=dict)
     calls: Calls = field(default_factory=Calls)
     finish_reason: str | None = None
     has_refused: bool = False
@@ -64,8 +66,9 @@ class Reader:
             self.thinking_field = name
             self.thinking.append(thought)
             self.on_delta("thinking", thought)
-        for detail in delta.get("reasoning_details") or ():
-            self._add_detail(detail)
+        for name in _SIGNED_FIELDS:
+            for piece in delta.get(name) or ():
+                _join(self.signed.setdefault(name, []), piece)
         if refusal := delta.get("refusal"):
             self.has_refused = True
             self.text.append(refusal)
@@ -74,17 +77,6 @@ class Reader:
             if written := self.calls.add(fragment):
                 self.on_delta("call", written)
 
-    def _add_detail(self, detail: Json) -> None:
-        """Gateways stream signed reasoning in pieces, and want it back whole."""
-        last = self.details[-1] if self.details else {}
-        is_same = all(last.get(key) == detail.get(key) for key in ("type", "index"))
-        if not last or not is_same or "data" in detail or last.get("signature"):
-            self.details.append(detail)
-            return
-        for key, value in detail.items():
-            if value:
-                last[key] = (last.get(key) or "") + value if key in ("text", "summary") else value
-
     def outcome(self) -> Answer | Fault:
         if not self.finish_reason:
             return CUT_OFF
@@ -92,16 +84,29 @@ class Reader:
             return stream_error(f"The provider gave up on the reply: {self.finish_reason}.")
         model = self.request.model
         native: Json = {"field": self.thinking_field} if self.thinking else {}
-        if self.details:
-            native = {"reasoning_details": self.details}
         parts: list[Part] = [
-            Thinking("".join(self.thinking), stamped(model, native)),
+            Thinking("".join(self.thinking), stamped(model, self.signed or native)),
             Text("".join(self.text)),
             *self.calls.finished(model),
         ]
         reason = self.finish_reason.partition(":")[0]
         stop = "refusal" if self.has_refused else _STOPS.get(reason, "done")
-        return Answer(finished_reply(self.request, parts, stop), _usage(self.usage or {}))
+        return finished(self.request, parts, stop, _usage(self.usage or {}))
+
+
+def _join(blocks: list[Json], piece: Json) -> None:
+    """Signed reasoning is streamed in pieces, and must go back whole."""
+    last = blocks[-1] if blocks else {}
+    is_same = all(last.get(key) == piece.get(key) for key in ("type", "index"))
+    is_whole = "data" in piece or "encrypted_content" in piece
+    if not last or not is_same or is_whole or last.get("signature"):
+        blocks.append(piece)
+        return
+    for key, value in piece.items():
+        # With the signature, litellm repeats all the text that it signs.
+        is_repeat = piece.get("signature") and value == last.get(key)
+        if value and not is_repeat:
+            last[key] = (last.get(key) or "") + value if key in _JOINED_FIELDS else value
 
 
 def _usage(usage: Json) -> Usage | None:

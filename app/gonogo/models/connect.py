@@ -1,6 +1,6 @@
 """Picks a model's wire. An SDK takes up to two seconds to import, so only the needed one is."""
 
-from gonogo.models import chat, chat_reader, messages_api, responses_api
+from gonogo.models import chat, chat_reader, litellm_wire, messages_api, responses_api
 from gonogo.models.wire import Request, Wire
 from gonogo.spec.base import Json
 from gonogo.spec.model import Model
@@ -27,6 +27,8 @@ def connect(model: Model) -> Wire:
             import openai
 
             return SdkWire(openai, model, chat.PATH, chat.body, chat_reader.Reader)
+        case "litellm":
+            return litellm_wire.LitellmWire(model)
     raise ValueError(f"No wire reaches a {model.api} model.")
 
 
@@ -37,4 +39,6 @@ def request_body(request: Request) -> Json:
             return messages_api.body(request)
         case "openai-responses":
             return responses_api.body(request)
+        case "litellm":
+            return litellm_wire.body(request)
     return chat.body(request)

@@ -21,7 +21,7 @@ def describe(
     stated = facts.model_dump(exclude_none=True)
     prices = {name: stated.pop(name) for name in Rates.model_fields if name in stated}
     if is_free:
-        prices = _FREE
+        prices = _FREE | prices
     is_priced = _INPUT in prices and _OUTPUT in prices
     row = {} if is_priced and stated.keys() >= _DEFAULT_LIMITS.keys() else table.row(table_id)
     tiers = [prices] if is_priced else [tier | prices for tier in row.get("tiers", ())]

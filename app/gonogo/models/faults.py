@@ -8,6 +8,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 from gonogo.models.wire import Fault, FaultKind
+from gonogo.spec.model import Model
 
 CUT_OFF = Fault("unavailable", "The stream ended before the reply did.", maybe_billed=True)
 
@@ -54,6 +55,10 @@ def stream_error(error: object) -> Fault:
     if isinstance(code, int) and 400 <= code < 600:
         status = code
     return Fault(_kind(status, str(error)), _message(error), maybe_billed=True)
+
+
+def stalled(model: Model) -> Fault:
+    return Fault("unavailable", f"Nothing arrived for {model.stall_timeout_s:g} s.", True)
 
 
 def without_key(fault: Fault, key: str) -> Fault:

@@ -1,6 +1,6 @@
 """What every wire does to a conversation on its way out, and to a reply on its way in."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import get_args
 
@@ -16,7 +16,8 @@ from gonogo.journal.messages import (
     ToolResult,
     Usage,
 )
-from gonogo.models.wire import Request
+from gonogo.models.encoding import json_object
+from gonogo.models.wire import Answer, Request
 from gonogo.spec.base import Effort, Json
 from gonogo.spec.model import Model
 
@@ -63,10 +64,19 @@ def native_of(part: Part, model: Model) -> Json:
     return part.native.get(model.family, {}) if part.native else {}
 
 
-def finished_reply(request: Request, parts: Iterable[Part], stop: Stop) -> Reply:
+def finished(request: Request, parts: list[Part], stop: Stop, usage: Usage | None) -> Answer:
     """Gives each call an id of its own, and leaves all calls out of an unfinished reply."""
+    # llama.cpp and vLLM can report a normal end where the cap fell in the middle of a call.
+    is_at_cap = usage and usage.output_tokens >= request.max_output_tokens
+    last = parts[-1] if parts and is_at_cap and stop == "done" else None
+    if isinstance(last, ToolCall) and json_object(last.arguments) is None:
+        stop = "cut"
     kept: list[Part] = []
     taken = {""}
+    if request.model.api == "anthropic":
+        # Messages wants an id to be unique in the whole conversation.
+        replies = (message for message in request.messages if isinstance(message, Reply))
+        taken.update(call.id for reply in replies for call in reply.calls)
     for part in parts:
         if isinstance(part, ToolCall):
             if stop != "done":
@@ -79,7 +89,7 @@ def finished_reply(request: Request, parts: Iterable[Part], stop: Stop) -> Reply
             kept.append(ToolCall(call_id, part.name or "unnamed", arguments, part.native))
         elif part.text or (isinstance(part, Thinking) and part.native):
             kept.append(part)
-    return Reply(request.model.id, tuple(kept), stop)
+    return Answer(Reply(request.model.id, tuple(kept), stop), usage)
 
 
 def counted(fresh: int, cache_read: int, cache_write: int, output: int) -> Usage:

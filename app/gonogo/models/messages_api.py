@@ -19,7 +19,7 @@ from gonogo.models.history import (
     counted,
     effort_of,
     filled,
-    finished_reply,
+    finished,
     native_of,
     sendable,
     stamped,
@@ -164,9 +164,8 @@ class Reader:
     def outcome(self) -> Answer | Fault:
         if not self.stop_reason:
             return CUT_OFF
-        parts = filter(None, map(self._part, self.blocks))
-        reply = finished_reply(self.request, parts, _STOPS.get(self.stop_reason, "cut"))
-        return Answer(reply, self._usage())
+        parts = [part for block in self.blocks if (part := self._part(block))]
+        return finished(self.request, parts, _STOPS.get(self.stop_reason, "cut"), self._usage())
 
     def _part(self, block: _Block) -> Part | None:
         start, written, model = block.start, "".join(block.pieces), self.request.model
@@ -174,8 +173,9 @@ class Reader:
             case "text":
                 return Text(start.get("text", "") + written)
             case "tool_use":
-                arguments = written or encode(start.get("input") or {}).decode()
-                return ToolCall(start.get("id") or "", start["name"], arguments)
+                if not written and start.get("input"):
+                    written = encode(start["input"]).decode()
+                return ToolCall(start.get("id") or "", start["name"], written)
             case "thinking":
                 # Thinking that was cut off has no signature, and cannot go back.
                 signature = block.signature or start.get("signature")

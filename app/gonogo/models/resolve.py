@@ -108,12 +108,15 @@ class Resolver:
         families = self.registry.families
         if self._is_family_forced:
             return self._chosen
-        for name in (self._chosen, *families):
-            if name in families and model_id in families[name].ids.values():
-                return name
+        listing = [name for name, family in families.items() if model_id in family.ids.values()]
+        own = [name for name in listing if not families[name].dialect]
         chosen = families.get(self._chosen)
-        if chosen and chosen.base_url and not chosen.dialect:
+        # Whoever made a gateway the default does not expect a vendor's id to go around it.
+        is_gateway = chosen and chosen.base_url and not chosen.dialect
+        if self._chosen in listing or (is_gateway and not own):
             return self._chosen
+        if listing:
+            return (own or listing)[0]
         provider = self._provider(model_id)
         return self._vendor(provider) or provider or self.default_family
 

@@ -22,7 +22,7 @@ from gonogo.models.history import (
     data_url,
     effort_of,
     filled,
-    finished_reply,
+    finished,
     native_of,
     sendable,
     stamped,
@@ -149,9 +149,9 @@ class Reader:
         if self.response is None:
             return CUT_OFF
         items = self.items or self.response.get("output") or []
-        parts = filter(None, map(self._part, items))
-        reply = finished_reply(self.request, parts, self._stop(self.response, items))
-        return Answer(reply, _usage(self.response.get("usage") or {}))
+        parts = [part for item in items if (part := self._part(item))]
+        usage = _usage(self.response.get("usage") or {})
+        return finished(self.request, parts, self._stop(self.response, items), usage)
 
     def _stop(self, response: Json, items: list[Json]) -> Stop:
         reason = (response.get("incomplete_details") or {}).get("reason")

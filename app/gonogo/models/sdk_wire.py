@@ -5,15 +5,18 @@ its typed layers would cost several times the rest of a turn.
 """
 
 import os
+import time
 from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from types import ModuleType
 from typing import Any, Protocol
 
+import anyio
 import httpx2
 
-from gonogo.models.encoding import decode, encode
-from gonogo.models.faults import CUT_OFF, rejection, without_key
+from gonogo.models.encoding import decode, encode, json_object
+from gonogo.models.faults import CUT_OFF, rejection, stalled, stream_error, without_key
 from gonogo.models.keys import NO_KEY, read_key
 from gonogo.models.wire import Answer, Fault, OnDelta, Request
 from gonogo.spec.base import Json
@@ -21,6 +24,9 @@ from gonogo.spec.model import Model
 
 _CONNECT_TIMEOUT_S = 30
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+_DATA = (b"data: {", b"data:{")
+_PING = (b'data: {"type": "ping"', b'data: {"type":"ping"')
+_NOT_A_STREAM = ("application/json", "text/html")
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
@@ -43,6 +49,10 @@ class SdkWire:
         self._sdk, self._path, self._body, self._reader = sdk, path, body, reader
         self._key = read_key(model.api_key_env)
         self._stream_class = sdk.AsyncStream[object]
+        self._transport_errors = (sdk.APIConnectionError, httpx2.HTTPError, OSError)
+        with ThreadPoolExecutor(1) as thread:
+            # anyio imports its backend on first use, which would hold up the running loop.
+            thread.submit(anyio.run, anyio.sleep, 0).result()
         unlimited = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
         with _sdk_settings_hidden():
             self._client: Any = sdk.AsyncClient(
@@ -73,49 +83,64 @@ class SdkWire:
             )
         except self._sdk.APIStatusError as error:
             return rejection(error.status_code, error.body, error.response.headers)
-        except (self._sdk.APIConnectionError, httpx2.HTTPError) as error:
-            return _broken(
-                error.__cause__ if isinstance(error, self._sdk.APIError) else error, request.model
-            )
+        except self._transport_errors as error:
+            return _broken(error, request.model)
+        reader = self._reader(request, on_delta)
         try:
-            return await _read(stream.response, self._reader(request, on_delta), request.model)
+            return await self._read(stream.response, reader, request.model)
         except _MALFORMED as error:
             return Fault("unavailable", f"The stream could not be read: {error!r}", True)
         finally:
             await stream.response.aclose()
 
+    async def _read(
+        self, response: httpx2.Response, reader: Reader, model: Model
+    ) -> Answer | Fault:
+        try:
+            if response.headers.get("content-type", "").startswith(_NOT_A_STREAM):
+                start = (await response.aread()).decode(errors="replace")
+                if error_sent := (json_object(start) or {}).get("error"):
+                    return stream_error(error_sent)
+                message = (
+                    f"{model.base_url} did not stream. Check base_url and api. It sent: {start}"
+                )
+                return Fault("rejected", message, maybe_billed=True)
+            async for batch in _event_data(response, model.stall_timeout_s):
+                for data in batch:
+                    if fault := reader.read(decode(data)):
+                        return fault
+        except self._transport_errors as error:
+            # A connection that fails after the terminal event has still delivered the reply.
+            outcome = reader.outcome()
+            return _broken(error, model) if outcome is CUT_OFF else outcome
+        return reader.outcome()
 
-async def _read(response: httpx2.Response, reader: Reader, model: Model) -> Answer | Fault:
-    try:
-        if response.headers.get("content-type", "").startswith(("application/json", "text/html")):
-            start = (await response.aread()).decode(errors="replace")
-            message = f"{model.base_url} did not stream. Check base_url and api. It sent: {start}"
-            return Fault("rejected", message, maybe_billed=True)
-        async for batch in _event_data(response):
-            for data in batch:
-                if fault := reader.read(decode(data)):
-                    return fault
-    except (httpx2.HTTPError, OSError) as error:
-        # A connection that fails after the terminal event has still delivered the reply.
-        outcome = reader.outcome()
-        return _broken(error, model) if outcome is CUT_OFF else outcome
-    return reader.outcome()
 
-
-async def _event_data(response: httpx2.Response) -> AsyncIterator[list[bytes]]:
+async def _event_data(
+    response: httpx2.Response, stall_timeout_s: float
+) -> AsyncIterator[list[bytes]]:
     """The JSON of the server-sent events in each read. Every provider puts it on one line."""
-    rest = b""
+    rest, progressed_at = b"", time.monotonic()
     async for received in response.aiter_bytes():
         *lines, rest = (rest + received).split(b"\n")
-        yield [line[5:] for line in lines if line.startswith((b"data: {", b"data:{"))]
+        batch = [
+            line[5:] for line in lines if line.startswith(_DATA) and not line.startswith(_PING)
+        ]
+        if batch:
+            progressed_at = time.monotonic()
+            yield batch
+        elif time.monotonic() - progressed_at > stall_timeout_s:
+            raise httpx2.ReadTimeout("Keep-alives are not progress.")
 
 
-def _broken(error: BaseException | None, model: Model) -> Fault:
+def _broken(error: BaseException, model: Model) -> Fault:
+    if not isinstance(error, httpx2.HTTPError):
+        error = error.__cause__ or error
     reason = str(error) or type(error).__name__
     if isinstance(error, _NEVER_SENT):
         return Fault("unavailable", f"Could not connect to {model.base_url}: {reason}")
     if isinstance(error, httpx2.TimeoutException):
-        return Fault("unavailable", f"Nothing arrived for {model.stall_timeout_s:g} s.", True)
+        return stalled(model)
     return Fault("unavailable", f"The connection broke: {reason}", True)
 
 

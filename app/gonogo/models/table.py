@@ -14,7 +14,7 @@ from pydantic_core import from_json, to_json
 
 from gonogo.spec.base import Effort, Json
 
-_INDEX_FORMAT = 1
+_INDEX_FORMAT = 2
 _PRICES = {
     "input_cost_per_token": "input_usd_per_mtok",
     "output_cost_per_token": "output_usd_per_mtok",
@@ -114,6 +114,6 @@ def _tiers(entry: Json) -> list[Json]:
             if usd_per_token and (found := _PRICE_KEY.fullmatch(key)):
                 above = int(found[2]) * 1000 if found[2] else int(prices.get("range", [0])[0])
                 tier, name = tiers.setdefault(above, {}), _PRICES[found[1]]
-                price = Decimal(str(usd_per_token)).scaleb(6)
+                price = Decimal(f"{Decimal(str(usd_per_token)).scaleb(6):f}")
                 tier[name] = max(price, tier.get(name, price))
     return [{"above_tokens": above, **tiers[above]} for above in sorted(tiers)]

@@ -68,14 +68,14 @@ def _of(blocks, kind):
 
 def _read_user(asked, blocks):
     for block in blocks:
-        if block["type"] != "tool_result":
-            asked.add_user(block["text"])
-            continue
-        inner = _blocks(asked, block["content"])
+        inner = _blocks(asked, block.get("content", [block]))
         images = [image["source"]["data"] for image in _of(inner, "image")]
         check(not (images and block.get("is_error")), "all content must be text if is_error")
         asked.images += images
-        asked.add_result(block["tool_use_id"], "".join(b["text"] for b in _of(inner, "text")))
+        if block["type"] == "tool_result":
+            asked.add_result(block["tool_use_id"], "".join(b["text"] for b in _of(inner, "text")))
+        elif block["type"] == "text":
+            asked.add_user(block["text"])
     asked.check_answered()
 
 

@@ -145,7 +145,7 @@ class Provider:
             self.active -= 1
 
     def _refusal(self, asked, sent):
-        key = asked.headers.get("x-api-key" if asked.api == "anthropic" else "authorization", "")
+        key = asked.headers.get("x-api-key") or asked.headers.get("authorization", "")
         if self.key and key.removeprefix("Bearer ") != self.key:
             return bad_key(key)
         try:

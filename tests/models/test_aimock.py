@@ -1,0 +1,59 @@
+"""The three native wires against a server that others wrote."""
+
+import json
+
+import pytest
+
+from gonogo.journal.messages import ToolResult, ToolSchema, UserMessage
+from gonogo.models.connect import connect
+from gonogo.models.wire import Request
+from tests.support.provider import NATIVE_APIS
+from tests.support.provider.aimock import aimock, aimock_registry
+
+READS = [{"name": "read_file", "arguments": {"path": path}} for path in ("a.txt", "b.txt")]
+SUBMIT = {"name": "submit", "arguments": {"summary": "The second file says beta."}}
+USAGE = {
+    "prompt_tokens": 1000,
+    "completion_tokens": 100,
+    "input_tokens": 1000,
+    "output_tokens": 100,
+}
+FIXTURES = [
+    {"match": {"toolResultContains": "beta"}, "response": {"toolCalls": [SUBMIT], "usage": USAGE}},
+    {
+        "match": {"hasToolResult": False},
+        "response": {
+            "reasoning": "Both files matter.",
+            "content": "Reading.",
+            "toolCalls": READS,
+            "usage": USAGE,
+        },
+    },
+]
+
+
+@pytest.fixture(scope="module")
+def url():
+    with aimock(FIXTURES) as address:
+        yield address
+
+
+@pytest.mark.parametrize("api", NATIVE_APIS)
+async def test_a_wire_reads_reasoning_parallel_calls_and_usage(resolver, url, api):
+    (model,) = resolver(aimock_registry(url, api)).chain("worker", "balanced")
+    tools = [ToolSchema(name, name, {"type": "object"}) for name in ("read_file", "submit")]
+    messages, wire = [UserMessage("Read both.")], connect(model)
+
+    async def send():
+        return await wire.send(Request(model, "Be brief.", tools, messages, 500), lambda *_: None)
+
+    first = await send()
+    assert [part.text for part in first.reply.parts[:2]] == ["Both files matter.", "Reading."]
+    assert [json.loads(call.arguments) for call in first.reply.calls] == [
+        r["arguments"] for r in READS
+    ]
+    assert (first.usage.prompt_tokens, first.usage.output_tokens) == (1000, 100)
+    a, b = first.reply.calls
+    messages += [first.reply, ToolResult(a.id, "alpha"), ToolResult(b.id, "beta")]
+    assert [call.name for call in (await send()).reply.calls] == ["submit"]
+    await wire.close()
