@@ -31,9 +31,9 @@ def judge_command(policy: Policy, command: str, *, sandboxed: bool) -> Verdict:
     verdicts = [*_by_allow_rules(policy, command, tool, is_contained)]
     verdicts += _named_files(policy, found, is_contained)
     if found.unclear:
-        verdicts.append(Asks(f"The command cannot be checked: {found.unclear}."))
+        verdicts.append(_in_doubt(policy, f"The command cannot be checked: {found.unclear}."))
     elif rule := first(deny + ask, lambda pattern: may_restrict(pattern, command)):
-        verdicts.append(Asks(f"What the shell fills in may match the rule {written(rule)}."))
+        verdicts.append(_in_doubt(policy, f"What bash fills in may match {written(rule)}."))
     return asked_by(first(ask, lambda pattern: restricts(pattern, command)), strictest(verdicts))
 
 
@@ -46,6 +46,12 @@ def restricts(pattern: str, command: str) -> bool:
 
 def may_restrict(pattern: str, command: str) -> bool:
     return any(map(command_pattern(pattern).may_restrict, split(command).parts))
+
+
+def _in_doubt(policy: Policy, reason: str) -> Verdict:
+    if policy.autonomy == "pre-approved":
+        return Denied("posture", f"{reason} Write a plainer command.")
+    return Asks(reason)
 
 
 def _by_allow_rules(policy: Policy, command: str, tool: str, contained: bool) -> Iterator[Verdict]:
@@ -109,7 +115,7 @@ def _named_files(policy: Policy, found: Split, is_contained: bool) -> Iterator[V
     for path in islice(_existing_paths(policy, found), _MAX_NAMED_FILES):
         match judge_read(reading, path):
             case Denied(rule="secret") if not is_contained:
-                yield Asks(f"The command names {path}, which may hold secrets.")
+                yield _in_doubt(policy, f"The command names {path}, which may hold secrets.")
             case Denied(rule="secret" | "outside-project"):
                 pass
             case verdict:
@@ -128,7 +134,8 @@ def _existing_paths(policy: Policy, found: Split) -> Iterator[str]:
             spelled = re.sub(r"^\$\{?HOME\b\}?", "~", plain(name))
             path = spelled if spelled.startswith("~") else os.path.join(folder, spelled)
             real = os.path.join(policy.workspace.root, os.path.expanduser(path))
-            if UNKNOWN in name and len(name) < 1000:
+            # A deeper glob could walk the whole disk.
+            if UNKNOWN in name and sum(map(glob.has_magic, path.split("/"))) <= 3:
                 yield from glob.iglob(real)
             elif os.path.lexists(real):
                 yield path.removeprefix("./")

@@ -28,6 +28,7 @@ def names_tool(name: str, tool: str) -> bool:
     """Whether a contract's or a rule's name means this tool: `mcp__server` means all its tools."""
     if not name.startswith(MCP_PREFIX):
         return name == tool
+    name = name.replace(".", "_")
     is_server = "__" not in name.removeprefix(MCP_PREFIX)
     return fnmatchcase(tool, name) or (is_server and tool.startswith(f"{name}__"))
 

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from gonogo.guard.misreadings import heredoc_text, misreading
-from gonogo.guard.words import UNKNOWN, Part, text_of, words_of
+from gonogo.guard.words import MASKED_DASH, UNKNOWN, Part, text_of, words_of
 from gonogo.guard.wrappers import wrapped
 
 if TYPE_CHECKING:
@@ -14,8 +14,10 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 120_000
 MAX_DEPTH = 12
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
-_RESERVED = re.compile(r"[!{}]|coproc|do|done|elif|else|esac|fi|for|function|if|then|until|while")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+_RESERVED = re.compile(
+    r"\w+\[.*|[!{}]|coproc|do|done|elif|else|esac|fi|for|function|if|then|until|while"
+)
 _COMMANDS = ("command", "declaration_command", "unset_command")
 _HARMLESS_FILES = ("/dev/null", "/dev/stdout", "/dev/stderr")
 # Bash runs a substitution in an array index or a prompt string, however it was quoted.
@@ -57,7 +59,7 @@ class _Reader:
         self.found.unclear = self.found.unclear or why
 
     def script(self, text: str) -> None:
-        source = text.encode(errors="replace")
+        source = _within_grammar(text).encode(errors="replace")
         if len(source) > MAX_BYTES or self.depth > MAX_DEPTH:
             return self.doubt("it is too long or too deeply nested")
         if _CONTROL.search(text):
@@ -84,6 +86,9 @@ class _Reader:
         elif kind in _COMMANDS:
             own = [child for child in node.children if not child.type.endswith("_redirect")]
             own += _words_after_redirections(node) + strays.pop(node.id, [])
+            name = node.child_by_field_name("name")
+            if name and not Part(words_of([name])).argv:
+                self.doubt("a program's name looks like an assignment")
             self.command(words_of(sorted(own, key=lambda child: child.start_byte)))
         elif kind == "variable_assignment":
             if node.parent and node.parent.type not in _COMMANDS:
@@ -125,6 +130,12 @@ class _Reader:
             is_descriptor = operator.endswith("&") and re.fullmatch(r"\d*-?", target)
             if not is_descriptor and target not in _HARMLESS_FILES:
                 (self.found.writes if ">" in operator else self.found.reads).append(target)
+
+
+def _within_grammar(text: str) -> str:
+    """The grammar trips twice over the common `python - <<EOF 2>&1 | tail`."""
+    text = re.sub(r"(?<=[ \t])-(?=[ \t]*\d*[<>])", MASKED_DASH, text)
+    return re.sub(r"""(<<-? ?(['"]?)\w+\2) 2>&1(?= )""", r"\1", text)
 
 
 def _words_after_redirections(node: "Node") -> list["Node"]:

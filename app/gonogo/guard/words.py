@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 UNKNOWN = "\0"
 """Stands in a word before a variable, a substitution or a glob. No real argument can hold it."""
+MASKED_DASH = "\x7f"
+"""Stands for the "-" of `python - <<EOF` while it is parsed, since the grammar would drop it."""
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(\[.*?\])?\+?=")
 _ESCAPE_OR_GLOB = re.compile(r"\\(.)|([*?\[{$])", re.DOTALL)
@@ -63,7 +65,7 @@ def words_of(nodes: Iterable["Node"]) -> tuple[str, ...]:
         # The grammar splits some words, such as $"x", that bash does not.
         words.append((words.pop() if node.start_byte == end else "") + _value(node))
         end = node.end_byte
-    return tuple(_INERT.sub("", word) for word in words)
+    return tuple(_INERT.sub("", word).replace(MASKED_DASH, "-") for word in words)
 
 
 def _value(node: "Node") -> str:

@@ -1,12 +1,12 @@
 """Unified diffs, in a time that does not depend on luck."""
 
 import re
-from difflib import unified_diff
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import Any
 
-_CONTEXT = 3
 # difflib can take minutes on long texts with many equal lines.
 _MAX_COMPARED = 2_000_000
-_HUNK = re.compile(r"(?<= [-+])\d+")
 
 
 def unified(path: str, old: bytes | None, new: bytes | None) -> str:
@@ -17,35 +17,53 @@ def unified(path: str, old: bytes | None, new: bytes | None) -> str:
     header = "--- {}\n+++ {}\n".format(*sides)
     if b"\0" in (old or b"") or b"\0" in (new or b""):
         return f"{header}Binary files differ\n"
-    before, after = _lines(old), _lines(new)
-    head = max(0, _shared(before, after) - _CONTEXT)
-    before, after = before[head:], after[head:]
-    if tail := max(0, _shared(before[: _CONTEXT - 1 : -1], after[: _CONTEXT - 1 : -1]) - _CONTEXT):
-        before, after = before[:-tail], after[:-tail]
-
-    if len(before) * len(after) > _MAX_COMPARED and not _is_varied(before, after):
-        lines = [f"@@ -1,{len(before)} +1,{len(after)} @@\n"]
-        lines += [f"-{line}" for line in before] + [f"+{line}" for line in after]
-    else:
-        lines = list(unified_diff(before, after, n=_CONTEXT))[2:]
-    return header + "".join(_finished(line, head) for line in lines)
+    lines = _hunks(_lines(old), _lines(new))
+    unended = "\n\\ No newline at end of file\n"
+    return header + "".join(line if line.endswith("\n") else line + unended for line in lines)
 
 
 def _lines(content: bytes | None) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", (content or b"").decode(errors="replace"))
 
 
+def _hunks(before: list[str], after: list[str]) -> Iterator[str]:
+    for group in _Differences(before, after).get_grouped_opcodes():
+        first, last = group[0], group[-1]
+        yield f"@@ -{_span(first[1], last[2])} +{_span(first[3], last[4])} @@\n"
+        for kind, start, end, new_start, new_end in group:
+            yield from (f"{' ' if kind == 'equal' else '-'}{line}" for line in before[start:end])
+            if kind != "equal":
+                yield from (f"+{line}" for line in after[new_start:new_end])
+
+
+def _span(start: int, end: int) -> str:
+    return f"{end}" if end - start == 1 else f"{min(start + 1, end)},{end - start}"
+
+
+class _Differences(SequenceMatcher[str]):
+    """Compares only what lies between the common start and the common end."""
+
+    def __init__(self, before: list[str], after: list[str]) -> None:
+        super().__init__()
+        self._before, self._after = before, after
+
+    def get_opcodes(self) -> list[Any]:
+        before, after = self._before, self._after
+        head = _shared(before, after)
+        tail = _shared(before[head:][::-1], after[head:][::-1])
+        end, new_end = len(before) - tail, len(after) - tail
+        old, new = before[head:end], after[head:new_end]
+        middle: list[Any] = [("replace", 0, len(old), 0, len(new))]
+        is_like_code = len(old) + len(new) < 12_000 and len(set(new)) > len(new) // 3
+        if is_like_code or len(old) * len(new) <= _MAX_COMPARED:
+            middle = SequenceMatcher(None, old, new).get_opcodes()
+        return [
+            ("equal", 0, head, 0, head),
+            *((kind, *(head + edge for edge in edges)) for kind, *edges in middle),
+            ("equal", end, len(before), new_end, len(after)),
+        ]
+
+
 def _shared(first: list[str], second: list[str]) -> int:
     pairs = enumerate(zip(first, second, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
-
-
-def _is_varied(before: list[str], after: list[str]) -> bool:
-    """Whether this is like source code, which difflib compares quickly up to a fair size."""
-    return len(before) + len(after) < 12_000 and len(set(after)) > len(after) // 3
-
-
-def _finished(line: str, shift: int) -> str:
-    if line.startswith("@@"):
-        return _HUNK.sub(lambda number: str(int(number[0]) + shift), line)
-    return line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

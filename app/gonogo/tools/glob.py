@@ -10,6 +10,7 @@ from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
 from gonogo.tools.locations import shown, split_pattern
 from gonogo.tools.searching import TIMEOUT_S, git, is_ignored, prefix_of, sifted_page
+from gonogo.tools.wildcards import choices, matcher
 
 _LIMIT = 500
 
@@ -43,7 +44,7 @@ class Glob(TypedTool[GlobArguments]):
         try:
             files = await _files(folder, context, await is_ignored(folder, context))
             names = await asyncio.to_thread(_matching, files, rest or "**")
-        except _ListingFailed as why:
+        except (_ListingFailed, ValueError) as why:
             return Outcome.error(f"{name} cannot be listed: {why}. Try a narrower pattern.")
         prefix = prefix_of(name)
         # Git still lists a tracked file that was deleted.
@@ -54,18 +55,7 @@ class Glob(TypedTool[GlobArguments]):
 
 
 def _matching(files: list[str], pattern: str) -> list[str]:
-    from wcmatch import glob
-    from wcmatch._wcparse import PatternLimitException
-
-    if pattern.count("*") > 8:
-        raise _ListingFailed("the pattern has too many wildcards")
-    # Brackets are literal, as in `writes`: web frameworks name real folders "[id]".
-    literal = pattern.replace("[", r"\[") + ("**" if pattern.endswith("/") else "")
-    try:
-        matcher = glob.compile(literal, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE)
-    except PatternLimitException:
-        raise _ListingFailed("the pattern has too many choices") from None
-    return sorted(set(matcher.filter(files)))
+    return sorted({name for each in choices(pattern) for name in filter(matcher(each), files)})
 
 
 async def _files(folder: Path, context: Context, with_ignored: bool) -> list[str]:

@@ -2,13 +2,14 @@ import os
 import re
 from collections.abc import Iterator
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from gonogo.spec.base import Frozen
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
 from gonogo.tools.locations import shown
 from gonogo.tools.searching import TIMEOUT_S, git, is_ignored, prefix_of, sifted_page
+from gonogo.tools.wildcards import choices
 
 _LIMIT = 200
 _LINE_CHARS = 400
@@ -23,6 +24,12 @@ class GrepArguments(Frozen):
     context: int = Field(default=0, ge=0, description="Lines around each hit")
     files_only: bool = False
     offset: int = Field(default=0, ge=0)
+
+    @field_validator("glob")
+    @classmethod
+    def _has_few_choices(cls, pattern: str) -> str:
+        choices(pattern)
+        return pattern
 
 
 class Grep(TypedTool[GrepArguments]):
@@ -68,25 +75,12 @@ class Grep(TypedTool[GrepArguments]):
 
 
 def _pathspecs(pattern: str) -> list[str]:
-    """Git knows no braces."""
-    choices = [pattern.removeprefix("./")] if pattern else []
-    while len(choices) < 200 and any(re.search(r"\{[^{}]*\}", each) for each in choices):
-        choices = [expanded for each in choices for expanded in _expand_one(each)]
     specs = []
-    for choice in choices:
+    for choice in filter(None, choices(pattern.removeprefix("./"))):
         magic = "glob,exclude" if choice.startswith("!") else "glob"
         path = choice.removeprefix("!").replace("[", r"\[")
         specs.append(f":({magic}){path if '/' in path else f'**/{path}'}")
     return specs
-
-
-def _expand_one(pattern: str) -> list[str]:
-    found = re.search(r"\{([^{}]*)\}", pattern)
-    if not found:
-        return [pattern]
-    return [
-        pattern[: found.start()] + each + pattern[found.end() :] for each in found[1].split(",")
-    ]
 
 
 def _explain(errors: str) -> str:

@@ -1,0 +1,16 @@
+import pytest
+
+from gonogo.workspace import sandbox
+from tests.tools.conftest import project
+
+__all__ = ["project"]
+
+
+@pytest.fixture
+def with_sandbox(monkeypatch):
+    monkeypatch.setattr(sandbox, "sandbox_problem", lambda: None)
+
+
+@pytest.fixture
+def without_sandbox(with_sandbox, monkeypatch):
+    monkeypatch.setattr(sandbox, "sandbox_problem", lambda: "bubblewrap is not installed")
