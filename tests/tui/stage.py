@@ -7,6 +7,9 @@ from contextlib import asynccontextmanager
 from decimal import Decimal
 from itertools import count
 
+from textual import events
+from textual.keys import _character_to_key
+
 from gonogo.journal import events as ev
 from gonogo.journal.forecast import Forecast
 from gonogo.journal.messages import Reply, Text, ToolCall, ToolResult, Usage
@@ -18,6 +21,8 @@ from gonogo.spec.model import Model, Rates
 from gonogo.spec.run import Launch, RunSpec
 from gonogo.tui.app import Cockpit
 from gonogo.tui.keyboard import TYPING_GAP_S
+
+PATIENCE_S = 5
 
 
 def agent(name, needs="", title="", role="worker", **more):
@@ -82,14 +87,18 @@ class Stage:
         self.recorder = Recorder.begin(journal, run_id, ev.SpecFrozen(spec))
         self.state, self.emit = self.recorder.state, self.recorder.emit
         self.commit = self.recorder.commit
-        self._numbers = count(1)
+        self._numbers, self._is_alive = count(1), True
         self.emit(ev.BudgetSet(Decimal(5)))
 
     async def serve(self):
-        while True:
+        while self._is_alive:
             await self.recorder.take_commands()
             await self.commit()
             await asyncio.sleep(0.02)
+        self.lock.release()
+
+    def die(self):
+        self._is_alive = False
 
     def start(self, *names):
         for name in names:
@@ -210,7 +219,7 @@ class User:
     def text(self):
         return screen_text(self.app)
 
-    async def until(self, condition, patience_s=30):
+    async def until(self, condition, patience_s=PATIENCE_S):
         deadline = time.monotonic() + patience_s
         while not condition():
             assert time.monotonic() < deadline, f"It never happened. The screen:\n{self.text}"
@@ -222,16 +231,23 @@ class User:
     async def stops_seeing(self, text):
         await self.until(lambda: text not in self.text)
 
-    async def press(self, *keys):
-        from textual import events
-        from textual.keys import _character_to_key
-
+    async def press(self, *keys, at=None):
         for key in keys:
             name, character = (_character_to_key(key), key) if len(key) == 1 else (key, None)
-            self.app.post_message(events.Key(name, character))
+            event = events.Key(name, " " if key == "space" else character)
+            event.time = at or event.time
+            self.app.post_message(event)
         handled = asyncio.Event()
         self.app.call_later(handled.set)
         await self.until(lambda: handled.is_set() or not self.app.is_running)
+
+    async def confirm(self):
+        await self.press("enter", at=time.monotonic() + TYPING_GAP_S)
+
+    async def click(self, text, times=1):
+        rows = self.text.split("\n")
+        y = next(number for number, row in enumerate(rows) if text in row)
+        await self.pilot.click(offset=(rows[y].index(text), y), times=times)
 
     async def answer(self, key):
         """Press a key for the gate on screen, as one who has read it does."""
@@ -242,9 +258,13 @@ class User:
 
 
 @asynccontextmanager
-async def sitting(places, actions, run_id=None, size=(120, 36), **options):
+async def sitting(places, actions, stage=None, size=(120, 36), **options):
+    if stage:
+        await stage.commit()
+    run_id = stage and stage.id
     app = Cockpit(places, actions, run_id, **options)
     async with app.run_test(size=size, notifications=True) as pilot:
         user = User(pilot)
-        await user.sees("help")
+        await user.until(lambda: type(app.screen).__name__ not in ("Screen", "Opening"))
+        await user.sees("esc" if app.screen.is_modal else "help")
         yield user

@@ -17,6 +17,7 @@ from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
 from gonogo.tui.actions import Actions
 from gonogo.tui.base import Base, Opening
+from gonogo.tui.field import TextField
 from gonogo.tui.keyboard import Keyboard
 from gonogo.tui.text.ink import line, visible
 from gonogo.tui.themes import DARK, LIGHT, wants_no_color
@@ -94,7 +95,9 @@ class Cockpit(App[str | None]):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
             self.keyboard.saw(event)
-        await super().on_event(event)
+        focused = self.focused if isinstance(event, events.Key | events.Paste) else None
+        if event.is_forwarded or not (isinstance(focused, TextField) and focused.takes(event)):
+            await super().on_event(event)
 
     async def _show(self, screen: Screen[None]) -> None:
         while len(self.screen_stack) > 2:

@@ -9,6 +9,7 @@ from textual.content import Content
 from textual.dom import DOMNode
 from textual.screen import Screen
 
+from gonogo.tui.keyboard import key
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.ink import (
     BLANK,
@@ -29,11 +30,6 @@ if TYPE_CHECKING:
     from gonogo.tui.app import Cockpit
 
 T = TypeVar("T")
-
-
-def key(keys: str, action: str, description: str, *, show: bool = True) -> Binding:
-    """Priority keeps keys in order: those typed after one that opens a field go to that field."""
-    return Binding(keys, action, description, show=show, priority=True)
 
 
 class Base(Screen[None]):

@@ -2,33 +2,26 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
-from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
+from gonogo.tui.field import TextField
+from gonogo.tui.keyboard import key
 from gonogo.tui.pager import Document, Page, Pager
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.ink import MUTED, fit, hint, joined, line, prose, visible
 
+if TYPE_CHECKING:
+    from gonogo.tui.app import Cockpit
+
 Draw = Callable[[int], list[Content]]
-
-
-class TextField(Input):
-    def __init__(self, value: str = "", placeholder: str = "", id: str | None = None) -> None:
-        shown, example = line(value).plain, line(placeholder).plain
-        super().__init__(shown, example, id=id, compact=True, select_on_focus=False)
-        self.cursor_blink = False
-
-    def _on_paste(self, event: events.Paste) -> None:
-        # Input keeps only the first line of a paste.
-        event.prevent_default().stop()
-        self.replace(visible(" ".join(event.text.splitlines())), *self.selection)
+_ANSWER_KEYS = ("enter", "y", "n", "p", "X", "q", "question_mark")
 
 
 class Field(NamedTuple):
@@ -40,7 +33,12 @@ class Field(NamedTuple):
 class Form(ModalScreen[list[str] | None]):
     """Text fields at the foot of the screen. `check` says what is wrong with the answers."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Cancel")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "submit"),
+        key("tab,down", "app.focus_next"),
+        key("shift+tab,up", "app.focus_previous"),
+        key("escape", "dismiss(None)"),
+    ]
 
     def __init__(
         self, title: str, *fields: Field, check: Callable[[list[str]], str | None] | None = None
@@ -64,21 +62,26 @@ class Form(ModalScreen[list[str] | None]):
         self._problem.display = False
         self.set_focus(self._inputs[0])
 
-    def on_input_submitted(self, message: Input.Submitted) -> None:
+    def action_submit(self) -> None:
         answers = [each.value.strip() for each in self._inputs]
-        if message.input is not self._inputs[-1]:
+        if self.focused is not self._inputs[-1]:
             self.focus_next()
         elif problem := self._check and self._check(answers):
             self._problem.update(line(problem))
             self._problem.display = True
-        elif self.is_active:
+        else:
             self.dismiss(answers)
 
 
 class Reader(ModalScreen[str | None]):
     """A document, and the keys that answer it. It closes with the key, or None for escape."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Close")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(key(name, f"press({name!r})") for name in _ANSWER_KEYS),
+        key("slash", "search"),
+        key("c", "copy"),
+        key("escape", "dismiss(None)"),
+    ]
 
     def __init__(
         self,
@@ -93,7 +96,7 @@ class Reader(ModalScreen[str | None]):
         super().__init__(classes="small" if isinstance(body, str) else "large")
         self._heading, self._answers, self._source = title, dict(answers), source
         self._document = Document((lambda w: prose(body, w)) if isinstance(body, str) else body)
-        self._armed_at = time.monotonic() + arming_s
+        self._armed_at = time.monotonic() + arming_s if arming_s else 0
         self._keys = Static(id="answers")
 
     def compose(self) -> ComposeResult:
@@ -109,24 +112,19 @@ class Reader(ModalScreen[str | None]):
     def on_mount(self) -> None:
         self.set_focus(self._document)
 
-    def on_key(self, event: events.Key) -> None:
-        if not self.is_active:
-            return
-        is_answer = any(event.key in keys.split(",") for keys in self._answers)
-        if is_answer and event.time >= self._armed_at:
-            self.dismiss(event.key)
-        elif not self._answers and event.key in ("q", "enter", "question_mark"):
+    def action_press(self, name: str) -> None:
+        is_answer = any(name in keys.split(",") for keys in self._answers)
+        if is_answer and cast("Cockpit", self.app).keyboard.pressed_at >= self._armed_at:
+            self.dismiss(name)
+        elif not self._answers and name in ("q", "enter", "question_mark"):
             self.dismiss(None)
-        elif event.key == "slash":
-            self.app.push_screen(Form("Search", Field()), self._search)
-        elif event.key == "c":
-            self.app.copy_to_clipboard(
-                visible(self._source or self._document.text(), keep_tabs=True)
-            )
-            self.notify("Copied.")
-        else:
-            return
-        event.stop()
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard(visible(self._source or self._document.text(), keep_tabs=True))
+        self.notify("Copied.")
+
+    async def action_search(self) -> None:
+        await self.app.push_screen(Form("Search", Field()), self._search)
 
     def _search(self, answers: list[str] | None) -> None:
         if answers:
@@ -150,7 +148,7 @@ class Choices(Pager):
 
 
 class Picker(ModalScreen[str | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "dismiss(None)", "Close")]
+    BINDINGS: ClassVar[list[BindingType]] = [key("escape,q", "dismiss(None)", "Close")]
 
     def __init__(self, title: str, options: Sequence[tuple[str, Content]]) -> None:
         super().__init__(classes="small")

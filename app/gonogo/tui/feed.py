@@ -16,6 +16,8 @@ ENGINE_PATIENCE_S = 8.0
 LONGEST_PAUSE_S = 2.0
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 64, 256)
 _CHECKPOINT_EVENTS = 2000
+_EVENTS_PER_TASK = 20
+"""A snapshot costs about as much for each task as this many events do."""
 
 
 class Feed:
@@ -91,8 +93,7 @@ class Replay(Feed):
     def prepare(self, until: int | None = None) -> bool:
         """Add one checkpoint, unless they reach far enough; say whether one was added."""
         start = self._checkpoints[-1][0]
-        # A snapshot costs about as much for each task as twenty events do.
-        end = start + max(_CHECKPOINT_EVENTS, 20 * len(self._scout.tasks))
+        end = start + max(_CHECKPOINT_EVENTS, _EVENTS_PER_TASK * len(self._scout.tasks))
         if end > (until or len(self.records)):
             return False
         with _bulk():

@@ -1,10 +1,19 @@
-"""When keys were pressed, which tells an answer from typing or a held key."""
+"""Keys take effect in the order pressed, and their timing tells an answer from typing."""
 
 from textual import events
+from textual.binding import Binding
 
 ARMING_S = 0.6
 """How long a question must have been visible before a key can answer it."""
 TYPING_GAP_S = 0.25
+
+
+def key(keys: str, action: str, description: str = "", *, show: bool = True) -> Binding:
+    """Textual runs a priority binding before it reads the next key, and others some time later.
+
+    Over a slow link keys arrive together, and "down, x" must not cancel the task above.
+    """
+    return Binding(keys, action, description, show=show, priority=True)
 
 
 class Keyboard:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.content import Content
 
+from gonogo.tui.keyboard import key
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.ink import CURSOR, MUTED, fit, line, link
 
@@ -35,15 +36,15 @@ class Page:
 
 class Pager(Sheet, can_focus=True, inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down,j", "move(1)", "Down"),
-        Binding("up,k", "move(-1)", "Up"),
-        Binding("pagedown,ctrl+f", "turn(1)", "A page down"),
-        Binding("pageup,ctrl+b", "turn(-1)", "A page up"),
-        Binding("home", "first", "To the top"),
-        Binding("end", "last", "To the end"),
-        Binding("enter", "choose", "Open"),
-        Binding("full_stop", "match(1)", "Next match"),
-        Binding("comma", "match(-1)", "Previous match"),
+        key("down,j", "move(1)", "Down"),
+        key("up,k", "move(-1)", "Up"),
+        key("pagedown,ctrl+f", "turn(1)", "A page down"),
+        key("pageup,ctrl+b", "turn(-1)", "A page up"),
+        key("home", "first", "To the top"),
+        key("end", "last", "To the end"),
+        key("enter", "choose", "Open"),
+        key("full_stop", "match(1)", "Next match"),
+        key("comma", "match(-1)", "Previous match"),
     ]
 
     def __init__(self, id: str | None = None) -> None:

@@ -8,7 +8,7 @@ from gonogo.journal.state import RunState, TaskState
 from gonogo.spec.base import dollars
 from gonogo.spec.graph import in_order
 from gonogo.tui.feed import Feed
-from gonogo.tui.text.ink import ASKS, MUTED, STATUS, duration, joined, line
+from gonogo.tui.text.ink import ASKS, BLANK, MUTED, STATUS, duration, joined, line
 
 
 def glyph(feed: Feed, task: TaskState) -> tuple[str, str]:
@@ -21,15 +21,25 @@ def glyph(feed: Feed, task: TaskState) -> tuple[str, str]:
     return STATUS[task.status]
 
 
-def name(task: TaskState, *, short: bool = False) -> Content:
-    """Its id and what it is. In the graph an item goes without its parent's id."""
-    spec = task.spec
-    label = task.id.removeprefix(f"{task.parent}/") if short else task.id
-    about = spec.title or task.agent or spec.command or "gate"
-    ink = MUTED if task.status in ("pending", "skipped") else ""
+def _ink(task: TaskState) -> str:
+    return MUTED if task.status in ("pending", "skipped") else ""
+
+
+def label(task: TaskState, *, short: bool = False) -> Content:
+    """Its id and version. `short` leaves out the id of an item's parent."""
+    text = task.id.removeprefix(f"{task.parent}/") if short else task.id
     version = f" ↺{task.version}" if task.version > 1 else ""
-    is_said = about.lower() in label.lower()
-    return line((label, f"bold {ink}"), (version, ASKS), ("" if is_said else f" {about}", ink))
+    return line((text, f"bold {_ink(task)}"), (version, ASKS))
+
+
+def about(task: TaskState) -> Content:
+    """What it is, unless its id says so."""
+    text = task.spec.title or task.agent or task.spec.command or ""
+    return BLANK if text.lower() in task.id.lower() else line((text[:200], _ink(task)))
+
+
+def name(task: TaskState) -> Content:
+    return joined([label(task), about(task)], " ")
 
 
 def elapsed_s(feed: Feed, task: TaskState) -> float:
@@ -46,11 +56,14 @@ def cents(amount_usd: Decimal) -> str:
     return dollars(round(amount_usd, 2)) if amount_usd >= Decimal("0.005") else "<1¢"
 
 
-def figures(feed: Feed, task: TaskState) -> Content:
-    """Time and cost, once there is any."""
+def figures(feed: Feed, task: TaskState, *, only_one: bool = False) -> Content:
+    """Time and cost, once there is any. With room for one: time while it works, then cost."""
     cost_usd = spent_usd(feed.state, task)
     took = "" if task.started_at is None else duration(elapsed_s(feed, task))
-    return joined([(took, MUTED), (cents(cost_usd) if cost_usd else "", MUTED)], " ")
+    cost = cents(cost_usd) if cost_usd else ""
+    if only_one:
+        return line((cost if task.has_ended and cost else took, MUTED))
+    return joined([(took, MUTED), (cost, MUTED)], " ")
 
 
 def why(feed: Feed, task: TaskState) -> str:

@@ -29,7 +29,7 @@ from gonogo.tui.text.ink import (
 _WIRES = " │││─╯╮┤─╰╭├─┴┬┼"
 _THIN = {"top": "╭─┴╮", "bottom": "╰─┬╯", "side": "│"}
 _THICK = {"top": "┏━┷┓", "bottom": "┗━┯┛", "side": "┃"}
-_ROOM_FOR_FIGURES = 10
+_ONE_FIGURE, _BOTH_FIGURES = 5, 12
 
 
 class Drawing(Sequence[Content]):
@@ -91,15 +91,24 @@ class Drawing(Sequence[Content]):
         feed, task = self._feed, self._feed.state.tasks[slot.task]
         if slot.piece == "counts":
             return fit(self._counts(slot, width), width)
-        if slot.piece == "figures":
-            figures = readings.figures(feed, task)
-            return fit(line("  " * (figures.cell_length + 2 <= width), figures), width)
         branch = "↳ " if task.is_delegate else " " if slot.piece == "row" and task.parent else ""
         mark = line((branch, MUTED), readings.glyph(feed, task), " ") if with_glyph else BLANK
-        label = line(mark, readings.name(task, short=True))
-        figures = BLANK if slot.piece == "name" else readings.figures(feed, task)
-        has_room = width - figures.cell_length > min(label.cell_length, _ROOM_FOR_FIGURES)
-        return spread(label, figures if has_room else BLANK, width)
+        label, about = line(mark, readings.label(task, short=True)), readings.about(task)
+        if slot.piece in ("name", "figures"):
+            # A short id shares its line with the figures, and leaves the other to the title.
+            room = width - label.cell_length
+            is_shared = room > _ONE_FIGURE and bool(about)
+            room = room if is_shared else width
+            figures = readings.figures(feed, task, only_one=room <= _BOTH_FIGURES)
+            if slot.piece == "name":
+                return spread(label, figures if is_shared else BLANK, width)
+            return fit(about if is_shared else figures or about, width)
+        figures = readings.figures(feed, task, only_one=width < 28)
+        room = width - figures.cell_length - 1 - label.cell_length
+        # Part of a title still tells something; part of an agent's name does not.
+        says_more = about.cell_length < room or (room > 5 and (task.spec.title or not task.agent))
+        text = line(label, " ", about) if says_more else label
+        return spread(text, figures if room > -3 else BLANK, width)
 
     def _counts(self, slot: Slot, width: int) -> Content:
         tasks, node = self._feed.state.tasks, slot.node

@@ -23,6 +23,8 @@ class Place:
     x_in: int = 0
     x_out: int = 0
     rank: float = 0
+    aim: int = 0
+    """About where it will be, known before its ports are."""
 
 
 @dataclass(slots=True)
@@ -82,7 +84,13 @@ def buses(layer: list[Place]) -> list[list[Place]]:
     groups = defaultdict(list)
     for place in layer:
         groups[frozenset(place.sources)].append(place)
-    return sorted(groups.values(), key=lambda bus: len(bus[0].sources))
+    return sorted(groups.values(), key=lambda bus: (len(bus[0].sources), _lead(bus)))
+
+
+def _lead(bus: list[Place]) -> float:
+    """Of the wires that bend the same way, the one in front must bend first, or they cross."""
+    start = fmean(source.x_out for source in bus[0].sources or bus)
+    return -start if fmean(place.aim for place in bus) > start else start
 
 
 def still_busy(later: list[list[Place]]) -> set[int]:

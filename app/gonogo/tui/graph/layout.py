@@ -79,7 +79,7 @@ def boxes(nodes: tuple[Node, ...], width: int) -> Layout | None:
         if room < NARROWEST_BOX:
             return None
         size = min(room - (room > NARROWEST_BOX + 1 and real > 1), WIDEST_BOX)
-        size = size if real == 1 or size >= ONE_LINE_BOX else min(size, 24)
+        size = size if real == 1 or size >= ONE_LINE_BOX else min(size, 22)
         lefts = _spaced(layer, min(room, size + 1), size, width)
         _choose_ports(layer, lefts, size)
         rows += map(Row, channel(layer))
@@ -104,13 +104,14 @@ def _spaced(layer: list[Place], pitch: int, size: int, width: int) -> dict[Place
 
 
 def _choose_ports(layer: list[Place], lefts: dict[Place, int], size: int) -> None:
+    for place in layer:
+        place.aim = lefts[place] + (size if place.node else _PASSAGE) // 2
     order = buses(layer)
     for number, bus in enumerate(order):
         busy = still_busy(order[number + 1 :])
         for place in bus:
-            left = lefts[place]
+            left, middle = lefts[place], place.aim
             inside = range(left + 1, left + size - 1) if place.node else range(left, left + 3)
-            middle = left + (size if place.node else _PASSAGE) // 2
             above = [source.x_out for source in place.sources]
             # A straight wire reads best, and one that misses a corner by a hair reads worst.
             straight = [x for x in above if len(above) == len(bus) == 1 or abs(x - middle) < 3]

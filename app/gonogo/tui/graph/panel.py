@@ -2,30 +2,35 @@
 
 from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
+from textual.message import Message
 
 from gonogo.tui import readings
 from gonogo.tui.feed import Feed
 from gonogo.tui.graph.drawing import Drawing
 from gonogo.tui.graph.layout import Layout, boxes, rails
 from gonogo.tui.graph.shape import Node, shape, simplified
+from gonogo.tui.keyboard import key
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.ink import ASKS, MUTED, joined, line
 
 
 class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down,j", "move(1)", "Next task"),
-        Binding("up,k", "move(-1)", "Previous task"),
-        Binding("right,l", "move(1)", "Next task", show=False),
-        Binding("left,h", "move(-1)", "Previous task", show=False),
-        Binding("pagedown", "move(15)", "Fifteen tasks on"),
-        Binding("pageup", "move(-15)", "Fifteen tasks back"),
-        Binding("home", "move(-1000000)", "First task"),
-        Binding("end", "move(1000000)", "Last task"),
-        Binding("enter", "choose", "Zoom into the task; fold or unfold a fan-out"),
-        Binding("L", "restyle", "Draw the graph as boxes or as rows"),
+        key("down,j", "move(1)", "Next task"),
+        key("up,k", "move(-1)", "Previous task"),
+        key("right,l", "move(1)", "Next task", show=False),
+        key("left,h", "move(-1)", "Previous task", show=False),
+        key("pagedown", "move(15)", "Fifteen tasks on"),
+        key("pageup", "move(-15)", "Fifteen tasks back"),
+        key("home", "move(-1000000)", "First task"),
+        key("end", "move(1000000)", "Last task"),
+        key("enter", "choose", "Zoom into the task; fold or unfold a fan-out"),
+        key("L", "restyle", "Draw the graph as boxes or as rows"),
     ]
+
+    class Moved(Message):
+        pass
 
     def __init__(self, feed: Feed) -> None:
         super().__init__("graph")
@@ -48,9 +53,9 @@ class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
 
     def redraw(self) -> None:
         feed, width, height = self.feed, self.width, self.height
-        key = (feed.revision, self._toggled, self._restyled, width, height)
-        if key != self._shaped:
-            self._shaped = key
+        inputs = (feed.revision, self._toggled, self._restyled, width, height)
+        if inputs != self._shaped:
+            self._shaped = inputs
             self._follow()
             if width:
                 self._layout_now = self._arranged(shape(feed.state, self._toggled))
@@ -95,8 +100,8 @@ class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
         names, shown = list(self._layout_now.spots), self._shown_as(self.selected)
         if shown in names:
             index = max(min(names.index(shown) + step, len(names) - 1), 0)
-            self.post_message(self.Clicked("task", names[index], twice=False))
             self.chosen = names[index]
+            self.post_message(self.Moved())
 
     def action_choose(self) -> None:
         self.post_message(self.Clicked("task", self._shown_as(self.selected), twice=True))

@@ -3,13 +3,14 @@
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
-from gonogo.tui.dialogs import TextField
+from gonogo.tui.field import TextField
+from gonogo.tui.keyboard import key
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.ink import ACCENT, MUTED, fit, joined, line, link, prose
 
@@ -22,9 +23,8 @@ _ROUTER_ABOUT = "The router reads the request, and picks a mission or one agent.
 
 class MissionChoice(Sheet, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right,l,space", "move(1)", "Next mission"),
-        Binding("left,h", "move(-1)", "Previous mission"),
-        Binding("enter", "screen.start", "Start the run"),
+        key("right,l,space", "move(1)", "Next mission"),
+        key("left,h", "move(-1)", "Previous mission"),
     ]
 
     class Changed(Message):

@@ -3,18 +3,20 @@
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
+from textual.actions import SkipAction
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Input
 
 from gonogo.journal.store import RunSummary
 from gonogo.spec.problems import BadInput
 from gonogo.tui.amounts import NOT_AN_AMOUNT, amount_usd
-from gonogo.tui.base import Base, key
+from gonogo.tui.base import Base
 from gonogo.tui.dialogs import Field, Form, Picker, Reader
 from gonogo.tui.home.launcher import Launcher
 from gonogo.tui.home.listing import DEMOS, listing
+from gonogo.tui.keyboard import key
 from gonogo.tui.pager import PageView
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.ink import ASKS, BRAND, MUTED, counted, fit, hint, joined, line, spread
@@ -28,8 +30,11 @@ REFRESH_S = 2
 class Home(Base):
     HELP_TITLE = "Home"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab,down", "app.focus_next", "Next field, or the list"),
-        Binding("shift+tab,up", "app.focus_previous", "Previous field"),
+        key("enter", "start", "Start the run"),
+        key("tab", "app.focus_next", "Next field, or the list"),
+        key("down", "step(1)", show=False),
+        key("shift+tab", "app.focus_previous", "Previous field"),
+        key("up", "step(-1)", show=False),
         key("n", "new", "Write a request"),
         key("slash", "search", "Search the runs"),
         key("P", "replay", "Replay the run under the cursor"),
@@ -69,7 +74,9 @@ class Home(Base):
 
     async def _look_around(self) -> None:
         choice, actions = self.launcher.mission, self.cockpit.actions
-        self._no_key = await actions.missing_key()
+        if no_key := await actions.missing_key():
+            self.runs.stops, self.runs.cursor = [], 0
+        self._no_key = no_key
         if (
             self._no_key
             and self.focused is self.launcher.request
@@ -127,9 +134,7 @@ class Home(Base):
 
         form = self.launcher
         try:
-            wanted = self._wanted()
-            asked = wanted.model_copy(update={"request": wanted.request or "…"})
-            forecast, budget_usd = await self.cockpit.actions.forecast(asked)
+            forecast, budget_usd = await self.cockpit.actions.forecast(self._wanted())
         except Untrusted:
             text = line(("This project's files need your trust; starting shows them.", ASKS))
         except BadInput as problem:
@@ -147,17 +152,20 @@ class Home(Base):
         if message.input is self.launcher.budget and self._readings:
             self.on_mission_choice_changed()
 
-    def on_input_submitted(self) -> None:
-        self.action_start()
+    def action_step(self, step: int) -> None:
+        if self.focused is self.runs and (step > 0 or self.runs.cursor or self.runs.top):
+            raise SkipAction
+        (self.focus_next if step > 0 else self.focus_previous)()
 
     def action_start(self) -> None:
         async def start() -> None:
-            self._is_starting = True
             try:
                 await self.cockpit.start(self._wanted())
             finally:
                 self._is_starting = False
 
+        if self.focused is self.runs:
+            raise SkipAction
         if not (self.launcher.request.value.strip() or self.launcher.mission.chosen):
             self.notify("Write a request first, or choose a mission.")
         elif not self._is_starting:

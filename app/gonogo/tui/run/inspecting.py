@@ -11,8 +11,8 @@ from textual.binding import BindingType
 
 from gonogo.journal import results
 from gonogo.spec.problems import BadInput
-from gonogo.tui.base import key
 from gonogo.tui.dialogs import Field, Form, Picker, Reader
+from gonogo.tui.keyboard import key
 from gonogo.tui.pager import Pager
 from gonogo.tui.run.screen import RunScreen
 from gonogo.tui.sheet import Sheet

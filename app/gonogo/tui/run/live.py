@@ -9,9 +9,9 @@ from textual.content import Content
 
 from gonogo.journal import commands
 from gonogo.journal import events as ev
-from gonogo.tui.base import key
 from gonogo.tui.dialogs import Field, Form, Reader
 from gonogo.tui.feed import Live
+from gonogo.tui.keyboard import key
 from gonogo.tui.run.bars import standing
 from gonogo.tui.run.steering import Steering
 from gonogo.tui.text.ink import counted, hint

@@ -35,7 +35,7 @@ _VERDICTS = {"verified": ("✓", GO), "unverified": ("✗", NO_GO), "uncertain":
 
 def report_digest(state: RunState) -> str | None:
     path = results.report_path(state)
-    return next((w.after for w in reversed(state.written) if w.path == path and w.in_place), None)
+    return next((w.after for w in reversed(state.written) if w.path == path), None)
 
 
 @lru_cache(4)
@@ -100,8 +100,7 @@ def _add_files(page: Page, state: RunState, width: int) -> None:
     for path in paths:
         page.add(*(link(each, f"file:{path}") for each in prose(path, width, LIVE)))
     if has_branch:
-        is_applied = state.applied_commit == state.head_commit
-        fate = "are applied to the project" if is_applied else "are not applied to the project"
+        fate = f"are {'not ' * state.has_unapplied_changes}applied to the project"
         text = f"The changes on gonogo/{state.id} {fate}. `gonogo diff {state.id}` shows them."
         page.add(*markdown(text, width))
 

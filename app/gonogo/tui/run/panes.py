@@ -1,5 +1,7 @@
 """A grid with the latest lines of each working task."""
 
+from math import inf
+
 from textual.content import Content
 
 from gonogo.journal.state import RunState, TaskState
@@ -11,6 +13,7 @@ from gonogo.tui.text.ink import (
     ASKS,
     BLANK,
     FAINT,
+    LIVE,
     MUTED,
     fit,
     fitting,
@@ -20,30 +23,39 @@ from gonogo.tui.text.ink import (
 )
 
 NARROWEST, LOWEST, MOST_PANES = 44, 9, 9
+_TALL = 30
+
+
+def _workers(state: RunState) -> list[TaskState]:
+    return [task for task in state.tasks.values() if _has_pane(task)]
+
+
+def _has_pane(task: TaskState) -> bool:
+    return task.started_at is not None and task.spec.kind != "gate" and not task.spec.for_each
 
 
 def seating(state: RunState, seats: int) -> list[str]:
     """Who has which pane. A task keeps its pane until it has ended and another needs one.
 
-    It follows from the state alone, so a replay seats every task where it sat.
+    The grid starts afresh after a moment when nothing worked. All this follows from the state
+    alone, so a replay seats every task where it sat.
     """
-    started = [t for t in state.tasks.values() if t.started_at is not None]
-    workers = [t for t in started if t.spec.kind != "gate" and not t.spec.for_each]
     seated: list[TaskState] = []
-    for task in sorted(workers, key=lambda task: task.started_at or 0):
-        if len(seated) < seats:
+    for task in sorted(_workers(state), key=lambda task: task.started_at or 0):
+        free_at = [each.ended_at or inf for each in seated]
+        began, soonest = task.started_at or 0, min(free_at, default=inf)
+        if max(free_at, default=0) <= began:
+            seated = [task]
+        elif soonest > began and len(seated) < seats:
             seated.append(task)
-            continue
-        seat = min(range(seats), key=lambda seat: seated[seat].ended_at or float("inf"))
-        freed_at = seated[seat].ended_at
-        if freed_at is not None and (task.ended_at is None or freed_at <= task.ended_at):
-            seated[seat] = task
+        elif soonest < (task.ended_at or inf):
+            seated[free_at.index(soonest)] = task
     return [task.id for task in seated]
 
 
 def vitals(feed: Feed, task: TaskState) -> list[tuple[str, str]]:
     """Turn, context fill and model, most telling first."""
-    models = feed.state.spec.models.get(task.agent or "", ())
+    models = feed.state.models.get(task.agent or "", ())
     model = next((each for each in models if each.id == task.model), None)
     if model is None:
         return []
@@ -62,6 +74,7 @@ class Panes(Sheet):
         self.selected = ""
         self.is_pinned = False
         """Whether the selected task must have a pane."""
+        self._working, self._unseated, self._last = 0, 0, ""
         self._seating: tuple[object, list[str]] = (None, [])
         self._panes: dict[str, tuple[object, list[Content]]] = {}
         self._settled: dict[str, tuple[object, list[Content]]] = {}
@@ -79,6 +92,8 @@ class Panes(Sheet):
             return
         columns = 1 if len(names) <= min(rows, 2) else min(columns, -(-len(names) // 2))
         grid = [names[start : start + columns] for start in range(0, len(names), columns)]
+        self._unseated = self._working - sum(not self.feed.state.tasks[n].has_ended for n in names)
+        self._last = names[-1]
         lines: list[Content] = []
         for row, pane_height in zip(grid, _shares(height, len(grid)), strict=True):
             widths = _shares(width, len(row))
@@ -92,19 +107,25 @@ class Panes(Sheet):
         state = self.feed.state
         if self._seating[0] != (key := (self.feed.revision, seats)):
             self._seating = (key, seating(state, seats))
+            self._working = sum(not task.has_ended for task in _workers(state))
         names = list(self._seating[1])
         task = state.tasks.get(self.selected)
-        if self.is_pinned and task and task.id not in names and task.started_at is not None:
+        if self.is_pinned and task and task.id not in names and _has_pane(task):
             ended = [seat for seat, name in enumerate(names) if state.tasks[name].has_ended]
             seat = len(names) if len(names) < seats else (ended or [seats - 1])[-1]
             names[seat : seat + 1] = [task.id]
         return names
 
     def _pane(self, name: str, width: int, height: int) -> list[Content]:
-        feed, task, is_chosen = self.feed, self.feed.state.tasks[name], name == self.selected
+        feed, task, is_chosen = (
+            self.feed,
+            self.feed.state.tasks[name],
+            self.is_pinned and name == self.selected,
+        )
+        others = f"+{self._unseated} more" if name == self._last and self._unseated > 0 else ""
         glyph, figures = readings.glyph(feed, task), readings.figures(feed, task)
         progress = (task.attempt, len(task.transcript), len(task.stream), task.reason)
-        key = (width, height, is_chosen, glyph, figures.plain, progress)
+        key = (width, height, is_chosen, glyph, figures.plain, others, progress)
         if name in self._panes and self._panes[name][0] == key:
             return self._panes[name][1]
         ink = (MUTED if is_chosen else FAINT) if task.has_ended else glyph[1]
@@ -112,27 +133,40 @@ class Panes(Sheet):
         strokes = "┏┓┗┛━┃" if is_chosen else "╭╮╰╯─│"
         title = line(glyph, " ", readings.name(task))
         is_held = task.reason and not task.has_ended
-        footer = line((task.reason, ASKS)) if is_held else fitting(vitals(feed, task), width - 6)
+        footer = (
+            line((task.reason, ASKS))
+            if is_held
+            else fitting(vitals(feed, task), width - 8 - len(others))
+        )
         side = line((strokes[5], ink))
         body = self._body(task, width - 4, max(height - 2, 0))
         lines = [
             _border(strokes[0] + strokes[4] + strokes[1], title, figures, width, ink),
             *(line(side, " ", fit(each, width - 4), " ", side) for each in body),
-            _border(strokes[2] + strokes[4] + strokes[3], footer, BLANK, width, ink),
+            _border(
+                strokes[2] + strokes[4] + strokes[3],
+                footer,
+                line((others, f"bold {LIVE}")),
+                width,
+                ink,
+            ),
         ]
         self._panes[name] = (key, [link(each, f"task:{name}") for each in lines[:height]])
         return self._panes[name][1]
 
     def _body(self, task: TaskState, width: int, height: int) -> list[Content]:
+        is_tall = height >= _TALL
+        detail = Detail.ZOOM if is_tall else Detail.PANE
         key = (width, height, task.attempt, len(task.transcript))
         if task.id not in self._settled or self._settled[task.id][0] != key:
             settled: list[Content] = []
             for index in range(len(task.transcript) - 1, task.attempt_start - 1, -1):
-                settled[:0] = entry(task, index, width, Detail.PANE)
+                drawn = entry(task, index, width, detail)
+                settled[:0] = [*drawn, BLANK] if drawn and is_tall else drawn
                 if len(settled) >= height:
                     break
             self._settled[task.id] = (key, settled)
-        lines = self._settled[task.id][1] + in_progress(task, width, Detail.PANE, height)
+        lines = self._settled[task.id][1] + in_progress(task, width, detail, height)
         lines = lines or prose(task.spec.brief[:2000], width, MUTED)[:height]
         return [*lines[max(len(lines) - height, 0) :], *[BLANK] * (height - len(lines))]
 

@@ -6,8 +6,8 @@ from typing import ClassVar
 from textual.binding import BindingType
 from textual.content import Content
 
-from gonogo.tui.base import key
 from gonogo.tui.feed import SPEEDS, Replay
+from gonogo.tui.keyboard import key
 from gonogo.tui.run import bars
 from gonogo.tui.run.inspecting import Inspecting
 from gonogo.tui.sheet import Sheet

@@ -8,9 +8,10 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
 from gonogo.journal.state import RunState, TaskState
-from gonogo.tui.base import Base, key
+from gonogo.tui.base import Base
 from gonogo.tui.feed import Feed
 from gonogo.tui.graph.panel import GraphPanel
+from gonogo.tui.keyboard import key
 from gonogo.tui.pager import Page, Pager, PageView
 from gonogo.tui.run import bars, meter, outcome
 from gonogo.tui.run.gates import GatePanel
@@ -41,6 +42,7 @@ class RunScreen(Base):
         key("G", "next_gate", "Next gate in the queue"),
         key("t", "unfold", "Unfold thinking, long output and the details of findings"),
         key("z", "maximize", "Hide or show the graph"),
+        key("tab,shift+tab", "app.focus_next", "Between the graph and the view"),
         key("escape", "back", "Back"),
         key("H", "app.home", "Home"),
     ]
@@ -105,6 +107,9 @@ class RunScreen(Base):
         self.redraw()
 
     def on_screen_resume(self) -> None:
+        self.redraw()
+
+    def on_graph_panel_moved(self) -> None:
         self.redraw()
 
     def on_descendant_focus(self) -> None:

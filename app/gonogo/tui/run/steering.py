@@ -11,9 +11,9 @@ from gonogo.journal.recorder import deliver
 from gonogo.spec.base import dollars
 from gonogo.spec.run import Launch
 from gonogo.tui.amounts import NOT_AN_AMOUNT, amount_usd
-from gonogo.tui.base import key
 from gonogo.tui.dialogs import Field, Form, Reader
 from gonogo.tui.feed import Live
+from gonogo.tui.keyboard import TYPING_GAP_S, key
 from gonogo.tui.run.inspecting import Inspecting
 
 
@@ -58,7 +58,7 @@ class Steering(Inspecting):
 
     async def _confirm(self, command: Command, title: str, text: str, *, moves: bool) -> None:
         if self.allows(command):
-            question = Reader(f"{title}?", text, [("enter", title.lower())])
+            question = Reader(f"{title}?", text, [("enter", title.lower())], arming_s=TYPING_GAP_S)
             await self.ask(question, lambda _: self.send(command, moves=moves))
 
     async def action_message(self) -> None:

@@ -71,6 +71,8 @@ def _chunks(text: str) -> Iterator[Chunk]:
             rows = []
         if opening:
             fence, language = opening[1], opening[2].lower()
+            if remark := row[opening.end() :].strip():
+                yield remark, ""
         elif row.strip():
             rows.append(row)
         else:
