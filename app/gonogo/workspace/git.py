@@ -113,6 +113,8 @@ class Repository:
     def around(cls, git: Git) -> "Repository":
         flags = ("--show-toplevel", "--show-prefix", "--absolute-git-dir", "--git-common-dir")
         top, prefix, git_dir, common_dir = git.text("rev-parse", *flags).rsplit("\n", 3)
+        if prefix and Path.home().resolve().is_relative_to(top):
+            raise GitFailed(f"the repository at {top} holds your whole home folder")
         if prefix and git.answer("check-ignore", "-q", str(git.folder)) is not None:
             raise GitFailed(f"the repository at {top} ignores this folder")
         return cls(Path(top), prefix, Path(git_dir), (git.folder / common_dir).resolve())

@@ -3,6 +3,7 @@
 import asyncio
 import codecs
 import os
+import shutil
 import signal
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -48,6 +49,10 @@ class CommandResult:
     """Changed paths that cannot be taken, each with the reason."""
     hint: str = ""
     """The grant that would help, when the sandbox seems to have blocked the command."""
+
+
+def shell(command: str) -> list[str]:
+    return [shutil.which("bash") or "bash", "-c", "--", command]
 
 
 def script_argv(name: str) -> list[str]:
@@ -119,11 +124,14 @@ async def run_process(
     cwd: Path,
     env: Mapping[str, str],
     timeout_s: float | None,
-    stdin: bytes = b"",
+    stdin: bytes | None = b"",
     capture_stdout: bool = False,
     on_output: Callable[[str], None] | None = None,
 ) -> CommandResult:
-    """Nothing that the program started is left when this returns or is cancelled."""
+    """Nothing that the program started is left when this returns or is cancelled.
+
+    A `stdin` of None stays open and silent.
+    """
     child = _Child(capture_stdout, on_output)
     try:
         transport, _ = await asyncio.get_running_loop().subprocess_exec(
@@ -131,14 +139,14 @@ async def run_process(
             *tethered(argv),
             cwd=cwd,
             env={name: env[name] for name in env if name not in _FORCED_COLOUR} | _PLAIN_OUTPUT,
-            stdin=asyncio.subprocess.PIPE if stdin else asyncio.subprocess.DEVNULL,
+            stdin=asyncio.subprocess.DEVNULL if stdin == b"" else asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE if capture_stdout else asyncio.subprocess.STDOUT,
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
         return CommandResult(126, f"The command could not start: {error}")
     try:
-        if isinstance(pipe := transport.get_pipe_transport(0), asyncio.WriteTransport):
+        if stdin and isinstance(pipe := transport.get_pipe_transport(0), asyncio.WriteTransport):
             pipe.write(stdin)
             pipe.write_eof()
         finished = await _happens(child.exited, timeout_s)

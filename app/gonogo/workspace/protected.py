@@ -31,6 +31,9 @@ _SYSTEM_SECRETS = """
     /etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/environment
     /etc/profile.d /etc/kubernetes /run/secrets
 """
+_OWN_FILES = """
+    journal.db journal.db-wal journal.db-shm locks trust work settings.toml registry.toml
+"""
 _AGENT_FOLDERS = (".gonogo", ".claude/agents", "ai/agents")
 _CREDENTIAL_NAME = re.compile(
     r"(^|_)(KEYS?|PASS|PAT|AUTH|DSN|JWT|COOKIE|WEBHOOK|MYSQL_PWD)(_|$)"
@@ -78,8 +81,7 @@ class Protected:
         folders = {places.config, places.data}
         paths = [*(folders - {places.project}), places.local_settings]
         if places.project in folders:
-            names = ("work", "trust", "agents", "missions", "settings.toml", "registry.toml")
-            paths += [*(places.project / name for name in names), *places.project.glob("journal*")]
+            paths += [places.project / name for name in _OWN_FILES.split()]
         return tuple(paths)
 
     @cached_property
@@ -91,7 +93,7 @@ class Protected:
         return tuple({*paths, *(Path(os.path.realpath(path)) for path in paths), *self.own_paths})
 
     @cached_property
-    def _project_secrets(self) -> list[Path]:
+    def project_secrets(self) -> list[Path]:
         return [path for path in self.secret_paths if path.is_relative_to(self._places.project)]
 
     def is_secret(self, location: Location) -> bool:
@@ -101,7 +103,7 @@ class Protected:
         else:
             # A worktree lies in gonogo's own folder, so its files are judged as the project's.
             path, parts = self._places.project / location.relative, (*location.relative.split("/"),)
-            folders = self._project_secrets
+            folders = self.project_secrets
         if any(_is_within(path, folder) for folder in folders):
             return True
         # A remote's address in git's configuration can hold a token.
@@ -153,6 +155,9 @@ class Protected:
             if may_be_file:
                 scripts |= {path, Path(os.path.normpath(project / word))}
         return scripts
+
+    def is_key(self, variable: str) -> bool:
+        return variable in self._key_names
 
     def environment(self) -> dict[str, str]:
         """Ours, without keys. `[sandbox] env` vouches for a variable, but never a provider's."""

@@ -1,0 +1,77 @@
+"""Guesses, from a failed command's output, which grant it lacked."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from gonogo.workspace.mounts import Mount, covering
+from gonogo.workspace.protected import Location, Protected
+from gonogo.workspace.sandbox import Confinement
+
+_REFUSED = re.compile(r"connection refused|ECONNREFUSED|(couldn't|failed to) connect", re.I)
+_PORT = re.compile(r"(?:\bport[ =]|(?:localhost|127\.0\.0\.1|::1\]?)(?::|', ))(\d{2,5})\b", re.I)
+_NO_NETWORK = re.compile(
+    r"name resolution|could not resolve|EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable"
+    r"|name or service not known|dns error",
+    re.I,
+)
+_READ_ONLY = re.compile(r"read-only file system|EROFS", re.I)
+_ABSENT = re.compile(r"no such file|ENOENT|not found|cannot (open|access)|not permitted", re.I)
+_PATH = re.compile(r"(?<![\w.:/])/[\w.@+/-]+")
+_VARIABLE = re.compile(r"\b[A-Z][A-Z0-9_]{3,}\b")
+_UNSET = re.compile(r"KeyError|unbound|not set|unset|missing|undefined|required|variable", re.I)
+_OUTSIDE = "or ask to run the command outside the sandbox."
+
+
+def grant_hint(
+    output: str,
+    project: Path,
+    protected: Protected,
+    confinement: Confinement,
+    env: Mapping[str, str],
+) -> str:
+    lines = [line[:500] for line in output.splitlines()[-200:]]
+    by_path = {mount.path: mount for mount in confinement.mounts}
+    for line in lines:
+        paths = [Path(path) for path in _PATH.findall(line)]
+        paths = [p for p in paths if not p.is_relative_to(project)]
+        paths = [p for p in paths if not protected.is_secret(Location(p, None))]
+        if _READ_ONLY.search(line):
+            if paths:
+                return _grant("can write only to the project and /tmp", "caches", paths[-1].parent)
+            return (
+                "In the sandbox, git's directory and installed dependencies are read-only. "
+                "To install or commit, ask to run the command outside the sandbox."
+            )
+        for path in paths if _ABSENT.search(line) or _REFUSED.search(line) else ():
+            if os.path.exists(path) and path.is_socket():
+                return _grant("hides that socket", "sockets", path)
+            if os.path.exists(path) and not _is_visible(path, by_path):
+                return _grant("hides that path", "read", path)
+        for name in _VARIABLE.findall(line) if _UNSET.search(line) else ():
+            if name in os.environ and name not in env and not protected.is_key(name):
+                return _grant(f"does not pass on ${name}", "env", name)
+    text = "\n".join(lines)
+    if _REFUSED.search(text):
+        named = [int(port) for port in _PORT.findall(text)]
+        if lacking := [port for port in named if port not in confinement.reach_ports]:
+            return _grant("has a network of its own", "ports", lacking[0])
+        if not named:
+            return _grant("has a network of its own", "ports", None)
+    if _NO_NETWORK.search(text):
+        return "The sandbox has no network. Ask to run the command outside the sandbox."
+    return ""
+
+
+def _is_visible(path: Path, by_path: dict[Path, Mount]) -> bool:
+    mount = by_path.get(path) or covering(path, by_path)
+    return mount is not None and mount.source == mount.path
+
+
+def _grant(problem: str, key: str, value: Path | str | int | None) -> str:
+    entry = "PORT" if value is None else value if isinstance(value, int) else f'"{value}"'
+    return (
+        f"The sandbox {problem}. The user can add `{key} = [{entry}]` under [sandbox] in "
+        f".gonogo/settings.toml; {_OUTSIDE}"
+    )

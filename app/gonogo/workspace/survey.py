@@ -1,0 +1,215 @@
+"""Decides what a private copy holds, what it borrows read-only and what it leaves out."""
+
+import os
+import stat
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+from gonogo.workspace.layout import (
+    BUILD_OUTPUT,
+    CACHES,
+    DEPENDENCIES,
+    LARGE_FILE_BYTES,
+    Layout,
+    holds_dependencies,
+)
+from gonogo.workspace.protected import Protected, is_secret_name
+
+MAX_FILES = 500_000
+MAX_BYTES = 8 * 1024**3
+MAX_BORROWED = 1_000
+_HUGE_FOLDER_FILES = 2_000
+_HUGE_FOLDER_BYTES = 100 * 1024 * 1024
+
+Stamp = tuple[int, int, int, int]
+"""A file's mode, size and times of modification and change. Any write alters it."""
+
+
+class TooLarge(Exception):
+    def __init__(self) -> None:
+        super().__init__(
+            f"the project has over {MAX_FILES:,} files, {MAX_BYTES >> 30} GB, or "
+            f"{MAX_BORROWED:,} large files and dependency folders. "
+            "List its data folders in .gitignore, or run gonogo in a smaller folder"
+        )
+
+
+def stamp(status: os.stat_result) -> Stamp:
+    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def stamp_at(path: str | Path) -> Stamp | None:
+    try:
+        return stamp(os.lstat(path))
+    except OSError:
+        return None
+
+
+def entries_of(folder: str | Path) -> dict[str, os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return {entry.name: entry for entry in entries}
+    except OSError:
+        return {}
+
+
+def entries_below(folder: str | Path) -> Iterator[os.DirEntry[str]]:
+    """Shallowest first, so that a caller who stops early has seen what matters most."""
+    queue = deque([str(folder)])
+    while queue:
+        for entry in entries_of(queue.popleft()).values():
+            yield entry
+            if entry.is_dir(follow_symlinks=False) and entry.name not in DEPENDENCIES:
+                queue.append(entry.path)
+
+
+def _is_huge(folder: str) -> bool:
+    entries = list(islice(entries_below(folder), _HUGE_FOLDER_FILES))
+    stamps = (stamp_at(entry.path) for entry in entries)
+    return (
+        len(entries) == _HUGE_FOLDER_FILES
+        or sum(each[1] for each in stamps if each) > _HUGE_FOLDER_BYTES
+    )
+
+
+@dataclass
+class Survey:
+    files: dict[str, Stamp] = field(default_factory=dict)
+    folders: set[str] = field(default_factory=set)
+    ignored: set[str] = field(default_factory=set)
+    secrets: set[str] = field(default_factory=set)
+    borrowed: dict[str, Path] = field(default_factory=dict)
+    """Dependencies, huge ignored folders and large files, and where they really are."""
+    inherited: set[str] = field(default_factory=set)
+    """Ignored files that a worktree lacks, such as generated code, taken from the user's folder."""
+
+
+class Surveyor:
+    def __init__(self, layout: Layout, protected: Protected) -> None:
+        self._layout, self._protected = layout, protected
+        self._fenced = {
+            path.relative_to(layout.top).as_posix() for path in protected.project_secrets
+        }
+        self._huge: set[str] = set()
+        self._beside = layout.tracked_beside_project()
+        self._extras = None if layout.source == layout.top else self._walk(layout.top, extras=True)
+
+    def survey(self) -> Survey:
+        survey = self._walk(self._layout.source, extras=False)
+        self._add_surroundings(survey)
+        if self._extras:
+            self._inherit(survey, self._extras)
+        sizes = (size for _, size, _, _ in survey.files.values())
+        if sum(sizes) > MAX_BYTES or len(survey.borrowed) > MAX_BORROWED:
+            raise TooLarge
+        return survey
+
+    def _is_secret(self, path: str, name: str) -> bool:
+        if path in self._fenced:
+            return True
+        relative = path.removeprefix(self._layout.prefix)
+        return is_secret_name(name) and not self._protected.is_seeded(relative)
+
+    def _walk(self, top: Path, *, extras: bool) -> Survey:
+        """With `extras`, only what a worktree of this folder would lack."""
+        survey, ignored = Survey(), self._layout.ignored_in(top)
+        pending = [(self._layout.prefix, entries_of(top / self._layout.prefix), False)]
+        while pending:
+            folder, entries, all_ignored = pending.pop()
+            for name, entry in entries.items():
+                path = folder + name
+                is_ignored = all_ignored or path in ignored
+                if name == ".git":
+                    continue
+                if entry.is_dir(follow_symlinks=name in DEPENDENCIES):
+                    inner = entries_of(entry.path)
+                    if self._enters(survey, path, entry, inner, is_ignored, extras):
+                        survey.folders.add(path)
+                        pending.append((f"{path}/", inner, is_ignored))
+                elif is_ignored or not extras:
+                    self._add_file(survey, path, name, entry.path, is_ignored)
+            if len(survey.files) > MAX_FILES:
+                raise TooLarge
+        return survey
+
+    def _enters(
+        self,
+        survey: Survey,
+        path: str,
+        entry: os.DirEntry[str],
+        inner: dict[str, os.DirEntry[str]],
+        is_ignored: bool,
+        extras: bool,
+    ) -> bool:
+        name = entry.name
+        if holds_dependencies(name, inner):
+            survey.borrowed[path] = Path(entry.path).resolve()
+            return False
+        if self._is_secret(path, name):
+            survey.secrets.add(path)
+            return False
+        if name == "__pycache__" or "CACHEDIR.TAG" in inner or (is_ignored and name in CACHES):
+            return False
+        # What was built from the user's files must not pass for what the worktree's would build.
+        if extras and is_ignored and name in BUILD_OUTPUT:
+            return False
+        is_submodule = extras and ".git" in inner and not is_ignored
+        if is_submodule or (is_ignored and (entry.path in self._huge or _is_huge(entry.path))):
+            self._huge.add(entry.path)
+            # A build must be able to write its output, so that folder starts empty.
+            if name not in BUILD_OUTPUT:
+                survey.borrowed[path] = Path(entry.path)
+            return False
+        return True
+
+    def _add_file(self, survey: Survey, path: str, name: str, real: str, is_ignored: bool) -> None:
+        if self._is_secret(path, name):
+            survey.secrets.add(path)
+        elif (found := stamp_at(real)) is None:
+            return
+        elif found[1] > LARGE_FILE_BYTES:
+            survey.borrowed[path] = Path(real)
+        elif stat.S_ISREG(found[0]) or stat.S_ISLNK(found[0]):
+            survey.files[path] = found
+            if is_ignored:
+                survey.ignored.add(path)
+
+    def _add_surroundings(self, survey: Survey) -> None:
+        """A project in a subfolder may build on the rest of its repository."""
+        layout = self._layout
+        for path in self._beside:
+            self._add_file(survey, path, os.path.basename(path), f"{layout.source}/{path}", False)
+            if path in survey.files or path in survey.borrowed:
+                _add_parents(survey, path)
+        _add_parents(survey, layout.prefix)
+        for parent in PurePosixPath(layout.prefix).parents:
+            for name in DEPENDENCIES:
+                with suppress(OSError):
+                    real = (layout.top / parent / name).resolve(strict=True)
+                    survey.borrowed[str(parent / name)] = real
+
+    def _inherit(self, survey: Survey, extras: Survey) -> None:
+        def is_lacking(path: str) -> bool:
+            parents = map(str, PurePosixPath(path).parents)
+            return not any(p in survey.files or p in survey.borrowed for p in (path, *parents))
+
+        for path in filter(is_lacking, extras.files):
+            if found := stamp_at(self._layout.top / path):
+                survey.files[path] = found
+                survey.ignored.add(path)
+                survey.inherited.add(path)
+                _add_parents(survey, path)
+        for path in filter(is_lacking, extras.borrowed):
+            if not entries_of(self._layout.source / path):
+                survey.borrowed[path] = extras.borrowed[path]
+                survey.folders.discard(path)
+                _add_parents(survey, path)
+
+
+def _add_parents(survey: Survey, path: str) -> None:
+    while (path := path.rpartition("/")[0]) and path not in survey.folders:
+        survey.folders.add(path)
