@@ -1,4 +1,3 @@
-import os
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 
@@ -17,13 +16,6 @@ THINKING_MODEL = "anthropic/claude-sonnet-5-5"
 READ = ToolSchema(
     "read_file", "Reads a file.", {"type": "object", "properties": {"path": {"type": "string"}}}
 )
-
-
-@pytest.fixture(autouse=True)
-def no_ambient_keys(monkeypatch):
-    for name in list(os.environ):
-        if name.endswith("_API_KEY") or name.startswith(("OPENAI_", "ANTHROPIC_")):
-            monkeypatch.delenv(name)
 
 
 @pytest.fixture(scope="session")

@@ -57,3 +57,27 @@ async def test_a_wire_reads_reasoning_parallel_calls_and_usage(resolver, url, ap
     messages += [first.reply, ToolResult(a.id, "alpha"), ToolResult(b.id, "beta")]
     assert [call.name for call in (await send()).reply.calls] == ["submit"]
     await wire.close()
+
+
+@pytest.mark.parametrize("api", NATIVE_APIS)
+def test_a_mission_runs_to_its_end(project, url, api):
+    project.write("a.txt", "alpha")
+    project.write("b.txt", "beta")
+    project.write(project.home / "registry.toml", aimock_registry(url, api))
+    project.agent("reader", tools=["read_file"])
+    project.mission("""
+        use_when = "Use when two readings are needed."
+        [[task]]
+        id = "first"
+        agent = "reader"
+        [[task]]
+        id = "second"
+        agent = "reader"
+        needs = ["first"]
+    """)
+    project.cli("run", "Read both files.", "-m", "m", "--headless", expect=0)
+    run = project.json("show", "last")
+    assert [(task["status"], task["summary"]) for task in run["tasks"]] == [
+        ("succeeded", SUBMIT["arguments"]["summary"])
+    ] * 2
+    assert run["spent_usd"] == pytest.approx(4 * (1000 * 1 + 100 * 3) / 10**6)

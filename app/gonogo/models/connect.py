@@ -1,15 +1,22 @@
 """Picks a model's wire. An SDK takes up to two seconds to import, so only the needed one is."""
 
+import resource
+from contextlib import suppress
+
 from gonogo.models import chat, chat_reader, litellm_wire, messages_api, responses_api
 from gonogo.models.wire import Request, Wire
 from gonogo.spec.base import Json
 from gonogo.spec.model import Model
+
+_OPEN_FILES = 10_240
+"""The most that macOS grants."""
 
 
 def connect(model: Model) -> Wire:
     """A wire for every model with this one's api, address and key variable. Call it at start-up."""
     from gonogo.models.sdk_wire import SdkWire
 
+    _allow_many_connections()
     match model.api:
         case "anthropic":
             import anthropic
@@ -42,3 +49,12 @@ def request_body(request: Request) -> Json:
         case "litellm":
             return litellm_wire.body(request)
     return chat.body(request)
+
+
+def _allow_many_connections() -> None:
+    """Each stream holds a socket, and a shell's usual limit is 256 or 1,024 open files."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if 0 <= soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
