@@ -28,8 +28,8 @@ _ENVIRONMENT = {
 }
 # The rest, such as the GIT_DIR that a git hook inherits, would point us at the wrong repository.
 _INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES")
-# These can take long. The others are better left to finish than killed while they hold a lock.
-_TETHERED = ("add", "reset")
+# A checkout can take long. The others are better left to finish than killed while they hold a lock.
+_TETHERED = ("reset",)
 
 
 class GitFailed(Exception):
