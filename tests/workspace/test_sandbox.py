@@ -1,0 +1,146 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from gonogo.spec.places import BUILTIN
+from gonogo.spec.settings import Service
+from gonogo.workspace.mounts import Mount
+from gonogo.workspace.sandbox import Confinement, seatbelt_profile
+from gonogo.workspace.services import ServiceFailed, free_port
+from tests.support.programs import missing, require
+
+
+@pytest.mark.parametrize("home", ["gonogo", "home/my project/state"])
+async def test_secrets_are_out_of_reach(site, bubblewrap, monkeypatch, home):
+    data = site.home.parent / home
+    monkeypatch.setenv("GONOGO_HOME", str(data))
+    monkeypatch.setenv("UNLISTED", "hush")
+    site.write({".env": "hush", "a/.env.local": "hush", ".env.example": "1", ".env.test": "2"})
+    site.write({".ssh/id": "hush", ".bashrc": "hush", ".cargo/credentials.toml": "hush"}, site.home)
+    site.write({"journal.db": "hush"}, data)
+    command = f"cat .env a/.env.local ~/.ssh/id ~/.bashrc ~/.cargo/* '{data}/journal.db'; env"
+    for grants in ({}, {"read": [str(site.home.parent), "~"]}):
+        workspace = site.workspace(sandbox=grants, worktree={"copy": [".env.test"]})
+        result = await workspace.run(f"{command}; cat .env.example .env.test", timeout_s=30)
+        assert "hush" not in result.output and result.output.endswith("12")
+        assert result.changes == ()
+
+
+async def test_toolchains_work_and_other_folders_take_a_grant(site, bubblewrap, monkeypatch):
+    site.write(
+        {"kit/bin/tool": "#!/bin/sh\ncat ~/kit/lib/x", "kit/lib/x": "ok", "n": "!"}, site.home
+    )
+    (site.home / "kit/bin/tool").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{site.home}/kit/bin:{os.environ['PATH']}")
+    command = f"tool && test -f '{BUILTIN}/registry.toml' && cat ~/n && touch ~/c/made"
+    result = await site.workspace().run(command, timeout_s=30)
+    assert result.output.startswith("ok") and f'read = ["{site.home}/n"]' in result.hint
+    await site.workspace(sandbox={"read": "~/n", "caches": "~/c"}).run(command, timeout_s=30)
+    assert (site.home / "c/made").exists()
+
+
+async def test_only_granted_ports_and_sockets_connect(site, bubblewrap):
+    connect = f'{sys.executable} -c "import socket as s; s.socket(s.%s).connect(%r)"'
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as unix:
+        unix.bind(path := f"{folder}/s")
+        unix.listen()
+        with socket.create_server(("127.0.0.1", 0)) as tcp:
+            port = tcp.getsockname()[1]
+            for command, grant in (
+                (connect % ("AF_UNIX", path), {"sockets": [path]}),
+                (connect % ("AF_INET", ("127.0.0.1", port)), {"ports": [port]}),
+            ):
+                refused = await site.workspace(sandbox={"read": folder}).run(command, timeout_s=30)
+                assert "ConnectionRefusedError" in refused.output
+                assert (
+                    await site.workspace(sandbox=grant).run(command, timeout_s=30)
+                ).exit_code == 0
+
+
+@pytest.fixture
+def postgres():
+    found = shutil.which("pg_ctl") or next(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), None)
+    control, port = str(found or missing("PostgreSQL")), free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        user = "nobody" if os.getuid() == 0 else None
+        shutil.chown(folder, user or os.getuid())
+
+        def pg_ctl(*args):
+            argv = [control, "-s", "-D", f"{folder}/data", *args]
+            subprocess.run(
+                argv, user=user, cwd=folder, check=True, env={"PATH": os.environ["PATH"]}
+            )
+
+        pg_ctl("init", "-o", "-A trust -U test --no-sync")
+        pg_ctl("start", "-l", f"{folder}/log", "-o", f"-p {port} -k {folder}")
+        yield port
+        pg_ctl("stop", "-m", "immediate")
+
+
+async def test_one_grant_reaches_postgresql(site, bubblewrap, postgres):
+    command = f"{require('psql')} -h localhost -p {postgres} -U test postgres -Atc 'select 6*7'"
+    assert f"ports = [{postgres}]" in (await site.workspace().run(command, timeout_s=30)).hint
+    granted = site.workspace(sandbox={"ports": [postgres]})
+    assert (await granted.run(command, timeout_s=30)).output == "42\n"
+
+
+async def test_tests_run_the_worktrees_code(site, bubblewrap):
+    require("node")
+    site.commit({".gitignore": "node_modules\n_gen.py\n", "src/calc.py": "import _gen; N = 1"})
+    site.write({"src/_gen.py": "", "web/lib/index.js": "exports.n = 1", "web/node_modules/x": ""})
+    (site.project / "web/node_modules/lib").symlink_to("../lib")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", site.project / ".venv"])
+    packages = next(site.project.glob(".venv/lib/*/site-packages"))
+    site.write({"calc.pth": str(site.project / "src")}, packages)
+    branch = site.branch()
+    await branch.start()
+    root, _ = await branch.checkout("t")
+    workspace = site.workspace(root)
+    checks = [
+        "python -c 'import calc; assert calc.N == 1'",
+        "cd web; touch node_modules/.vite/a && node -e \"assert(require('lib').n == 1)\"",
+        "touch web/node_modules/y || touch .venv/y || touch .git/y",
+    ]
+    assert [(await workspace.run(c, timeout_s=30)).exit_code for c in checks] == [0, 0, 1]
+    site.write({"src/calc.py": "N = 2", "web/lib/index.js": "exports.n = 2"}, root)
+    assert [(await workspace.run(c, timeout_s=30)).exit_code for c in checks] == [1, 1, 1]
+
+
+async def test_a_huge_ignored_folder_is_lent_without_its_secrets(site, bubblewrap):
+    site.commit({".gitignore": "data/\n"})
+    site.write({"data/deep/.env": "hush", "data/big": ""})
+    os.truncate(site.project / "data/big", 2**30)
+    result = await site.workspace().run("cat data/deep/.env; ls data; touch data/x", timeout_s=30)
+    assert "big" in result.output and "Read-only" in result.output and "hush" not in result.output
+
+
+async def test_a_service_serves_the_tasks_code_and_then_is_gone(site, either_way):
+    site.write({"page": "hello"})
+    service = Service(command=f"{sys.executable} -m http.server -b 127.0.0.1 $PORT")
+    async with site.workspace().service(service) as running:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        assert direct.open(f"{running.url}page").read() == b"hello"
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", running.port))
+    with pytest.raises(ServiceFailed, match=r"(?s)code 3.*42"):
+        async with site.workspace().service(Service(command="echo $((6*7)); exit 3")):
+            pass
+
+
+def test_the_macos_profile_denies_by_default_and_quotes_paths():
+    copy, tools = Path('/x/a "b"'), Path("/x/tools")
+    mounts = [Mount(copy, copy, writable=True), Mount(tools, tools), Mount(tools / "key", None)]
+    rules = seatbelt_profile(Confinement(mounts, copy, [5432])).splitlines()
+    assert rules[1] == "(deny default)"
+    assert r'(allow file-write* (subpath "/x/a \"b\""))' in rules
+    hidden = rules.index('(deny file-read* file-write* (subpath "/x/tools/key"))')
+    assert hidden > rules.index('(allow file-read* (subpath "/x/tools"))')
+    outbound = [rule for rule in rules if "network-outbound" in rule]
+    assert outbound == ['(allow network-outbound (remote ip "localhost:5432"))']
