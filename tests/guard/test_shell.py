@@ -71,6 +71,8 @@ def test_redirections_are_told_from_descriptors():
     "command",
     [
         "V=$ zap",
+        "time \\V=1 bb",
+        "aa <<E \\ bb\nx\nE",
         ">g]\\!p",
         "1V=1 z=ap",
         "time E[ $(aa) ]]",

@@ -3,8 +3,6 @@
 import json
 import subprocess
 
-from gonogo.workspace.workspace import Workspace
-
 from gonogo.guard.guard import Guard
 from gonogo.guard.verdict import Allowed, Denied
 from gonogo.spec.agent import Agent
@@ -15,6 +13,7 @@ from gonogo.tools.base import Access, Outcome, Ran
 from gonogo.tools.catalog import standard_tool
 from gonogo.workspace.files import replace_file
 from gonogo.workspace.protected import Protected
+from gonogo.workspace.workspace import Workspace
 
 
 class Project:

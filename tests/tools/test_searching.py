@@ -85,7 +85,7 @@ async def test_bad_patterns_come_back_as_errors(project, monkeypatch):
     task = project.task()
     assert "escape it" in (await task.call("grep", pattern="f(")).text
     assert (await task.call("grep", pattern=r"^(a|aa)+\1$")).is_error
-    project.write("a/" * 30 + "a" * 200)
+    project.write("b/" + "a/" * 30 + "a" * 200)
     assert "No files" in (await task.call("glob", pattern="**/a/" * 15 + "*a" * 30 + "b")).text
     assert (await task.call("glob", pattern="{a,b}" * 100)).is_error
     assert (await task.call("grep", pattern="--version")).text == "[No matches.]"

@@ -91,7 +91,8 @@ async def test_each_redirect_is_judged(project, site, other_site):
 RESULTS = """
 <div class="result result--ad"><a class="result__a" href="https://ad.test">Buy</a></div>
 <div class="result results_links web-result"><h2 class="result__title">
-  <a class="result__a" href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fa.test%2F&amp;rut=1">Retry</a></h2>
+  <a class="result__a" href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fa.test%2F&amp;rut=1">
+  Retry</a></h2>
   <a class="result__snippet">Use <b>jitter</b>.</a></div>
 """
 HIT = {"title": "Retry", "url": "https://a.test/"}

@@ -124,6 +124,8 @@ def _is_usable(tool: str, policy: Policy) -> bool:
 
 
 def _verdict(policy: Policy, access: Access, tool: str | None) -> Verdict:
+    if "\0" in access.target:
+        return Denied("unreadable", "The call holds a NUL character. Take it out.")
     try:
         verdict = _by_kind(policy, access, tool)
         if isinstance(verdict, Asks) and verdict.rules:

@@ -65,6 +65,8 @@ def _is_plain_heredoc(node: "Node", source: bytes) -> bool:
     header = [child for child in node.children if child.end_byte <= body.start_byte]
     if any(child.end_byte > start.end_byte + len(opening) for child in header):
         return False
+    if any(source[a.end_byte : b.start_byte].strip(b" \t") for a, b in pairwise(header)):
+        return False
     text = rest.decode(errors="replace")
     lines = (text if word[1] or word[3] else text.replace("\\\n", "")).split("\n")
     if node.children[0].type == "<<-" or _child(node, "<<-"):

@@ -84,7 +84,7 @@ def _after_options(program: str, arguments: Words) -> Words:
     before = arguments[: len(arguments) - len(command)]
     if any(UNKNOWN in word for word in before) or (command and command[0].startswith("-")):
         return (UNKNOWN,)
-    if program not in ("env", "sudo", "time") and Part(command).argv != command:
+    if program not in ("env", "sudo") and Part(command).argv != command:
         return (UNKNOWN,)
     if program != "xargs" or not command:
         return command

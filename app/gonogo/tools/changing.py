@@ -1,5 +1,6 @@
 """What write_file and edit_file share: read before write, the diff, and the write itself."""
 
+import asyncio
 import re
 import stat
 from abc import abstractmethod
@@ -62,9 +63,8 @@ class ChangingTool(TypedTool[A]):
                 await context.write(Change(path, content))
         except OSError as error:
             return Outcome.error(f"{path} could not be written: {error.strerror}.")
-        return Outcome(
-            report, source=path, digest=digest(content), diff=unified(path, old, content)
-        )
+        diff = await asyncio.to_thread(unified, path, old, content)
+        return Outcome(report, source=path, digest=digest(content), diff=diff)
 
     def _plan(self, arguments: A, context: Context) -> _Plan | Outcome:
         location = context.workspace.locate(arguments.path)
