@@ -208,6 +208,8 @@ def _add_authoring(command: Command) -> None:
     add("--family", action="append", default=[], metavar="NAME", help="repeat either to compare")
     add("--write", action="store_true", help="put the cheapest passing choice in the registry")
     add("--junit", metavar="FILE", help="also write the results as JUnit XML")
+    add("--check", action="store_true", help="no model: play the reference and wrong answers")
+    add("--replay", metavar="RUN", help="play back a try that did not pass")
     case = command("case", "evaluate:case", "turn a recorded task into an eval case", "run")
     case.add_argument("task", metavar="TASK")
     schema = command("schema", "new:schema", "print a file's JSON Schema, for editors")
