@@ -71,6 +71,8 @@ def test_redirections_are_told_from_descriptors():
     "command",
     [
         "V=$ zap",
+        "za``p",
+        "aa <<E\n$(zap 'y\\\nz')\nE",
         "time \\V=1 bb",
         "aa <<E \\ bb\nx\nE",
         ">g]\\!p",

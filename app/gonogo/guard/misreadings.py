@@ -74,6 +74,8 @@ def _is_plain_heredoc(node: "Node", source: bytes) -> bool:
     delimiter = word[2] or word[3]
     ends_there = lines[-1] == delimiter and delimiter not in lines[:-1]
     expanded = heredoc_text(node)
+    if expanded and "\\\n" in text and "$(" in text:
+        return False
     backticks = expanded.count("`")
     if "$(" in expanded or backticks % 2 or (backticks and re.search(r"[\\$]", text)):
         return False
@@ -155,6 +157,8 @@ def _hides_a_command(node: "Node") -> bool:
         return text.startswith("`") and bool(re.search(r"`|\\[`$\\\"\n]", text[1:-1]))
     if kind == "test_command" and node.children[0].type == "[":
         return bool(re.search(r"[;&|<>\n]", re.sub(r"'[^']*'|\"[^\"]*\"", "", text_of(node))))
+    if kind == "``":
+        return True
     if kind == "arithmetic_expansion":
         return "case" in text_of(node)
     if kind == "ansi_c_string":
