@@ -161,7 +161,7 @@ async def test_stop_at_the_budget_gate_cancels_the_run(project):
 
 async def test_usage_above_a_reservation_parks_the_run_until_a_person_decides(project):
     wide(project, 1)
-    overrun = calls(("read_file", {"path": "a.txt"}), tokens=Tokens(output=90_000))
+    overrun = calls(("read_file", {"path": "a.txt"}), tokens=Tokens(input=10, output=90_000))
     provider = project.serve(in_order(overrun, submits()))
     state = await project.run()
     assert (

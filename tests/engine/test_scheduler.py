@@ -1,3 +1,4 @@
+import asyncio
 import threading
 
 import pytest
@@ -185,8 +186,6 @@ async def test_a_frozen_run_ignores_later_edits(project):
 
 async def steer(project, commands, script=None):
     """Run the diamond, and send commands while task a's call is in flight."""
-    import asyncio
-
     sent = threading.Event()
 
     async def held(asked):

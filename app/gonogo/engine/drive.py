@@ -93,6 +93,9 @@ class Driver:
             await live.caller.close()
         if status and status.status != live.state.status:
             live.emit(status)
+        if live.state.has_ended:
+            for gate in live.state.pending_gates:
+                live.gates.withdraw(gate, "the run ended")
         if live.background:
             await asyncio.wait(live.background)
         if live.state.has_ended:

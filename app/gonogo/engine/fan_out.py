@@ -129,7 +129,7 @@ def _to_redo(state: RunState, task: TaskState, names: list[str]) -> set[str]:
 
 
 def _is_finished_and_same(state: RunState, spec: Task, value: object) -> bool:
-    earlier = state.tasks.get(spec.id)
+    earlier = state.tasks.get(spec.id) or state.retired.get(spec.id)
     # A command checks the files as they are now, so its old result says nothing.
     if earlier is None or spec.kind == "command":
         return False

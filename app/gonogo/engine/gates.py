@@ -72,6 +72,10 @@ class Gates:
         if gate.status == "pending":
             self._recorder.emit(ev.GateWithdrawn(gate.opened.gate, reason))
 
+    def withdraw_about(self, subject: str, reason: str) -> None:
+        if gate := self._latest.get(subject):
+            self.withdraw(gate, reason)
+
     def answer(self, gate: GateState, go: bool, by: str) -> None:
         """Record a decision that the user gave in advance, by a flag."""
         if gate.status == "pending":
@@ -85,7 +89,7 @@ class Gates:
             with self._activity.idle():
                 await self.changed.wait()
             if is_moot():
-                self.withdraw(gate, "a new rule allows it")
+                self.withdraw(gate, "it is no longer needed")
         return gate.decision
 
     async def ask(self, ask: Ask) -> ev.GateDecided:

@@ -57,6 +57,18 @@ class Intent:
 
 async def clear(job: Job, guard: Guard, intent: Intent) -> Outcome | None:
     """None when the call may go ahead; otherwise what the agent is told."""
+    refusal = await _judge(job, guard, intent)
+    # After a restart, a call may be settled without the gate that it was waiting at.
+    if job.task.open_gates:
+        job.live.gates.withdraw_about(job.subject(intent.call_id), "it is no longer needed")
+    if refusal or not job.live.has_hooks("before_tool"):
+        return refusal
+    payload = intent.hook_payload(job)
+    blocked = await job.live.hooks.fire("before_tool", payload, intent.tool, intent.command)
+    return job.refusal(intent.tool, intent.arguments, "hook", blocked) if blocked else None
+
+
+async def _judge(job: Job, guard: Guard, intent: Intent) -> Outcome | None:
     while not isinstance(verdict := guard.judge(intent.tool, intent.accesses), Allowed):
         if isinstance(verdict, Denied) and not _can_amend(job, verdict):
             return job.refusal(intent.tool, intent.arguments, verdict.rule, verdict.reason)
@@ -79,12 +91,6 @@ async def clear(job: Job, guard: Guard, intent: Intent) -> Outcome | None:
                 _remember(job, verdict.rules, decision.choice)
                 break
             _amend(job, verdict.outside_writes or "")
-    if job.live.has_hooks("before_tool"):
-        payload = intent.hook_payload(job)
-        if blocked := await job.live.hooks.fire(
-            "before_tool", payload, intent.tool, intent.command
-        ):
-            return job.refusal(intent.tool, intent.arguments, "hook", blocked)
     return None
 
 

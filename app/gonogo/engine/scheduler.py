@@ -119,7 +119,9 @@ class Scheduler:
         return True
 
     def _pass_over(self, task: TaskState, status: ev.Ending, reason: str) -> bool:
-        self._end(task, ending(self._state, [task.id], status, reason))
+        # The items of an earlier version are not this version's result.
+        stale = [ev.Expanded(task.id, ())] if task.children and not task.is_expanded else []
+        self._end(task, [*ending(self._state, [task.id], status, reason), *stale])
         return False
 
     def _end(self, task: TaskState, events: list[ev.Event]) -> None:

@@ -126,11 +126,9 @@ def consequences(state: RunState, command: Command) -> list[ev.Event]:
             decision = ev.GateDecided(gate, go, by, note, choice, answers)
             return [decision, *_effects(state, state.gates[gate].opened, decision)]
         case SetBudget(budget_usd):
-            moot = [g.opened for g in state.pending_gates if g.opened.kind == "budget"]
-            withdrawn = [ev.GateWithdrawn(gate.gate, "the budget changed") for gate in moot]
-            return [ev.BudgetSet(budget_usd), *withdrawn]
+            return [ev.BudgetSet(budget_usd), *_outdated_budget_gates(state)]
         case WriteOff(calls):
-            return [ev.WrittenOff(calls)]
+            return [ev.WrittenOff(calls), *_outdated_budget_gates(state)]
         case SetPaused(paused):
             return [ev.PauseChanged(paused)]
         case Cancel():
@@ -144,6 +142,11 @@ def consequences(state: RunState, command: Command) -> list[ev.Event]:
             return [*ending(state, [task], "skipped", "skipped by a person"), *reopening(blocked)]
         case RetryTask(task):
             return reopening([*_with_stopped_items(state, task), *_blocked_by(state, task)])
+
+
+def _outdated_budget_gates(state: RunState) -> list[ev.Event]:
+    gates = (gate.opened for gate in state.pending_gates if gate.opened.kind == "budget")
+    return [ev.GateWithdrawn(gate.gate, "the amounts that it showed changed") for gate in gates]
 
 
 def _effects(state: RunState, gate: ev.GateOpened, decision: ev.GateDecided) -> list[ev.Event]:

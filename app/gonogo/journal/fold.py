@@ -112,7 +112,8 @@ def _expanded(state: RunState, event: ev.Expanded) -> None:
     for name in parent.children:
         if name not in current:
             _retire(state, name)
-    parent.children, parent.is_expanded = [item.task.id for item in event.items], True
+    parent.children = [item.task.id for item in event.items]
+    parent.is_expanded = not parent.has_ended
     for item in event.items:
         child = state.tasks.get(item.task.id) or state.retired.pop(item.task.id, None)
         if child is None:

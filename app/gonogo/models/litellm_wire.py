@@ -58,6 +58,8 @@ class LitellmWire:
 
     async def close(self) -> None:
         await self._litellm.close_litellm_async_clients()
+        # litellm would hand the closed clients to the next wire in this process.
+        self._litellm.in_memory_llm_clients_cache.flush_cache()
 
     async def _attempt(self, request: Request, on_delta: OnDelta) -> Answer | Fault:
         model, reader, stream = request.model, Reader(request, on_delta), None

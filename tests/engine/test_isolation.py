@@ -1,0 +1,163 @@
+"""Worktrees, the run's branch, apply and undo, through whole runs."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.project import statuses
+from tests.support.provider import calls, in_turns, submits
+
+LINES = "".join(f"line {number}\n" for number in range(1, 21))
+MISSION = """
+    params = {steps = []}
+    [[task]]
+    id = "build"
+    agent = "editor"
+    for_each = "params.steps"
+    isolation = "worktree"
+    [[task]]
+    id = "look"
+    agent = "reader"
+    needs = ["build"]
+    writes = ["notes/**"]
+    [[task]]
+    id = "final"
+    gate = "Apply?"
+    needs = ["look"]
+    apply = true
+"""
+READ = calls(("read_file", {"path": "a.txt"}))
+
+
+def editor(asked):
+    step = json.loads(re.search(r"# Your item\n\n(.*)", asked.prompt)[1])
+    edit = ("edit_file", {"path": "a.txt", "old": step["old"], "new": step["new"]})
+    return in_turns(READ, calls(edit), submits(f"Changed {step['old']}"))(asked)
+
+
+@pytest.fixture(autouse=True)
+def repository(project):
+    project.agent("editor", writes=["**"])
+    project.agent("reader")
+    project.mission(MISSION)
+    project.write("a.txt", LINES)
+    project.commit()
+    project.write("a.txt", LINES.replace("line 10\n", "uncommitted\n"))
+    note = calls(("write_file", {"path": "notes/look.md", "content": "Seen."}))
+    project.serve({"editor": editor, "reader": [READ, note, submits()]})
+
+
+def steps(*changes):
+    return {"steps": [{"old": f"line {number}\n", "new": f"{new}\n"} for number, new in changes]}
+
+
+def worktrees(project):
+    return project.git("worktree", "list").splitlines()[1:]
+
+
+async def test_changes_stay_on_the_branch_until_a_go_and_undo_takes_only_them_back(project):
+    before = project.read("a.txt")
+    state = await project.run(params=steps((2, "first"), (19, "second")))
+
+    assert "uncommitted" in project.asked("editor")[-1].results[0]
+    assert {"first", "second"} <= set(project.asked("reader")[1].last.split())
+    assert project.read("a.txt") == before and project.read("notes/look.md") == "Seen."
+    diff = state.pending_gates[0].opened.exhibits[-1].body
+    assert "+first" in diff and "+uncommitted" not in diff
+    assert "+second" in project.cli("diff", "last", expect=0).stdout
+
+    project.write("a.txt", before.replace("line 14\n", "later\n"))
+    project.git("commit", "-qam", "The branch moves")
+    state = await project.decide(state)
+
+    assert state.status == "succeeded" and not worktrees(project) and not state.notes
+    assert {"first", "uncommitted", "later", "second"} <= set(project.read("a.txt").split())
+    assert project.git("diff", "--cached") == ""
+
+    project.write("notes/look.md", "The user's own words.")
+    assert "left alone notes/look.md" in project.cli("undo", "last", expect=0).stdout
+    assert project.read("a.txt") == before.replace("line 14\n", "later\n")
+    assert project.read("notes/look.md") == "The user's own words."
+
+
+async def test_after_a_no_go_the_changes_can_still_be_applied(project):
+    before = project.read("a.txt")
+    state = await project.decide(await project.run(params=steps((2, "first"))), go=False)
+    assert state.status == "failed" and project.read("a.txt") == before
+    project.cli("apply", "last", expect=0)
+    assert "first" in project.read("a.txt")
+
+
+@pytest.mark.parametrize("go", [True, False])
+async def test_a_conflict_between_tasks_keeps_both_sides_and_opens_a_gate(project, go):
+    state = await project.run(params=steps((2, "left"), (2, "right")))
+    [gate] = state.pending_gates
+    assert "left" in gate.opened.exhibits[0].body and "right" in gate.opened.exhibits[0].body
+
+    state = await project.decide(state, go=go)
+
+    assert statuses(state)["build"] == ("succeeded" if go else "failed")
+    history = project.git("log", "--all", "-p")
+    assert "+left" in history and "+right" in history
+
+
+async def test_a_conflict_with_the_users_edit_applies_nothing(project):
+    state = await project.run(params=steps((2, "theirs")))
+    mine = project.write("a.txt", LINES.replace("line 2\n", "mine\n")).read_text()
+    state = await project.decide(state)
+    assert state.pending_gates[0].opened.kind == "recovery" and project.read("a.txt") == mine
+
+    project.write("a.txt", LINES)
+    assert (await project.decide(state)).status == "succeeded" and "theirs" in project.read("a.txt")
+
+
+async def test_a_follow_up_inherits_the_branch_and_the_handoffs(project):
+    first = await project.decide(await project.run("First.", params=steps((2, "first"))), go=False)
+    (project.root / "notes/look.md").unlink()
+    state = await project.run(params=steps((19, "second")), after=first.id[:5])
+
+    followed = project.asked("editor")[-1]
+    assert "first" in followed.results[0] and "Changed line 2" in followed.prompt
+    await project.decide(state)
+    assert {"first", "second", "uncommitted"} <= set(project.read("a.txt").split())
+
+
+async def test_a_fork_reuses_upstream_work_sees_the_files_as_they_were_and_touches_nothing(project):
+    first = await project.decide(await project.run(params=steps((2, "first"))))
+    project.agent("reader", "An edited contract.")
+    look = calls(("read_file", {"path": "a.txt"}), ("read_file", {"path": "notes/look.md"}))
+    note = calls(("write_file", {"path": "notes/look.md", "content": "Seen again."}))
+    provider = project.serve({"reader": [look, note, submits()]})
+
+    forked = project.json("fork", first.id, "--from", "look", "--model", "test-fastest", expect=3)
+
+    asked = provider.requests[-1]
+    assert asked.model == "test-fastest" and "An edited contract." in asked.system
+    assert "first" in asked.results[0] and "Seen." not in asked.results[1]
+    assert {task["id"]: task["spent_usd"] > 0 for task in forked["tasks"]} == {
+        "build": False,
+        "build/1": False,
+        "look": True,
+        "final": False,
+    }
+    assert project.read("notes/look.md") == "Seen." and await project.state(first.id) == first
+
+
+async def test_undo_keeps_an_edit_that_came_between_two_of_the_runs_writes(project):
+    def script(asked):
+        if asked.turn == 2:
+            project.write("a.txt", "the user's\n")
+        write = calls(("write_file", {"path": "a.txt", "content": f"turn {asked.turn}\n"}))
+        return in_turns(READ, write, READ, write, submits())(asked)
+
+    project.serve(script)
+    await project.run(agent="editor")
+    project.cli("undo", "last", expect=0)
+    assert project.read("a.txt") == "the user's\n"
+
+
+async def test_rm_removes_the_record_and_keeps_the_branch(project):
+    state = await project.run(params=steps((2, "first")))
+    project.cli("rm", state.id, expect=0)
+    assert project.json("runs") == [] and f"gonogo/{state.id}" in project.git("branch")
