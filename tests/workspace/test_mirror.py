@@ -64,3 +64,20 @@ async def test_git_shows_the_tasks_edits_and_changes_nothing(site, in_worktree, 
     assert "hush" not in result.output
     await workspace.run("git branch made", timeout_s=30)
     assert "made" not in site.git("branch")
+
+
+async def test_an_empty_project_can_grow_and_change_shape(site):
+    workspace = site.workspace()
+    for command in ("echo 1 >a", "rm a; mkdir a; echo 2 >a/b", "mv a c"):
+        result = await workspace.run(command, timeout_s=30)
+        assert (result.exit_code, result.skipped) == (0, ())
+        site.write({change.path: change.content for change in result.changes})
+    assert (await workspace.run("cat c/b", timeout_s=30)).output == "2\n"
+
+
+async def test_a_command_that_timed_out_or_locked_a_folder_loses_nothing(site):
+    site.write({"d/a": "1"})
+    workspace = site.workspace()
+    result = await workspace.run("chmod 0 d; sleep 30", timeout_s=0.5)
+    assert (result.exit_code, result.changes) == (None, ())
+    assert (await workspace.run("cat d/a", timeout_s=30)).output == "1"

@@ -23,7 +23,8 @@ asyncio.run(workspace.run(input(), timeout_s=60, sandboxed=sys.argv[1] == "True"
 
 def daemon(mark):
     program = "import os, time; os.setsid(); open('up', 'w'); time.sleep(60)"
-    return f'("{sys.executable}" -c "{program}" {mark} &); until [ -e up ]; do sleep .02; done; echo up'
+    wait = "until [ -e up ]; do sleep .02; done; echo up"
+    return f'("{sys.executable}" -c "{program}" {mark} &); {wait}'
 
 
 def is_running(mark):

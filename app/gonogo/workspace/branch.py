@@ -115,7 +115,7 @@ class Branch:
 
     def _worktrees(self) -> list[Worktree]:
         trees = self._scratch.resolve() / "trees"
-        names = {path.name.removesuffix(".json") for path in trees.glob(f"{self._run_id}-*")}
+        names = {re.sub(r"\.(json|released)$", "", path.name) for path in trees.glob("[!.]*")}
         return [Worktree(trees / name, self._repository, self._git) for name in sorted(names)]
 
     def _sweep(self) -> None:
@@ -221,7 +221,8 @@ class Branch:
             head = git.commit(tree, f"Merge {name}\n", head, tip)
         self._move(self.name, head)
         if kept:
-            self._move(side, None)
+            with suppress(GitFailed):
+                self._move(side, None)
         return head
 
     async def release(self, name: str, disposable: Collection[str] = ()) -> Path | None:
@@ -246,8 +247,7 @@ class Branch:
                 worktrees = self._worktrees() if folders else []
             except GitFailed:
                 return folders
-            live = (each for each in worktrees if each.folder.suffix != ".released")
-            return [path for each in live if (path := self._release(each, ()))]
+            return [path for each in worktrees if (path := self._release(each, ()))]
 
         async with self._shared:
             return await in_thread(work)

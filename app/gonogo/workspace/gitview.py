@@ -69,8 +69,11 @@ class GitView:
     def _hide(self, secrets: Collection[str]) -> None:
         """A tracked secret is not in the copy, and `git diff` would print it as a deletion."""
         objects = self.object_stores()[0]
-        git = Git(self._copy, self._git.env).using(
-            GIT_DIR=self.folder, GIT_OBJECT_DIRECTORY=objects, GIT_LITERAL_PATHSPECS="1"
+        git = Git(self._copy.parent, self._git.env).using(
+            GIT_WORK_TREE=self._copy,
+            GIT_DIR=self.folder,
+            GIT_OBJECT_DIRECTORY=objects,
+            GIT_LITERAL_PATHSPECS="1",
         )
         if tracked := git.fields("ls-files", "-z", "--", *secrets):
             flags = ("--skip-worktree", "-z", "--stdin")

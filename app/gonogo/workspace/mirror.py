@@ -38,6 +38,7 @@ class Mirror:
             self._take_stock(None)
         young_since_ns = time.time_ns() - _YOUNG_NS
         old, new = self.survey, self._surveyor.survey()
+        is_first = not self.folder.exists()
         self.folder.mkdir(exist_ok=True)
         for path in sorted(old.folders - new.folders | old.borrowed.keys() - new.borrowed.keys()):
             self._remove(path)
@@ -51,7 +52,7 @@ class Mirror:
         stale, self._stale = self._stale, set()
         for path, found in list(new.files.items()):
             if old.files.get(path) != found or path in stale:
-                self._copy(path, new, is_first=not old.files)
+                self._copy(path, new, is_first=is_first)
             if found[3] > young_since_ns:
                 self._stale.add(path)
         self.survey, self._real_folders = new, set(new.folders)
@@ -205,7 +206,8 @@ class Mirror:
                     continue
                 inner = _open_folder(entry.path)
                 is_cache = name in CACHES or name == ".git" or "CACHEDIR.TAG" in inner
-                if path in survey.folders or not (is_cache or holds_dependencies(name, inner)):
+                is_apart = is_cache or path in survey.secrets or holds_dependencies(name, inner)
+                if path in survey.folders or not is_apart:
                     self._real_folders.add(path)
                     pending.append((f"{path}/", inner))
         return found
@@ -213,7 +215,7 @@ class Mirror:
 
 def _open_folder(folder: str) -> dict[str, os.DirEntry[str]]:
     """A folder that a command locked must not read as one whose files were all deleted."""
-    if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+    if ~os.lstat(folder).st_mode & stat.S_IRWXU:
         os.chmod(folder, 0o755)
     return entries_of(folder)
 

@@ -151,7 +151,9 @@ class Protected:
         scripts = set()
         for word in filter(None, words):
             path = Path(os.path.realpath(project / word))
-            may_be_file = os.path.isfile(path) or (re.search("[./]", word) and not path.exists())
+            may_be_file = os.path.isfile(path) or (
+                re.search("[./]", word) and not os.path.exists(path)
+            )
             if may_be_file:
                 scripts |= {path, Path(os.path.normpath(project / word))}
         return scripts

@@ -90,7 +90,9 @@ class Stage:
             [*sockets, self._tmp],
         )
         sandbox.clear_mount_points(arranged)
-        return Launch(sandbox.confine(argv, confinement), code, variables | dict(env), confinement)
+        # What starts the sandbox runs outside it, so not from a folder that commands write.
+        cwd = Path("/") if self._can_mount else code
+        return Launch(sandbox.confine(argv, confinement), cwd, variables | dict(env), confinement)
 
     def hint(self, launch: Launch, result: CommandResult) -> str:
         if result.exit_code == 0 or launch.confinement is None:

@@ -68,7 +68,8 @@ def with_source_roots(env: Mapping[str, str], project: Path, code: Path) -> dict
 
 def toolchain_folders(env: Mapping[str, str], dependencies: Iterable[Path]) -> set[Path]:
     found = {Path.home() / name for name in _HOME_FOLDERS.split()}
-    found |= {BUILTIN, Path(__file__).parents[1], Path(sys.prefix), Path(sys.base_prefix)}
+    found |= {BUILTIN, BUILTIN / "agents", Path(__file__).parents[1]}
+    found |= {Path(sys.prefix), Path(sys.base_prefix)}
     found |= {path for name in _FOLDER_VARIABLES for path in _paths(env.get(name, ""))}
     for folder in {*_paths(env.get("PATH", "")), Path(sys.executable).parent}:
         found.add(_installation(folder))
