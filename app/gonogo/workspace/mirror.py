@@ -12,7 +12,7 @@ from gonogo.workspace.files import remove_tree
 from gonogo.workspace.layout import CACHES, LARGE_FILE_BYTES, Layout, holds_dependencies
 from gonogo.workspace.processes import Change
 from gonogo.workspace.protected import Protected
-from gonogo.workspace.survey import Stamp, Survey, Surveyor, entries_of, stamp, stamp_at
+from gonogo.workspace.survey import Stamp, Survey, Surveyor, entries_of, stamp, stamp_at, stamps_in
 
 MAX_CHANGED_BYTES = 256 * 1024 * 1024
 # Clocks that stamp files tick slowly: a file this young can change again and keep its stamp.
@@ -192,17 +192,19 @@ class Mirror:
         return changed
 
     def _scan(self) -> dict[str, Stamp]:
-        found, survey = {}, self.survey
+        found: dict[str, Stamp] = {}
+        survey = self.survey
         self._real_folders = set()
         pending = [("", _open_folder(str(self.folder)))]
         while pending:
             folder, entries = pending.pop()
+            files = []
             for name, entry in entries.items():
                 path = folder + name
                 if path in survey.borrowed or path == ".git":
                     continue
                 if not entry.is_dir(follow_symlinks=False):
-                    found[path] = stamp(entry.stat(follow_symlinks=False))
+                    files.append(name)
                     continue
                 inner = _open_folder(entry.path)
                 is_cache = name in CACHES or name == ".git" or "CACHEDIR.TAG" in inner
@@ -210,6 +212,8 @@ class Mirror:
                 if path in survey.folders or not is_apart:
                     self._real_folders.add(path)
                     pending.append((f"{path}/", inner))
+            for name, now in stamps_in(f"{self.folder}/{folder}", files).items():
+                found[folder + name] = now
         return found
 
 

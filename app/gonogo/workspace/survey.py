@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -47,6 +47,21 @@ def stamp_at(path: str | Path) -> Stamp | None:
         return stamp(os.lstat(path))
     except OSError:
         return None
+
+
+def stamps_in(folder: str, names: Iterable[str]) -> dict[str, Stamp]:
+    """Through a descriptor, since resolving each whole path is much of the cost of a scan."""
+    found = {}
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for name in names:
+            try:
+                found[name] = stamp(os.lstat(name, dir_fd=descriptor))
+            except (FileNotFoundError, PermissionError):
+                continue
+    finally:
+        os.close(descriptor)
+    return found
 
 
 def entries_of(folder: str | Path) -> dict[str, os.DirEntry[str]]:
@@ -111,8 +126,9 @@ class Surveyor:
     def _is_secret(self, path: str, name: str) -> bool:
         if path in self._fenced:
             return True
-        relative = path.removeprefix(self._layout.prefix)
-        return is_secret_name(name) and not self._protected.is_seeded(relative)
+        return is_secret_name(name) and not self._protected.is_seeded(
+            path.removeprefix(self._layout.prefix)
+        )
 
     def _walk(self, top: Path, *, extras: bool) -> Survey:
         """With `extras`, only what a worktree of this folder would lack."""
@@ -120,6 +136,7 @@ class Surveyor:
         pending = [(self._layout.prefix, entries_of(top / self._layout.prefix), False)]
         while pending:
             folder, entries, all_ignored = pending.pop()
+            files = []
             for name, entry in entries.items():
                 path = folder + name
                 is_ignored = all_ignored or path in ignored
@@ -131,7 +148,11 @@ class Surveyor:
                         survey.folders.add(path)
                         pending.append((f"{path}/", inner, is_ignored))
                 elif is_ignored or not extras:
-                    self._add_file(survey, path, name, entry.path, is_ignored)
+                    files.append(name)
+            with suppress(FileNotFoundError, PermissionError):
+                for name, found in stamps_in(f"{top}/{folder}", files).items():
+                    path = folder + name
+                    self._add_file(survey, top, path, found, all_ignored or path in ignored)
             if len(survey.files) > MAX_FILES:
                 raise TooLarge
         return survey
@@ -166,13 +187,13 @@ class Surveyor:
             return False
         return True
 
-    def _add_file(self, survey: Survey, path: str, name: str, real: str, is_ignored: bool) -> None:
-        if self._is_secret(path, name):
+    def _add_file(
+        self, survey: Survey, top: Path, path: str, found: Stamp, is_ignored: bool
+    ) -> None:
+        if self._is_secret(path, path.rpartition("/")[2]):
             survey.secrets.add(path)
-        elif (found := stamp_at(real)) is None:
-            return
         elif found[1] > LARGE_FILE_BYTES:
-            survey.borrowed[path] = Path(real)
+            survey.borrowed[path] = top / path
         elif stat.S_ISREG(found[0]) or stat.S_ISLNK(found[0]):
             survey.files[path] = found
             if is_ignored:
@@ -182,7 +203,8 @@ class Surveyor:
         """A project in a subfolder may build on the rest of its repository."""
         layout = self._layout
         for path in self._beside:
-            self._add_file(survey, path, os.path.basename(path), f"{layout.source}/{path}", False)
+            if found := stamp_at(f"{layout.source}/{path}"):
+                self._add_file(survey, layout.source, path, found, is_ignored=False)
             if path in survey.files or path in survey.borrowed:
                 _add_parents(survey, path)
         _add_parents(survey, layout.prefix)
