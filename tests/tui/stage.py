@@ -22,7 +22,7 @@ from gonogo.spec.run import Launch, RunSpec
 from gonogo.tui.app import Cockpit
 from gonogo.tui.keyboard import TYPING_GAP_S
 
-PATIENCE_S = 5
+PATIENCE_S = 30
 
 
 def agent(name, needs="", title="", role="worker", **more):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from gonogo.journal import events as ev
 from gonogo.spec.graph import upstream
 from gonogo.tui.graph.layers import DOWN, LEFT, RIGHT, UP
-from gonogo.tui.graph.layout import boxes, rails
+from gonogo.tui.graph.layout import BORDERS, boxes, rails
 from gonogo.tui.graph.shape import Node, simplified
 from tests.tui.stage import AUDIT, CHAIN, agent
 
@@ -22,19 +22,19 @@ def traced(layout):
     starts, ends = {}, {}
     for y, row in enumerate(layout.rows):
         for slot in row.slots:
-            x = slot.port if layout.is_boxed else slot.x
-            if x is not None and (slot.piece == "top" or not layout.is_boxed):
-                ends[y, x] = slot.node.id
-            if x is not None and (slot.piece == "bottom" or not layout.is_boxed):
-                starts[slot.node.id] = (y + 1, x)
+            has_ports = layout.is_boxed and slot.has_border
+            columns = [slot.port] if has_ports else range(slot.x, slot.x + slot.width)
+            if slot.piece == "top" or not has_ports:
+                ends |= {(y, x): slot.node.id for x in columns}
+            if slot.piece == "bottom" or not has_ports:
+                starts[slot.node.id] = [(y + 1, x, DOWN) for x in columns if x is not None]
 
     def directions(y, x):
         wire = layout.rows[y].wires.get(x) if y < len(layout.rows) else None
         return wire.directions if wire else 0
 
     found = set()
-    for name, start in starts.items():
-        trail = [(*start, DOWN)]
+    for name, trail in starts.items():
         for y, x, heading in trail:
             here = directions(y, x)
             if heading == DOWN and (y, x) in ends:
@@ -57,7 +57,8 @@ def test_edges_that_others_imply_are_dropped():
 
 def test_the_lines_show_exactly_the_edges_at_every_width():
     for nodes in (nodes_of(AUDIT), nodes_of(CHAIN)):
-        for layout in (rails(nodes, 27, airy=True), *(boxes(nodes, w) for w in range(52, 84))):
+        boxed = [boxes(nodes, width, borders) for width in range(52, 84) for borders in BORDERS]
+        for layout in (rails(nodes, 27, airy=True), *boxed):
             assert traced(layout) == edges_of(nodes)
 
 
@@ -71,14 +72,14 @@ def graphs(draw):
     return tuple(Node(name, tuple(wanted)) for name, wanted in zip(names, needs, strict=True))
 
 
-@given(graphs(), st.integers(40, 120))
+@given(graphs(), st.integers(40, 120), st.sampled_from(BORDERS))
 @settings(deadline=None, max_examples=200)
-def test_any_graph_shows_each_task_once_and_each_edge(given_nodes, width):
+def test_any_graph_shows_each_task_once_and_each_edge(given_nodes, width, borders):
     nodes = simplified(given_nodes)
     if all(node.kind == "task" for node in nodes):
         before, after = ({n.id: n.needs for n in each} for each in (given_nodes, nodes))
         assert all(upstream(before, name) == upstream(after, name) for name in before)
-    for layout in filter(None, (boxes(nodes, width), rails(nodes, width, airy=True))):
+    for layout in filter(None, (boxes(nodes, width, borders), rails(nodes, width, airy=True))):
         assert sorted(layout.spots) == sorted(node.id for node in given_nodes)
         assert traced(layout) >= edges_of(nodes)
         for row in layout.rows if layout.is_boxed else ():
@@ -161,3 +162,19 @@ async def test_a_click_selects_a_task_and_a_double_click_zooms(staged, screen):
         await user.sees("waits for T3, T4, T5, T6")
         await user.click("T8 Starter", times=2)
         await user.sees("needs approve")
+
+
+async def test_items_that_go_while_the_graph_is_hidden_are_not_drawn(staged, screen):
+    run = staged([agent("sort", for_each="params.items")])
+    run.expand("sort", *(f"old-{number}" for number in range(60)))
+    async with screen(run, (80, 24)) as user:
+        await user.press("enter")
+        await user.sees("old-3")
+        await user.press("5")
+        await user.stops_seeing("Graph")
+        run.expand("sort", "new-1")
+        await user.sees("new-1")
+        stale = user.app.screen.graph.lines
+        assert stale[len(stale) - 2].plain == ""
+        await user.press("1")
+        await user.sees("Graph", "○ new-1")

@@ -1,5 +1,6 @@
 """The application: it opens the journal, moves between screens, and shows what goes wrong."""
 
+import gc
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from functools import partial
@@ -100,6 +101,7 @@ class Cockpit(App[str | None]):
             await super().on_event(event)
 
     async def _show(self, screen: Screen[None]) -> None:
+        self.clear_notifications()
         while len(self.screen_stack) > 2:
             self.pop_screen()
         await (self.switch_screen if len(self.screen_stack) > 1 else self.push_screen)(screen)
@@ -108,6 +110,7 @@ class Cockpit(App[str | None]):
         from gonogo.tui.home.screen import Home
 
         await self._show(Home(launch))
+        gc.unfreeze()
 
     async def start(self, launch: "Launch") -> None:
         await self.open_run(await self.actions.start(launch), is_new=True)

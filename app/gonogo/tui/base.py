@@ -1,6 +1,7 @@
 """What the home screen and the run screen share: keys, help, and ways to ask and to act."""
 
 from collections.abc import Awaitable, Callable, Iterator
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from textual.app import ComposeResult
@@ -16,6 +17,7 @@ from gonogo.tui.text.ink import (
     BRAND,
     KEY,
     MUTED,
+    fit,
     fitting,
     hanging,
     heading,
@@ -90,21 +92,28 @@ class Base(Screen[None]):
 
     def key_names(self, binding: Binding) -> str:
         each = (binding.with_key(name) for name in binding.key.split(","))
-        return " ".join(self.app.get_key_display(one).replace("^", "ctrl+") for one in each)
+        names = " ".join(map(self.app.get_key_display, each))
+        return names.replace("^", "ctrl+").replace("⏎", "enter")
 
     async def action_help(self) -> None:
         from gonogo.tui.dialogs import Reader
 
         groups = list(self.key_groups())
 
+        def section(title: str, bindings: list[Binding], width: int) -> list[Content]:
+            lines = [heading(title, width)]
+            for binding in bindings:
+                keys = line((f"{self.key_names(binding):>13}  ", KEY))
+                lines += hanging(keys, prose(binding.description, width - keys.cell_length))
+            return [*lines, BLANK]
+
         def draw(width: int) -> list[Content]:
-            lines: list[Content] = []
-            for title, bindings in groups:
-                lines.append(heading(title, width))
-                for binding in bindings:
-                    keys = line((f"{self.key_names(binding):>13}  ", KEY))
-                    lines += hanging(keys, prose(binding.description, width - keys.cell_length))
-                lines.append(BLANK)
+            count = 2 if width >= 110 else 1
+            columns: list[list[Content]] = [[] for _ in range(count)]
+            for group in groups:
+                min(columns, key=len).extend(section(*group, width // count - 2))
+            rows = zip_longest(*columns, fillvalue=BLANK)
+            lines = [line(*(fit(each, width // count) for each in row)) for row in rows]
             return [*lines, *self.legend(width)]
 
         await self.app.push_screen(Reader("Keys", draw))

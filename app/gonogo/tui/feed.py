@@ -149,9 +149,13 @@ def _is_landmark(event: ev.Event) -> bool:
 
 @contextmanager
 def _bulk() -> Iterator[None]:
-    """Records hold no cycles, and the collector would walk them all, again and again."""
+    """Records hold no cycles, and the collector would walk them all, again and again.
+
+    `Cockpit.action_home` thaws them.
+    """
     gc.disable()
     try:
         yield
     finally:
+        gc.freeze()
         gc.enable()

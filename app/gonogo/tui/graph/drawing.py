@@ -29,6 +29,7 @@ from gonogo.tui.text.ink import (
 _WIRES = " │││─╯╮┤─╰╭├─┴┬┼"
 _THIN = {"top": "╭─┴╮", "bottom": "╰─┬╯", "side": "│"}
 _THICK = {"top": "┏━┷┓", "bottom": "┗━┯┛", "side": "┃"}
+_TINTS = {"running": "on $primary 14%", "waiting": "on $warning 16%", "failed": "on $error 14%"}
 _ONE_FIGURE, _BOTH_FIGURES = 5, 12
 
 
@@ -37,6 +38,7 @@ class Drawing(Sequence[Content]):
 
     def __init__(self, layout: Layout, feed: Feed, width: int, selected: str, path: list[str]):
         self._layout, self._feed, self._width, self._selected = layout, feed, width, selected
+        self._revision = feed.revision
         self._critical = set(pairwise(path))
         self._drawn: dict[int, Content] = {}
 
@@ -45,6 +47,9 @@ class Drawing(Sequence[Content]):
 
     def __getitem__(self, index: Any) -> Any:
         if index not in self._drawn:
+            if self._feed.revision != self._revision:
+                # The layout may name tasks that are gone; a new drawing is on its way.
+                return BLANK
             row = self._layout.rows[index]
             self._drawn[index] = self._boxed(row) if self._layout.is_boxed else self._railed(row)
         return self._drawn[index]
@@ -83,9 +88,13 @@ class Drawing(Sequence[Content]):
             return line((left + middle + right, ink))
         pad = " " * (slot.width >= 20)
         inside = line(pad, self._inside(slot, slot.width - 2 - 2 * len(pad)), pad)
-        if self._selected == slot.task and (slot.piece == "row" or not is_stack):
-            inside = inside.stylize_before(CURSOR)
-        return line((strokes["side"], ink), inside, (strokes["side"], ink))
+        has_cursor = self._selected == slot.task and (slot.piece == "row" or not is_stack)
+        if slot.has_border:
+            side = (strokes["side"], ink)
+            return line(side, inside.stylize_before(CURSOR if has_cursor else ""), side)
+        tint = _TINTS.get("" if is_stack else task.status, "on $foreground 6%")
+        # The last cell stays clear, so that two cards side by side do not run together.
+        return line(line(("▎", ink), inside).stylize_before(CURSOR if has_cursor else tint), " ")
 
     def _inside(self, slot: Slot, width: int, *, with_glyph: bool = True) -> Content:
         feed, task = self._feed, self._feed.state.tasks[slot.task]

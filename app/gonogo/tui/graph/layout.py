@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import count
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from gonogo.tui.graph.layers import (
     DOWN,
@@ -22,6 +22,9 @@ from gonogo.tui.graph.shape import Node
 NARROWEST_BOX, ONE_LINE_BOX, WIDEST_BOX = 13, 34, 42
 _PASSAGE = 3
 
+Borders = Literal["all", "parallel", "none"]
+"""Which boxes have a border. One without is a tinted card, and two rows lower."""
+BORDERS: tuple[Borders, ...] = get_args(Borders)
 Piece = Literal["top", "bottom", "line", "name", "figures", "counts", "row"]
 
 
@@ -34,7 +37,8 @@ class Slot(NamedTuple):
     piece: Piece
     task: str
     port: int | None = None
-    """Where a wire meets a box's border; in rows, how far the label is from the glyph."""
+    """Where a wire meets this piece of border."""
+    has_border: bool = True
 
 
 @dataclass(slots=True)
@@ -68,8 +72,8 @@ def _inside(node: Node, *own: Piece) -> list[tuple[Piece, str]]:
     return [*((piece, node.id) for piece in pieces), *(("row", name) for name in node.rows)]
 
 
-@lru_cache(8)
-def boxes(nodes: tuple[Node, ...], width: int) -> Layout | None:
+@lru_cache(16)
+def boxes(nodes: tuple[Node, ...], width: int, borders: Borders = "all") -> Layout | None:
     """None where a layer is too wide."""
     rows: list[Row] = []
     needed = {need for node in nodes for need in node.needs}
@@ -82,8 +86,11 @@ def boxes(nodes: tuple[Node, ...], width: int) -> Layout | None:
         size = size if real == 1 or size >= ONE_LINE_BOX else min(size, 22)
         lefts = _spaced(layer, min(room, size + 1), size, width)
         _choose_ports(layer, lefts, size)
-        rows += map(Row, channel(layer))
-        rows += _box_rows(layer, lefts, size, needed)
+        has_border = borders == "all" or (borders == "parallel" and real > 1)
+        # Two borders can carry a straight wire between them; a card needs a row for it.
+        needs_row = bool(rows) and not (has_border and rows[-1].slots[0].has_border)
+        rows += map(Row, channel(layer, least_rows=int(needs_row)))
+        rows += _box_rows(layer, lefts, size, needed, has_border)
     return Layout(rows, is_boxed=True)
 
 
@@ -91,8 +98,9 @@ def _spaced(layer: list[Place], pitch: int, size: int, width: int) -> dict[Place
     """Each as near below its sources as the others allow (pooling adjacent violators)."""
     pools: list[list[float]] = []
     offsets, used = [], 0
+    is_lone = sum(place.node is not None for place in layer) == 1
     for place in layer:
-        is_free = len(layer) == 1 or not place.sources
+        is_free = not place.sources or (is_lone and place.node)
         middle = width // 2 if is_free else fmean(source.x_out for source in place.sources)
         pools.append([middle - (size if place.node else _PASSAGE) // 2 - used])
         while len(pools) > 1 and fmean(pools[-2]) > fmean(pools[-1]):
@@ -122,20 +130,20 @@ def _choose_ports(layer: list[Place], lefts: dict[Place, int], size: int) -> Non
 
 
 def _box_rows(
-    layer: list[Place], lefts: dict[Place, int], size: int, needed: set[str]
+    layer: list[Place], lefts: dict[Place, int], size: int, needed: set[str], has_border: bool
 ) -> list[Row]:
     own: tuple[Piece, ...] = ("line",) if size >= ONE_LINE_BOX else ("name", "figures")
     contents = {place: _inside(place.node, *own) for place in layer if place.node}
-    rows = [Row() for _ in range(2 + max(map(len, contents.values())))]
+    rows = [Row() for _ in range(2 * has_border + max(map(len, contents.values())))]
     for place in layer:
-        slots = []
+        slots: list[Slot] = []
         if node := place.node:
             x, port_in = lefts[place], place.x_in if place.sources else None
-            slots = [
-                Slot(x, size, node, "top", node.id, port_in),
-                *(Slot(x, size, node, *each) for each in contents[place]),
-                Slot(x, size, node, "bottom", node.id, place.x_out if node.id in needed else None),
-            ]
+            port_out = place.x_out if node.id in needed else None
+            slots = [Slot(x, size, node, *each, None, has_border) for each in contents[place]]
+            if has_border:
+                slots.insert(0, Slot(x, size, node, "top", node.id, port_in))
+                slots.append(Slot(x, size, node, "bottom", node.id, port_out))
         for row, slot in zip(rows, slots, strict=False):
             row.slots.append(slot)
         if not node or node.id in needed:

@@ -8,11 +8,15 @@ from textual.message import Message
 from gonogo.tui import readings
 from gonogo.tui.feed import Feed
 from gonogo.tui.graph.drawing import Drawing
-from gonogo.tui.graph.layout import Layout, boxes, rails
-from gonogo.tui.graph.shape import Node, shape, simplified
+from gonogo.tui.graph.layout import BORDERS, Layout, boxes, rails
+from gonogo.tui.graph.shape import Node, is_unfolded, shape, simplified
 from gonogo.tui.keyboard import key
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.ink import ASKS, MUTED, joined, line
+
+_ROWS_AROUND = 6
+"""Taken by bars and borders. A replay has one more, and must still look the same."""
+_ROWS_FOR_ITEMS = 4
 
 
 class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
@@ -38,7 +42,7 @@ class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
         self.chosen: str | None = None
         """The task that a person picked. Until then the selection follows the work."""
         self._followed = next(iter(feed.state.tasks))
-        self._toggled: frozenset[str] = frozenset()
+        self._unfolded: dict[str, bool] = {}
         self._restyled = False
         self._shaped: tuple[object, ...] = ()
         self._layout_now = Layout([], is_boxed=False)
@@ -53,12 +57,12 @@ class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
 
     def redraw(self) -> None:
         feed, width, height = self.feed, self.width, self.height
-        inputs = (feed.revision, self._toggled, self._restyled, width, height)
+        inputs = (feed.revision, self._restyled, width, height)
         if inputs != self._shaped:
             self._shaped = inputs
             self._follow()
             if width:
-                self._layout_now = self._arranged(shape(feed.state, self._toggled))
+                self._layout_now = self._arranged(shape(feed.state, self._unfolded))
                 self._path = readings.critical_path(feed)
         if not width:
             return
@@ -75,11 +79,15 @@ class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
     def _arranged(self, nodes: tuple[Node, ...]) -> Layout:
         # The mission alone decides the style, so that it holds when items and delegates come.
         plan = simplified(tuple(Node(t.id, t.needs) for t in self.feed.state.spec.mission.tasks))
-        planned = boxes(plan, self.width)
-        fits = planned is not None and len(planned.rows) <= self.height
-        if fits != self._restyled and (boxed := boxes(nodes, self.width)):
-            return boxed
-        is_airy = len(rails(plan, self.width, airy=True).rows) <= self.height - 4
+        has_items = any(task.for_each for task in self.feed.state.spec.mission.tasks)
+        height = self.screen.size.height - _ROWS_AROUND - _ROWS_FOR_ITEMS * has_items
+        tried = {borders: boxes(plan, self.width, borders) for borders in BORDERS}
+        fitting = [borders for borders, each in tried.items() if each and len(each.rows) <= height]
+        if bool(fitting) != self._restyled:
+            boxed = boxes(nodes, self.width, fitting[0] if fitting else "parallel")
+            if boxed:
+                return boxed
+        is_airy = len(rails(plan, self.width, airy=True).rows) <= height
         return rails(nodes, self.width, is_airy)
 
     def _follow(self) -> None:
@@ -107,7 +115,8 @@ class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
         self.post_message(self.Clicked("task", self._shown_as(self.selected), twice=True))
 
     def toggle(self, name: str) -> None:
-        self._toggled ^= {name}
+        self._unfolded[name] = not is_unfolded(self.feed.state.tasks[name], self._unfolded)
+        self._shaped = ()
 
     def action_restyle(self) -> None:
         self._restyled = not self._restyled

@@ -1,7 +1,7 @@
 """Which nodes and edges a run's graph has. It ignores status, so a status never moves a node."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
@@ -23,13 +23,13 @@ class Node:
     """The tasks listed inside it."""
 
 
-def shape(state: RunState, toggled: Collection[str] = ()) -> tuple[Node, ...]:
-    """`toggled` names the fan-outs that a person folded or unfolded."""
+def shape(state: RunState, unfolded: Mapping[str, bool]) -> tuple[Node, ...]:
+    """`unfolded` holds what a person chose for some fan-outs."""
     nodes: list[Node] = []
     planned = {task.id for task in state.spec.mission.tasks}
     tops = [task for task in state.tasks.values() if not task.parent]
     routers = tuple(task.id for task in tops if task.id not in planned)
-    spread_out = {task.id for task in tops if _is_spread_out(task, toggled)}
+    spread_out = {task.id for task in tops if _is_spread_out(task, unfolded)}
     for task in tops:
         needs = task.spec.needs or (routers if task.id in planned else ())
         # What follows a fan-out follows each of its items.
@@ -41,17 +41,20 @@ def shape(state: RunState, toggled: Collection[str] = ()) -> tuple[Node, ...]:
                 rows = tuple(_below(state, item))
                 nodes.append(Node(item.id, (task.id, *item.spec.needs), rows=rows))
         elif task.spec.for_each and task.children:
-            is_listed = task.id in toggled and len(task.children) > MOST_SIDE_BY_SIDE
-            rows = tuple(_below(state, task)) if is_listed else ()
+            rows = tuple(_below(state, task)) if is_unfolded(task, unfolded) else ()
             nodes.append(Node(task.id, needs, "fan-out", rows))
         else:
             nodes.append(Node(task.id, needs, rows=tuple(_below(state, task))))
     return simplified(tuple(nodes))
 
 
-def _is_spread_out(task: TaskState, toggled: Collection[str]) -> bool:
+def is_unfolded(task: TaskState, unfolded: Mapping[str, bool]) -> bool:
+    return unfolded.get(task.id, len(task.children) <= MOST_SIDE_BY_SIDE)
+
+
+def _is_spread_out(task: TaskState, unfolded: Mapping[str, bool]) -> bool:
     is_small = 0 < len(task.children) <= MOST_SIDE_BY_SIDE
-    return bool(task.spec.for_each) and is_small and task.id not in toggled
+    return bool(task.spec.for_each) and is_small and is_unfolded(task, unfolded)
 
 
 def _below(state: RunState, task: TaskState) -> Iterator[str]:

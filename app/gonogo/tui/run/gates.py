@@ -159,7 +159,8 @@ class GatePanel(Vertical):
         offers += [(each.key, each.label, GO if each.go else NO_GO) for each in gate.choices]
         lines: list[Content] = []
         for key, label, ink in offers:
-            cap = (f" {key} ", f"bold reverse {ink}" if is_armed else f"reverse {FAINT}")
+            face = "reverse " * (key in "yn") + (f"bold {ink}" if is_armed else FAINT)
+            cap = (f" {key} ", face)
             words = wrapped(line((label, "" if is_armed else MUTED)), width - 4)
             offer = [link(each, f"key:{key}") for each in hanging(line(cap, " "), words)]
             if lines and lines[-1].cell_length + 3 + offer[0].cell_length <= width:

@@ -106,8 +106,8 @@ def spend_page(feed: Feed, width: int) -> Page:
         ("Spent", state.spent_usd, f"in {counted(state.calls_made, 'call')}"),
         ("Reserved", state.reserved_usd, f"for {counted(len(state.in_flight), 'call')} in flight"),
         ("Left", left_usd, ""),
-        ("Next call", next_call_usd(state), "at worst, going by the last reservations"),
-        ("Burn rate", burn_usd_per_minute(feed), "a minute, over the last minute"),
+        ("Next call", next_call_usd(state), "at worst, going by the last ones"),
+        ("Burn rate", _rounded(burn_usd_per_minute(feed)), "over the last minute"),
         ("Cache saved", state.cache_saved_usd, ""),
     ]
     if state.ceiling:
@@ -115,9 +115,8 @@ def spend_page(feed: Feed, width: int) -> Page:
         facts.append(("Ceiling", state.ceiling.ceiling_usd, left))
     for label, amount_usd, note in facts:
         if not state.has_ended or label not in ("Reserved", "Next call", "Burn rate"):
-            page.add(
-                line(f"{label:12}", (f"{dollars(amount_usd):>10}", "bold"), (f"  {note}", MUTED))
-            )
+            figure = (f"{dollars(amount_usd):>10}", "bold")
+            page.add(fit(line(f"{label:12}", figure, (f"  {note}", MUTED)), width))
     if state.unconfirmed:
         page.add(BLANK, heading("Unconfirmed", width, dollars(state.unconfirmed_usd)))
         advice = "These calls were cut off, and count in full. If they were not billed, press w."

@@ -19,7 +19,6 @@ from gonogo.tui.text.ink import (
     fitting,
     line,
     link,
-    prose,
 )
 
 NARROWEST, LOWEST, MOST_PANES = 44, 9, 9
@@ -167,7 +166,7 @@ class Panes(Sheet):
                     break
             self._settled[task.id] = (key, settled)
         lines = self._settled[task.id][1] + in_progress(task, width, detail, height)
-        lines = lines or prose(task.spec.brief[:2000], width, MUTED)[:height]
+        lines = lines or [line(("…" if not task.has_ended else task.status, MUTED))]
         return [*lines[max(len(lines) - height, 0) :], *[BLANK] * (height - len(lines))]
 
 

@@ -39,8 +39,9 @@ def timeline_page(feed: Feed, width: int) -> Page:
     for task in tasks:
         label = fit(line(readings.glyph(feed, task), " ", readings.name(task)), name_width)
         bar = _bar(feed, task, cells, ACCENT if task.id in critical else LIVE)
-        figures = readings.figures(feed, task)
-        page.entry("task", task.id, line(label, " ", bar, spread(BLANK, figures, _FIGURES)))
+        took, _, cost = readings.figures(feed, task).plain.partition(" ")
+        figures = (f"{took:>7}{cost:>8}", MUTED)
+        page.entry("task", task.id, line(label, " ", bar, figures))
     legend = [(("▆", ACCENT), "critical path"), (("▆", LIVE), "working"), (_WAITED, "at a gate")]
     page.add(
         BLANK, fitting([line(mark, (f" {text}", MUTED)) for mark, text in legend], width, "  ")

@@ -1,5 +1,7 @@
 """One task in full."""
 
+import re
+
 from textual.content import Content
 
 from gonogo.journal import events as ev
@@ -10,6 +12,7 @@ from gonogo.tui.feed import Feed
 from gonogo.tui.pager import Pager
 from gonogo.tui.run.entries import Detail, entry, in_progress
 from gonogo.tui.run.panes import vitals
+from gonogo.tui.text.code import code
 from gonogo.tui.text.ink import (
     ASKS,
     BLANK,
@@ -18,13 +21,13 @@ from gonogo.tui.text.ink import (
     counted,
     fitting,
     heading,
-    joined,
     line,
     prose,
 )
 from gonogo.tui.text.markdown import markdown
 
 _PAGE_EVENTS = 120
+_PLACEHOLDER = re.compile(r"\{\{.+?\}\}")
 
 
 class Transcript(Pager):
@@ -109,9 +112,13 @@ class Transcript(Pager):
 
     def _preview(self, task: TaskState) -> list[Content]:
         spec, width = task.spec, self.width
-        needs = joined([(f"needs {', '.join(spec.needs)}" if spec.needs else "", MUTED)])
-        lines = [*prose(readings.why(self.feed, task), width, ASKS), *prose(needs.plain, width)]
-        lines += [BLANK, *markdown(spec.brief or spec.gate or f"`{spec.command}`", width)]
+        needs = f"needs {', '.join(spec.needs)}" if spec.needs else ""
+        lines = [*prose(readings.why(self.feed, task), width, ASKS), *prose(needs, width, MUTED)]
+        if spec.command:
+            lines += [BLANK, *code(spec.command, width, "bash")]
+        else:
+            # What goes in a placeholder is not known before the task starts.
+            lines += [BLANK, *markdown(_PLACEHOLDER.sub("…", spec.brief or spec.gate or ""), width)]
         if task.item is not None:
             lines += [BLANK, *markdown(results.outline(task.item), width)]
         return lines

@@ -1,0 +1,124 @@
+import os
+import shlex
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.programs import missing, require
+from tests.support.project import wait_until
+from tests.support.provider import submits
+
+MISSION = """
+use_when = "Use when testing."
+[[task]]
+id = "plan"
+agent = "planner"
+[[task]]
+id = "go"
+gate = "Build this plan?"
+needs = ["plan"]
+[[task]]
+id = "build"
+agent = "builder"
+needs = ["go"]
+[[task]]
+id = "ship"
+gate = "Ship it?"
+needs = ["build"]
+"""
+
+
+class Terminal:
+    """A tmux server of its own, with the installed command in its one window."""
+
+    def __init__(self, name, folder, *arguments):
+        command = Path(sys.executable).with_name("gonogo")
+        if not command.exists():
+            missing("the gonogo command beside this Python")
+        self._tmux = [require("tmux"), "-u", "-f", os.devnull, "-L", f"gonogo-{os.getpid()}-{name}"]
+        script = f'{shlex.join([str(command), *arguments])}; echo "exit code $?"; read line'
+        self._ask("new-session", "-d", "-x", "80", "-y", "24", "-c", folder, "sh", "-c", script)
+
+    def _ask(self, *arguments):
+        return subprocess.run([*self._tmux, *arguments], capture_output=True, text=True).stdout
+
+    def sees(self, *texts):
+        try:
+            wait_until(lambda: all(text in self._ask("capture-pane", "-p") for text in texts))
+        except AssertionError:
+            pytest.fail(f"{texts} never showed:\n{self._ask('capture-pane', '-p')}")
+
+    def title(self):
+        return self._ask("display-message", "-p", "#{pane_title}").strip()
+
+    def press(self, *keys):
+        self._ask("send-keys", *keys)
+
+    def approves(self, prompt):
+        self.sees(prompt)
+
+        def is_answered():
+            self.press("y")
+            time.sleep(0.4)
+            return "GO / NO-GO" not in self._ask("capture-pane", "-p")
+
+        wait_until(is_answered)
+
+    def close(self):
+        self._ask("kill-server")
+
+
+@pytest.fixture
+def terminal(project):
+    opened = []
+
+    def open_terminal(*arguments):
+        opened.append(Terminal(len(opened), project.root, *arguments))
+        return opened[-1]
+
+    yield open_terminal
+    for each in opened:
+        each.close()
+    # Should the test fail half way, this ends the engine.
+    project.cli("cancel", "last")
+
+
+def test_a_run_outlives_its_terminal_and_is_attached_finished_and_replayed(project, terminal):
+    may_finish = threading.Event()
+
+    def builder(asked):
+        may_finish.wait(120)
+        return submits("Built while nobody watched.")
+
+    project.agent("planner")
+    project.agent("builder")
+    project.mission(MISSION)
+    project.serve({"planner": submits("Two small steps."), "builder": builder})
+
+    first = terminal("run", "-m", "m", "Cap the backoff")
+    first.sees("Build this plan?", "Two small steps.")
+    assert first.title() == "◆ 1 gate waiting · m · gonogo"
+    first.approves("Build this plan?")
+    wait_until(lambda: project.asked("builder"))
+    first.close()
+    may_finish.set()
+    wait_until(lambda: "Ship it?" in project.cli("gates").stdout)
+
+    second = terminal("attach", "last")
+    second.sees("Built while nobody watched.")
+    second.approves("Ship it?")
+    second.sees("✓ succeeded")
+    second.press("q")
+    second.sees("exit code 0")
+
+    third = terminal("replay", "last")
+    third.sees("REPLAY")
+    third.press("0", "]")
+    third.sees("Build this plan?", "○ build")
+    third.press("$")
+    third.sees("✓ succeeded")
+    assert (len(project.asked("planner")), len(project.asked("builder"))) == (1, 1)
