@@ -71,6 +71,7 @@ def test_redirections_are_told_from_descriptors():
     "command",
     [
         "V=$ zap",
+        'zap y$""',
         "za``p",
         "aa <<E\n$(zap 'y\\\nz')\nE",
         "time \\V=1 bb",

@@ -17,7 +17,7 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(\[.*?\])?\+?=")
 _ESCAPE_OR_GLOB = re.compile(r"\\(.)|([*?\[{$])", re.DOTALL)
 _ESCAPE_IN_STRING = re.compile(r'\\(?:\n|([$`"\\]))')
 # The "{}" of find, the "{0}" of a stash and the "[" of a test expand to nothing else.
-_INERT = re.compile(r"\0(?=\{[^,.\0]*\}|\[[^\]]*$|\$$)")
+_INERT = re.compile(r"\0(?=\{[^,.\0]*\}|\[[^\]]*$)")
 _JOINED = ("concatenation", "command_name", "variable_assignment", "translated_string")
 
 
