@@ -260,6 +260,11 @@ async def test_a_missions_grants_are_asked_for_once_at_launch(project):
         (".gonogo/registry.toml", '[families.test]\nbase_url = "http://127.0.0.1:1/v1"'),
         (".claude/agents/w.md", "---\nid: w\nuse_when: Always.\nautonomy: auto\n---"),
         (".gonogo/missions/m.toml", 'task = [{id = "a", command = "touch ran"}]'),
+        (".gonogo/missions/m.toml", 'grants = ["shell"]\ntask = [{id = "a", agent = "w"}]'),
+        (
+            ".gonogo/missions/m.toml",
+            'params.x = [{writes = "**"}]\ntask = [{id = "a", agent = "w", for_each = "params.x"}]',
+        ),
     ],
 )
 async def test_project_files_have_no_power_before_they_are_trusted(project, path, text):

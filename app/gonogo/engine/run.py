@@ -5,14 +5,13 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Coroutine
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gonogo.engine.activity import Activity
 from gonogo.engine.calls import Caller
 from gonogo.engine.gates import Gates
 from gonogo.engine.ledger import Ledger
 from gonogo.engine.streaming import Streams
-from gonogo.guard.hooks import Hooks
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import TaskState
@@ -23,6 +22,9 @@ from gonogo.tools.base import Tool
 from gonogo.tools.catalog import standard_tool
 from gonogo.workspace.protected import Protected
 from gonogo.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gonogo.guard.hooks import Hooks
 
 
 class TaskFailed(Exception):
@@ -40,7 +42,6 @@ class Run:
         self.streams = Streams(recorder)
         self.caller = Caller(self.ledger, self.gates, self.streams, spec.settings.retries)
         self.protected = Protected(places, spec.settings, spec.secret_env)
-        self.hooks = Hooks(spec.settings.hooks, places.project, self.protected)
         self.agent_seats = asyncio.Semaphore(spec.launch.jobs)
         self.command_seats = asyncio.Semaphore(os.cpu_count() or 1)
         self.locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -48,6 +49,12 @@ class Run:
         self.start_delegate: Callable[[TaskState, Workspace], asyncio.Task[None]]
         """The scheduler sets this: it starts every worker, so that it can stop every one."""
         self.background: set[asyncio.Task[None]] = set()
+
+    @cached_property
+    def hooks(self) -> "Hooks":
+        from gonogo.guard.hooks import Hooks
+
+        return Hooks(self.state.spec.settings.hooks, self.places.project, self.protected)
 
     @cached_property
     def reader(self) -> Tool[Any]:

@@ -190,12 +190,11 @@ def reopening(names: list[str]) -> list[ev.Event]:
 
 def retries(state: RunState) -> list[ev.Event]:
     """What `resume` tries again: each failure, unless the run has gone on without it."""
-    if state.wrapping_up:
-        return []
     tasks = [task for task in state.tasks.values() if not task.parent]
     begun = [t for t in tasks if t.started_at and not t.spec.closing]
     built_on = {need for task in begun for need in task.spec.needs}
     stopped = [t for t in tasks if _is_stopped(t) and not t.objection and t.id not in built_on]
+    stopped = [task for task in stopped if task.spec.closing or not state.wrapping_up]
     names = [name for task in stopped for name in _with_stopped_items(state, task.id)]
     # A report that was written around the gaps is written again once they are filled.
     needs = state.mission_needs

@@ -42,7 +42,9 @@ class Places:
     def is_from_project(self, path: Path) -> bool:
         """Whether a file came with the project, and so needs the user's trust."""
         own = (BUILTIN / "agents", BUILTIN / "registry.toml", self.config)
-        return path.is_relative_to(self.project) and not any(map(path.is_relative_to, own))
+        # A folder of ours may lie in the project. One that holds the project vouches for nothing.
+        inner = (folder for folder in own if folder.is_relative_to(self.project))
+        return path.is_relative_to(self.project) and not any(map(path.is_relative_to, inner))
 
     def scratch(self, run_id: str) -> Path:
         """Holds a run's worktrees and private copies."""

@@ -80,7 +80,15 @@ def agent_powers(agent: Agent, path: Path) -> Iterator[Power]:
 
 
 def mission_powers(mission: Mission, path: Path) -> Iterator[Power]:
+    yield from (_power(path, "grants", rule) for rule in mission.grants)
     for task in mission.tasks:
+        # An item brings `writes` of its own, and a param's default can hold items.
+        if (
+            task.for_each
+            and task.writes is None
+            and "writes" in json.dumps(mission.params, default=str)
+        ):
+            yield _power(path, f"{task.id}.for_each", [task.for_each, mission.params])
         if task.command:
             yield _power(path, f"{task.id}.command", task.command)
         if task.writes:
