@@ -165,6 +165,14 @@ async def test_a_command_cannot_reach_secrets_or_the_journal(project, attempt):
     assert "hidden" not in told and "SQLite" not in told and "registry.toml" not in told
 
 
+async def test_a_read_deny_rule_hides_the_file_from_a_command_that_searches(project, attempt):
+    require("bwrap")
+    project.settings('[permissions]\ndeny = ["read_file(secrets/**)"]')
+    await attempt(shell("grep -rhE 'hid+en|old' ."), contract=AUTO | {"writes": ["**"]})
+    told = project.asked("w")[-1].last
+    assert "old" in told and "hidden" not in told and project.read("secrets/token.txt") == "hidden"
+
+
 async def test_changes_by_a_command_without_writes_ask_and_survive_a_park(project):
     project.agent("w")
     project.serve(in_turns(calls(shell("echo $RANDOM$RANDOM > made")), submits()))

@@ -1,5 +1,6 @@
 """`diff`, `apply`, `undo` and `rm`: what a run did to files."""
 
+import shutil
 import sys
 from argparse import Namespace
 from collections.abc import AsyncIterator
@@ -84,10 +85,14 @@ async def undo(args: Namespace) -> int:
 async def remove(args: Namespace) -> int:
     async with named_run(args.run) as (journal, run_id), recording(journal, run_id) as recorder:
         state = recorder.state
-        if state.base_commit and state.project.is_dir():
+        scratch = Places.of(state.project).scratch(run_id)
+        if not state.base_commit:
+            shutil.rmtree(scratch, ignore_errors=True)
+        elif state.project.is_dir():
             async with _isolation(recorder) as isolation:
-                for path in await isolation.branch.delete():
-                    warn(f"Kept {path}: it holds work that is on no branch.")
+                kept = await isolation.branch.delete()
+            for path in kept:
+                warn(f"Kept {path}: it holds work that is on no branch.")
             warn(f"Kept the branch gonogo/{run_id}; `git branch -D` removes it.")
         await journal.remove(run_id)
         (journal.data / "logs" / f"{run_id}.log").unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when it runs, so that start-up is quick."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -10,7 +11,11 @@ from gonogo.cli.parser import build_parser
 
 
 def main() -> NoReturn:
-    sys.exit(dispatch(sys.argv[1:]))
+    # Start-up makes many objects and frees few; the default would scan them again and again.
+    gc.set_threshold(50_000, 10, 10)
+    code = dispatch(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
 
 
 def dispatch(argv: list[str]) -> int:

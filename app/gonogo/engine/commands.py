@@ -38,23 +38,21 @@ async def execute(
     def is_wanted(path: str) -> bool:
         return any(matches(path, [p for p in patterns if p != "**"]) for patterns in job.writes())
 
-    # Delegates share their caller's private copy.
-    async with live.activity.holding(live.locks[f"copy:{job.owner.id}"]):
-        try:
-            return await job.workspace.run(
-                command,
-                timeout_s=timeout_s,
-                sandboxed=sandboxed,
-                stdin=stdin or b"",
-                capture_stdout=stdin is not None,
-                env={"SERVICE_URL": job.service_url} if job.service_url else {},
-                ports=[job.service_port] if job.service_port else [],
-                readable=job.guard.readable(),
-                on_output=show,
-                wanted=is_wanted,
-            )
-        finally:
-            live.streams.drop(job.task.id)
+    try:
+        return await job.workspace.run(
+            command,
+            timeout_s=timeout_s,
+            sandboxed=sandboxed,
+            stdin=stdin or b"",
+            capture_stdout=stdin is not None,
+            env={"SERVICE_URL": job.service_url} if job.service_url else {},
+            ports=[job.service_port] if job.service_port else [],
+            readable=job.guard.readable(),
+            on_output=show,
+            wanted=is_wanted,
+        )
+    finally:
+        live.streams.drop(job.task.id)
 
 
 def finished_before_restart(job: "Job") -> ev.CommandRan | None:

@@ -5,6 +5,7 @@ its typed layers would cost several times the rest of a turn.
 """
 
 import os
+import ssl
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,7 @@ from gonogo.spec.base import Json
 from gonogo.spec.model import Model
 
 _CONNECT_TIMEOUT_S = 30
+_STREAMS_PER_CLIENT = 16
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 _DATA = (b"data: {", b"data:{")
 _PING = (b'data: {"type": "ping"', b'data: {"type":"ping"')
@@ -53,26 +55,46 @@ class SdkWire:
         with ThreadPoolExecutor(1) as thread:
             # anyio imports its backend on first use, which would hold up the running loop.
             thread.submit(anyio.run, anyio.sleep, 0).result()
-        unlimited = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
+        self._base_url = model.base_url
+        # Loading the certificates is slow, and plain HTTP needs none. An empty store trusts no one.
+        is_plain = (model.base_url or "").startswith("http://")
+        self._tls = (
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else httpx2.create_ssl_context()
+        )
+        self._clients: list[Any] = []
+        self._free: list[Any] = []
+        self._add_client()
+
+    def _add_client(self) -> None:
+        """A pool looks at all its connections for each request, so many small ones are cheaper."""
         with _sdk_settings_hidden():
-            self._client: Any = sdk.AsyncClient(
+            client = self._sdk.AsyncClient(
                 api_key=self._key or NO_KEY,
-                base_url=model.base_url,
+                base_url=self._base_url,
                 max_retries=0,
-                http_client=httpx2.AsyncClient(limits=unlimited),
+                http_client=httpx2.AsyncClient(verify=self._tls),
             )
+        self._clients.append(client)
+        self._free += [client] * _STREAMS_PER_CLIENT
 
     async def send(self, request: Request, on_delta: OnDelta) -> Answer | Fault:
-        outcome = await self._attempt(request, on_delta)
+        if not self._free:
+            self._add_client()
+        client = self._free.pop()
+        try:
+            outcome = await self._attempt(client, request, on_delta)
+        finally:
+            self._free.append(client)
         return without_key(outcome, self._key) if isinstance(outcome, Fault) else outcome
 
     async def close(self) -> None:
-        await self._client.close()
+        for client in self._clients:
+            await client.close()
 
-    async def _attempt(self, request: Request, on_delta: OnDelta) -> Answer | Fault:
+    async def _attempt(self, client: Any, request: Request, on_delta: OnDelta) -> Answer | Fault:
         timeout = httpx2.Timeout(request.model.stall_timeout_s, connect=_CONNECT_TIMEOUT_S)
         try:
-            stream = await self._client.post(
+            stream = await client.post(
                 self._path,
                 cast_to=object,
                 content=encode(self._body(request)),

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gonogo.spec.globs import matches
 from gonogo.spec.places import BUILTIN, Places
+from gonogo.spec.rules import Rule
 from gonogo.spec.settings import Settings
 
 _SECRET_NAME = re.compile(
@@ -109,6 +110,17 @@ class Protected:
         # A remote's address in git's configuration can hold a token.
         is_git_config = ".git" in map(str.casefold, parts) and parts[-1].casefold() == "config"
         return is_git_config or any(map(is_secret_name, parts))
+
+    def is_denied(self, relative: str) -> bool:
+        """Whether a `read_file` deny rule names a file, which keeps it from commands too."""
+        return bool(self._denied) and matches(relative.lower(), self._denied)
+
+    @cached_property
+    def _denied(self) -> list[str]:
+        rules = map(Rule.parse, self._settings.permissions.deny)
+        patterns = [rule.pattern for rule in rules if rule.tool == "read_file" and rule.pattern]
+        inside = (each.removeprefix(f"{self._places.project}/").lower() for each in patterns)
+        return [each if "/" in each.rstrip("/") else f"**/{each}" for each in inside]
 
     def is_seeded(self, relative: str) -> bool:
         """Whether `[worktree] copy` names a file, which lets commands have it."""

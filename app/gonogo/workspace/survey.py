@@ -124,11 +124,10 @@ class Surveyor:
         return survey
 
     def _is_secret(self, path: str, name: str) -> bool:
-        if path in self._fenced:
+        relative = path.removeprefix(self._layout.prefix)
+        if path in self._fenced or self._protected.is_denied(relative):
             return True
-        return is_secret_name(name) and not self._protected.is_seeded(
-            path.removeprefix(self._layout.prefix)
-        )
+        return is_secret_name(name) and not self._protected.is_seeded(relative)
 
     def _walk(self, top: Path, *, extras: bool) -> Survey:
         """With `extras`, only what a worktree of this folder would lack."""

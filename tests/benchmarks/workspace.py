@@ -1,4 +1,4 @@
-"""Times the private copy and worktrees: python tests/workspace/benchmark.py FILES"""
+"""Times the private copy and worktrees: python tests/benchmarks/workspace.py FILES"""
 
 import asyncio
 import os
