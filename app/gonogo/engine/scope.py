@@ -5,10 +5,14 @@ import sys
 from typing import Any
 
 from gonogo.journal.state import RunState, TaskState
+from gonogo.models.prices import worst_case
 from gonogo.spec import expressions
 from gonogo.spec.base import Json
 from gonogo.spec.graph import upstream
 from gonogo.spec.places import BUILTIN
+
+USUAL_CALL_TOKENS = (30_000, 16_000)
+"""The input, and the output cap, of a call in the middle of a task."""
 
 
 class Scope(dict[str, Any]):
@@ -20,7 +24,6 @@ class Scope(dict[str, Any]):
             request=spec.launch.request,
             params=spec.params,
             item=task.item if task else None,
-            run={"id": state.id, "after": spec.inherited and spec.inherited.run_id},
             project={
                 "path": str(state.project),
                 "test_command": spec.test_command,
@@ -31,7 +34,9 @@ class Scope(dict[str, Any]):
         self._state = state
 
     def get(self, key: str, default: Any = None) -> Any:
-        if key not in self and key in self._state.tasks:
+        if key not in self and key == "run":
+            self[key] = _run_data(self._state)
+        elif key not in self and key in self._state.tasks:
             self[key] = as_data(self._state, self._state.tasks[key])
         return super().get(key, default)
 
@@ -41,6 +46,22 @@ class Scope(dict[str, Any]):
     def command(self, template: str) -> str:
         """Each value becomes one word, whatever it holds."""
         return expressions.fill(template, self, shlex.quote)
+
+
+def _run_data(state: RunState) -> Json:
+    spec = state.spec
+    calls = {
+        agent: worst_case(chain[0], *USUAL_CALL_TOKENS) for agent, chain in spec.models.items()
+    }
+    return {
+        "id": state.id,
+        "after": spec.inherited and spec.inherited.run_id,
+        "base": state.applied_commit or state.base_commit,
+        "head": state.head_commit,
+        "allowed": [*spec.settings.permissions.allow, *spec.launch.allow, *state.allowed],
+        "left_usd": round(float(state.budget_usd - state.spent_usd), 2),
+        "call_usd": {agent: round(float(usd), 3) for agent, usd in calls.items()},
+    }
 
 
 def as_data(state: RunState, task: TaskState) -> Json:
@@ -60,7 +81,7 @@ def everything_upstream(state: RunState, task: TaskState) -> Json:
     inherited = state.spec.inherited.claims if state.spec.inherited else ()
     claims = [*inherited, *(claim for each in state.tasks.values() for claim in each.claims)]
     checked = [claim.model_dump(mode="json") for claim in claims]
-    return {**Scope(state, task), "tasks": tasks, "claims": checked}
+    return {**Scope(state, task), "run": _run_data(state), "tasks": tasks, "claims": checked}
 
 
 def sources_of(state: RunState, task: TaskState) -> list[TaskState]:
