@@ -1,0 +1,195 @@
+"""Runs a project's tests and prints a handoff that tells new failures from old ones.
+
+    run_tests.py baseline|compare|insist COMMAND
+
+`compare` and `insist` read the result of the task `baseline` on standard input. With `insist`, a
+new failure is a critical finding.
+"""
+
+import hashlib
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+Json = dict[str, Any]
+
+# Less than a command task is allowed, so that a suite that hangs still gets its handoff.
+TIMEOUT_S = 1500
+MAX_NAMES = 30
+MAX_LOG_CHARS = 5_000
+# Without these, one old failure could stop pytest before it reaches a new one.
+PYTEST_OPTIONS = "-rfE --maxfail=0 --continue-on-collection-errors"
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_FAILURES = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?:FAILED|ERROR) (\S+\.py|[^\s(][^:]*?\.\w+::.+?)(?: - .*)?",  # pytest
+        r"(?:FAIL|ERROR): (\w+ \([\w.]+\)).*",  # unittest
+        r" +FAIL +(.+ > .+|.+ \[ .+ \])",  # vitest
+        r"test (.+?)(?: \(line \d+\))? \.\.\. FAILED",  # cargo
+        r"error: (could not compile `.+?`).*",
+        r" *--- FAIL: (\S+) .*",  # go
+        r"FAIL\t(\S+ \[\w+ failed\])",
+    )
+]
+_JEST_FILE = re.compile(r" ?(?:FAIL|PASS) +(.+?)(?: \([\d.]+ m?s.*\))?")
+_JEST_TEST = re.compile(r"  ● (?!Console$)(.+)")
+_NONE_RAN = re.compile(
+    r"no tests ran|^(Ran|running) 0 tests|^No test(s| files) found|\[no test files\]", re.MULTILINE
+)
+_NO_RUNNER = re.compile(r"No module named pytest$|: (command )?not found$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Result:
+    exit_code: int | None
+    """None if it timed out."""
+    log: str
+
+    @property
+    def ending(self) -> str:
+        if self.exit_code is None:
+            return f"was stopped after {TIMEOUT_S // 60} minutes"
+        if _NO_RUNNER.search(self.log):
+            return "could not run, since a program is not installed"
+        return f"exited {self.exit_code} and named no test"
+
+
+def run(command: str) -> Result:
+    options = f"{os.environ.get('PYTEST_ADDOPTS', '')} {PYTEST_OPTIONS}"
+    process = subprocess.Popen(
+        ["bash", "-c", command],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env=os.environ | {"PYTEST_ADDOPTS": options},
+        encoding="utf-8",
+        errors="replace",
+        process_group=0,
+    )
+    lines: list[str] = []
+
+    def relay() -> None:
+        for line in process.stdout or ():
+            lines.append(_COLOUR.sub("", line))
+            print(lines[-1], end="", file=sys.stderr, flush=True)
+
+    reader = threading.Thread(target=relay, daemon=True)
+    reader.start()
+    exit_code = None
+    with suppress(subprocess.TimeoutExpired):
+        exit_code = process.wait(TIMEOUT_S)
+    # A server that a test left behind would hold the pipe open.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    reader.join(5)
+    return Result(exit_code, "".join(lines))
+
+
+def failing_tests(log: str) -> list[str]:
+    names, jest_file = [], ""
+    for line in map(str.rstrip, log.splitlines()):
+        if found := next(filter(None, (each.fullmatch(line) for each in _FAILURES)), None):
+            names.append(found[1])
+        elif found := _JEST_FILE.fullmatch(line):
+            jest_file = found[1]
+        elif jest_file and (found := _JEST_TEST.fullmatch(line)):
+            names.append(f"{jest_file} › {found[1]}")
+    return list(dict.fromkeys(names))
+
+
+def baseline(command: str, result: Result) -> Json:
+    failing = failing_tests(result.log)
+    if result.exit_code == 0:
+        return _handoff(f"`{command}` passes before the change.", "passing")
+    if not failing:
+        summary = f"Before the change, `{command}` {result.ending}."
+        return _handoff(summary, "unknown", log=result.log[-MAX_LOG_CHARS // 4 :])
+    return _handoff(
+        f"`{command}` has {_count(failing, 'failure')} before the change.",
+        "old failures",
+        failing=failing[:MAX_NAMES],
+        # Agents read this handoff too, and thousands of names would crowd out their work.
+        digests_of_the_rest=" ".join(map(_digest, failing[MAX_NAMES:])),
+    )
+
+
+def compare(command: str, result: Result, before: Json) -> Json:
+    failing, log = failing_tests(result.log), result.log[-MAX_LOG_CHARS:]
+    named_before = before.get("failing", [])
+    old = {*map(_digest, named_before), *before.get("digests_of_the_rest", "").split()}
+    mended = [name for name in named_before if name not in failing]
+    gain = f" Failed before, and no longer: {_some(mended)}." if mended else ""
+    if result.exit_code == 0:
+        return _handoff(f"`{command}` passes.{gain}", "passing")
+    is_named = bool(failing) and result.exit_code is not None
+    if before["verdict"] == "unknown":
+        state = f"fails in {_some(failing)}" if is_named else result.ending
+        summary = f"`{command}` {state}. It gave no result before the change either."
+        return _handoff(f"{summary} New failures cannot be ruled out.", "unknown", log=log)
+    if not is_named:
+        return _handoff(f"`{command}` {result.ending}. That is new.", "new failures", log=log)
+    if new := [name for name in failing if _digest(name) not in old]:
+        summary = f"`{command}` has {_count(new, 'new failure')}: {_some(new)}."
+        return _handoff(summary, "new failures", log=log)
+    summary = f"`{command}` has no new failure. Failing as before the change: {_some(failing)}."
+    return _handoff(summary + gain, "old failures")
+
+
+def judge(mode: str, command: str, before: Json) -> Json:
+    if not command.strip():
+        advice = "If there are some, set test_command in .gonogo/settings.toml."
+        return _handoff(f"No tests were found, so none were run. {advice}", "no tests")
+    result = run(command)
+    if _found_nothing(result):
+        if before.get("verdict") not in ("passing", "old failures"):
+            return _handoff(f"`{command}` found no tests to run.", "no tests")
+        return _handoff(f"`{command}` no longer finds any test.", "new failures")
+    return baseline(command, result) if mode == "baseline" else compare(command, result, before)
+
+
+def _found_nothing(result: Result) -> bool:
+    """One empty suite among several is not that."""
+    some_ran = re.search(r"\b[1-9]\d* passed|^Ran [1-9]|^ok\s", result.log, re.MULTILINE)
+    return bool(_NONE_RAN.search(result.log)) and not some_ran and not failing_tests(result.log)
+
+
+def _handoff(summary: str, verdict: str, **details: object) -> Json:
+    given = {name: value for name, value in details.items() if value}
+    return {"summary": summary, "output": {"verdict": verdict, **given}}
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:8]
+
+
+def _count(names: list[str], noun: str) -> str:
+    return f"{len(names)} {noun}{'s' * (len(names) != 1)}"
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - 10} more" if len(names) > 10 else ""
+    return ", ".join(f"`{name}`" for name in names[:10]) + more
+
+
+def main(mode: str, command: str) -> None:
+    before = {} if mode == "baseline" else json.load(sys.stdin)["tasks"]["baseline"]["output"]
+    # A person may have skipped the baseline.
+    handoff = judge(mode, command, {"verdict": "unknown"} if before is None else before)
+    if mode == "insist" and handoff["output"]["verdict"] == "new failures":
+        detail = f"{handoff['summary']}\n\n{handoff['output'].get('log', '')}".strip()
+        title = "The change still breaks tests after a repair"
+        handoff["findings"] = [{"title": title, "detail": detail, "severity": 100}]
+    json.dump(handoff, sys.stdout)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

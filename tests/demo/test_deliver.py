@@ -1,0 +1,86 @@
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from gonogo.demo.start import create_demo
+from gonogo.demo.wire import ScriptedWire
+from gonogo.journal import events as ev
+from gonogo.journal.commands import Decide
+from gonogo.journal.store import Journal
+from tests.missions.delivery import shown, waiting_at
+from tests.support.project import events
+
+
+@pytest.fixture(autouse=True)
+def at_full_speed(monkeypatch, tmp_path):
+    monkeypatch.setenv("GONOGO_DEMO_PACE", "0")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+
+
+async def drive(project, run_id):
+    """Each drive has a new wire, as a resume does."""
+    return await project.drive(run_id, connect=lambda model: ScriptedWire())
+
+
+async def start(project):
+    async with Journal.open(project.places.data) as journal:
+        return await drive(project, await create_demo(journal, project.places, "deliver"))
+
+
+async def decide(project, state, go=True, **answer):
+    gate = waiting_at(state)
+    await project.send(state.id, Decide(gate.gate, gate.digest, go, **answer))
+    return await drive(project, state.id)
+
+
+async def test_a_critical_finding_a_new_plan_parallel_steps_and_a_test_that_turns_green(project):
+    project.agent("planner", tools=[])
+    project.settings("[permissions]\ndeny = ['shell']")
+    state = await start(project)
+    [round_] = state.rounds
+    assert round_.by == ("challenge",)
+    assert "+  - **fair-refunds**" in shown(state)
+    assert "test_code_takes_ten_percent_off" in state.tasks["baseline"].handoff.output["failing"][0]
+
+    state = await decide(project, state)
+    steps = [state.tasks[name] for name in state.tasks["build"].children]
+    assert len(steps) == 3
+    assert max(step.started_at for step in steps) < min(step.ended_at for step in steps)
+    for step in steps:
+        runs = [each for each in step.events(ev.ToolFinished) if each.tool == "shell"]
+        assert [each.exit_code for each in runs] == [1, 0]
+    assert "passes. Failed before, and no longer: `test_code_takes" in shown(state)
+    assert shown(state).count("[x]") == 3
+
+    state = await decide(project, state)
+    assert (state.status, len(state.gates)) == ("succeeded", 2)
+    assert "TEA10" in (state.project / "shop/checkout.py").read_text()
+    assert not events(state, ev.Refused)
+    assert {claim.verdict for claim in state.claims.values()} == {"verified"}
+    assert 0 < state.spent_usd < 1
+    assert state.cache_saved_usd > 0
+    assert not list(project.root.iterdir())
+
+
+async def test_a_no_go_at_either_gate_still_ends_well(project):
+    state = await start(project)
+    for go in (False, True, False, True, True):
+        state = await decide(project, state, go, note="" if go else "Redo fair-refunds.")
+    assert (state.status, state.tasks["plan"].version) == ("succeeded", 4)
+
+
+def test_it_needs_only_python_and_git_and_asks_nothing_more(project, tmp_path):
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    for name in ("git", "bash", "sh", "env"):
+        (programs / name).symlink_to(shutil.which(name))
+    arguments = ("demo", "--headless", "--approve", "go", "--approve", "ship")
+    done = project.cli(*arguments, env=os.environ | {"PATH": str(programs)}, expect=0)
+    assert "# Add the discount code TEA10" in done.stdout
+    assert f"{Path(sys.executable).name} -m unittest` passes" in done.stdout
+    assert "The model was scripted" in done.stderr
