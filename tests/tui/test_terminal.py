@@ -1,3 +1,4 @@
+import asyncio
 import os
 import shlex
 import subprocess
@@ -90,8 +91,8 @@ def terminal(project):
 def test_a_run_outlives_its_terminal_and_is_attached_finished_and_replayed(project, terminal):
     may_finish = threading.Event()
 
-    def builder(asked):
-        may_finish.wait(120)
+    async def builder(asked):
+        await asyncio.to_thread(may_finish.wait, 60)
         return submits("Built while nobody watched.")
 
     project.agent("planner")

@@ -24,6 +24,20 @@ async def test_each_working_agent_streams_in_its_own_pane(staged, screen):
         await user.sees("The cap is missing.", "∴ thought for 2 words", "context 12%")
 
 
+async def test_a_call_reads_well_while_it_is_being_written(staged, screen):
+    run = staged()
+    run.start("one", "two")
+    run.stream(
+        "one", 'grep {"pattern": "wait"}write_file {"path": "a.py", "content": "x\\ny = ', "call"
+    )
+    run.stream("two", 'submit {"summary": "No **cap**.", "findings": [{"title": "Unbou', "call")
+    async with screen(run) as user:
+        await user.sees("✎ grep wait", "✎ write_file a.py", "│ y =", "│ No cap.", "title: Unbou")
+        run.stream("two", '",, not JSON', "call")
+        await user.stops_seeing("Unbou")
+        await user.sees("✎ submit")
+
+
 async def test_only_a_scripted_model_is_called_so(staged, screen):
     async with screen(staged(api="anthropic")) as user:
         assert "scripted" not in user.text

@@ -2,7 +2,6 @@
 
 import json
 from enum import IntEnum
-from itertools import groupby
 
 from textual.content import Content
 
@@ -15,10 +14,8 @@ from gonogo.tui.text import code
 from gonogo.tui.text.ink import (
     ACCENT,
     ASKS,
-    BLANK,
     FAINT,
     GO,
-    LIVE,
     MUTED,
     NO_GO,
     STATUS,
@@ -31,8 +28,7 @@ from gonogo.tui.text.ink import (
 )
 from gonogo.tui.text.markdown import markdown
 
-_MAIN_ARGUMENTS = ("command", "pattern", "path", "url", "query", "agent")
-_STREAMED_PIECES = 400
+MAIN_ARGUMENTS = ("command", "pattern", "path", "url", "query", "agent")
 
 
 class Detail(IntEnum):
@@ -52,7 +48,7 @@ def entry(task: TaskState, index: int, width: int, detail: Detail) -> list[Conte
             lines = [each for part in reply.parts for each in _part(part, width, detail)]
             return lines + (note("!", f"reply {reply.stop}", ASKS) if reply.stop != "done" else [])
         case ev.ToolFinished() if event.tool != "submit":
-            return _tool(event, find_call(task, index, event.result.call_id), width, detail)
+            return _tool(event, _find_call(task, index, event.result.call_id), width, detail)
         case ev.ConversationStarted() if detail > Detail.PANE:
             cause = {"context": "from its own note", "escalation": "escalated"}.get(event.cause, "")
             prompt = _cut(prose(event.prompt, width - 2, MUTED), detail)
@@ -108,13 +104,13 @@ def _is_turn(task: TaskState, index: int, number: int) -> bool:
     return next((call.purpose in ("turn", "note") for call in calls), True)
 
 
-def find_call(task: TaskState, index: int, call_id: str) -> ToolCall | None:
+def _find_call(task: TaskState, index: int, call_id: str) -> ToolCall | None:
     earlier = (task.transcript[each].event for each in range(index, -1, -1))
     replies = (event.reply for event in earlier if type(event) is ev.Replied)
     return next((call for reply in replies for call in reply.calls if call.id == call_id), None)
 
 
-def arguments(call: ToolCall | None) -> dict[str, object]:
+def _arguments(call: ToolCall | None) -> dict[str, object]:
     try:
         parsed = json.loads(call.arguments) if call else {}
     except (ValueError, RecursionError):
@@ -139,20 +135,20 @@ def _cut(lines: list[Content], detail: int, unseen: int = 0) -> list[Content]:
     return [*lines[:detail], line((f"… {more}", FAINT))]
 
 
-def _call_lines(
-    mark: tuple[str, str], tool: str, target: str, outcome: Content, width: int, detail: Detail
+def call_lines(
+    mark: tuple[str, str], tool: str, about: str, outcome: Content, width: int, detail: Detail
 ) -> list[Content]:
-    head = line(mark, " ", (tool, "bold"), " ", target[:1000])
-    is_whole = head.cell_length + outcome.cell_length < width and "\n" not in target
+    head = line(mark, " ", (tool, "bold"), " ", about[:1000])
+    is_whole = head.cell_length + outcome.cell_length < width and "\n" not in about
     if is_whole or detail is Detail.PANE:
         return [spread(head, outcome, width)]
-    rest = _cut(code.code(target, width - 2), detail)
+    rest = _cut(code.code(about, width - 2), detail)
     return [spread(line(mark, " ", (tool, "bold")), outcome, width), *hanging("  ", rest)]
 
 
-def _target(call: ToolCall | None) -> str:
-    given = arguments(call)
-    named = next((str(given[key]) for key in _MAIN_ARGUMENTS if key in given), None)
+def target(call: ToolCall | None) -> str:
+    given = _arguments(call)
+    named = next((str(given[key]) for key in MAIN_ARGUMENTS if key in given), None)
     return named or (call.arguments if call and call.name != "submit" else "")
 
 
@@ -180,32 +176,5 @@ def _tool(
     body = _cut(body, most, len(rows) - len(shown)) if body else []
     body += [line((f"an image ({image.media_type})", MUTED)) for image in result.images]
     mark = STATUS["failed" if has_failed else "succeeded"]
-    head = _call_lines(mark, event.tool, _target(call) or event.source, outcome, width, detail)
+    head = call_lines(mark, event.tool, target(call) or event.source, outcome, width, detail)
     return head + hanging(("│ ", FAINT), body, ("│ ", FAINT))
-
-
-def in_progress(task: TaskState, width: int, detail: Detail, last: int | None) -> list[Content]:
-    """What the transcript does not hold yet: open calls, and the stream."""
-    lines: list[Content] = []
-    for call in () if task.has_ended else task.open_calls.values():
-        lines += _call_lines(STATUS["running"], call.name, _target(call), BLANK, width, detail)
-    if task.spec.command and task.started_calls and not task.has_ended:
-        lines += _call_lines(STATUS["running"], "$", task.spec.command, BLANK, width, detail)
-    for kind, pieces in groupby(task.stream, key=lambda piece: piece.kind):
-        texts = [piece.text for piece in pieces]
-        if kind == "text":
-            lines += markdown("".join(texts), width, last)
-            continue
-        most = last or {"output": 40, "thinking": 6, "call": 6}[kind]
-        text = "".join(texts[-_STREAMED_PIECES:])
-        text = text.replace("\\n", "\n").replace('\\"', '"') if kind == "call" else text
-        rows = text.rstrip("\n").split("\n")[-most:]
-        # Cut at a multiple of the width, so that the lines hold still as the text grows.
-        step = max(width - 2, 1)
-        tail = "\n".join(row[max(len(row) // step - most, 0) * step :] for row in rows)
-        if kind == "thinking":
-            lines += hanging(("∴ ", LIVE), prose(tail, step, f"italic {MUTED}")[-most:])
-        else:
-            body = [each.stylize(MUTED) for each in code.code(tail, step)[-most:]]
-            lines += hanging(("│ " if kind == "output" else "✎ ", FAINT), body, ("│ ", FAINT))
-    return lines

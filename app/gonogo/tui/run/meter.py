@@ -84,7 +84,9 @@ def _ceiling_left_usd(state: RunState) -> Decimal:
 
 def meter(feed: Feed, width: int) -> Content:
     state, is_going = feed.state, feed.status in ("running", "waiting")
-    total = line((dollars(state.spent_usd), "bold"), (f" of {dollars(state.budget_usd)}", MUTED))
+    total = line(
+        (dollars(_rounded(state.spent_usd)), "bold"), (f" of {dollars(state.budget_usd)}", MUTED)
+    )
     head = line(_bar(state, max(width // 5, 10)), " ", fit(total, max(total.cell_length, 17)), "  ")
     upcoming = _figure(_rounded(next_call_usd(state)), "") if is_going else BLANK
     figures = [

@@ -7,7 +7,8 @@ from textual.content import Content
 from gonogo.journal.state import RunState, TaskState
 from gonogo.tui import readings
 from gonogo.tui.feed import Feed
-from gonogo.tui.run.entries import Detail, entry, in_progress
+from gonogo.tui.run.entries import Detail, entry
+from gonogo.tui.run.progress import in_progress
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.ink import (
     ASKS,

@@ -10,8 +10,9 @@ from gonogo.journal.state import TaskState
 from gonogo.tui import readings
 from gonogo.tui.feed import Feed
 from gonogo.tui.pager import Pager
-from gonogo.tui.run.entries import Detail, entry, in_progress
+from gonogo.tui.run.entries import Detail, entry
 from gonogo.tui.run.panes import vitals
+from gonogo.tui.run.progress import in_progress
 from gonogo.tui.text.code import code
 from gonogo.tui.text.ink import (
     ASKS,

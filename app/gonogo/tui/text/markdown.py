@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode as Node
 
 _FENCE = re.compile(r" *(`{3,}(?=[^`]*$)|~{3,})\s*([\w+#-]*)")
-_ITEM = re.compile(r"[-*+] |\d+[.)] ")
+_ITEM = re.compile(r" *(?:[-*+]|\d+[.)]) ")
 _MARKS = re.compile(r"[*_`\[\\|<>#~&]|^\s|^[-+=\d]", re.MULTILINE)
 _EMPHASIS = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline"}
 _DEEPEST = 24

@@ -1,0 +1,100 @@
+"""Writes screenshots/ from real demo runs: `python -m tests.tui.screenshots [FOLDER]`."""
+
+import asyncio
+import os
+import shutil
+import sys
+import tempfile
+from contextlib import asynccontextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+from gonogo.cli.actions import Actions
+from gonogo.journal.commands import Cancel
+from gonogo.journal.recorder import deliver
+from gonogo.journal.store import Journal
+from gonogo.spec.places import Places
+from tests.tui.stage import sitting
+from tests.tui.svg import svg
+
+LARGE, MEDIUM, SMALL = (160, 44), (120, 36), (80, 24)
+
+
+class Studio:
+    def __init__(self, journal, places, folder):
+        self.journal, self.places, self.folder = journal, places, folder
+        self.actions = Actions(journal, places)
+
+    @asynccontextmanager
+    async def watching(self, run_id, size, theme="dark", **options):
+        run = run_id and SimpleNamespace(id=run_id, commit=lambda: asyncio.sleep(0))
+        async with sitting(self.places, self.actions, run, size, **options) as user:
+            user.app.theme = f"gonogo-{theme}"
+            yield user
+
+    async def shoot(self, user, name, *keys):
+        await user.press(*keys)
+        await asyncio.sleep(1)
+        self.keep(user, name)
+
+    def keep(self, user, name):
+        (self.folder / f"{name}.svg").write_text(svg(user.app), encoding="utf-8")
+
+    async def fly(self, mission, size, busiest, gate=None, theme="dark"):
+        """Say go at every gate. Keeps the first gate, and the moment when most was going on."""
+        run_id, best = await self.actions.demo(mission), (0, 0)
+        try:
+            async with self.watching(run_id, size, theme) as user:
+                screen = user.app.screen
+                while not screen.state.has_ended:
+                    assert screen.feed.status != "interrupted", user.text
+                    streaming = sum(bool(task.stream) for task in screen.state.tasks.values())
+                    written = sum(len("".join(row.plain.split())) for row in screen.panes.lines)
+                    if shown := screen.gates.gate:
+                        if gate and shown.kind == "task":
+                            await self.shoot(user, gate)
+                            gate = None
+                        await user.answer("y")
+                        await user.until(lambda shown=shown: screen.gates.gate is not shown)
+                    elif (min(streaming, 4), written) > best:
+                        best = (min(streaming, 4), written)
+                        self.keep(user, busiest)
+                    await asyncio.sleep(0.2)
+                assert screen.state.status == "succeeded", user.text
+        finally:
+            # Does nothing to a run that has ended.
+            await deliver(self.journal, run_id, Cancel())
+        return run_id
+
+    async def take_all(self):
+        audit = await self.fly("audit", LARGE, "cockpit")
+        async with self.watching(audit, MEDIUM) as user:
+            await self.shoot(user, "result")
+            await self.shoot(user, "evidence", "4")
+            await self.shoot(user, "timeline", "5")
+        built = await self.fly("deliver", MEDIUM, "build", gate="gate")
+        async with self.watching(built, MEDIUM, "light", replay=True) as user:
+            await self.shoot(user, "replay-light", "0", "]")
+        await self.fly("triage", SMALL, "small")
+        async with self.watching(None, MEDIUM) as user:
+            await self.shoot(user, "home")
+        for run in await self.journal.runs():
+            shutil.rmtree(run.project.parent)
+
+
+async def main(folder):
+    folder.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["GONOGO_HOME"] = scratch
+        os.environ.pop("NO_COLOR", None)
+        # Home then shows its form. Nothing is started from it, so the key is never sent.
+        os.environ["ANTHROPIC_API_KEY"] = "unused"
+        places = Places.of(Path.home() / "project")
+        async with Journal.open(places.data) as journal:
+            await Studio(journal, places, folder).take_all()
+
+
+if __name__ == "__main__":
+    asyncio.run(
+        main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "screenshots")
+    )
