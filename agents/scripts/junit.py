@@ -1,0 +1,106 @@
+"""Reads JUnit XML: which tests passed, and how the others failed."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from xml.etree import ElementTree
+
+from handoffs import Blocked
+
+_PYTEST_FRAME = re.compile(r"^(\S[^\n:]*\.\w+):(\d+):(?: in \S+| \w+| ?)$", re.MULTILINE)
+_PYTHON_FRAME = re.compile(r'^ *File "(.+)", line (\d+)', re.MULTILINE)
+_FOREIGN = re.compile(r"site-packages|dist-packages|/lib/python\d|^<")
+_VARYING = re.compile(r"0x[0-9a-f]+|'[^']*'|\S*/\S+|\d+(\.\d+)?")
+
+
+@dataclass
+class Failure:
+    test: str
+    file: str
+    message: str
+    signature: str
+    """Equal for failures that break at one place and in one way."""
+    details: str
+
+
+@dataclass
+class Results:
+    failures: dict[str, Failure] = field(default_factory=dict)
+    passed: set[str] = field(default_factory=set)
+    skipped: int = 0
+
+
+def read(paths: Iterable[Path]) -> Results:
+    results = Results()
+    suite_of: dict[str, str] = {}
+    for suite, case in (each for path in paths for each in _cases(path)):
+        test, file = _identify(case)
+        if suite_of.setdefault(test, suite) != suite:
+            test += f" ({suite})"
+        faults = [each for each in case if each.tag in ("failure", "error")]
+        for fault in faults:
+            failure = _failure(test, file, case.get("classname", ""), fault)
+            # A test can fail, and then fail again as it is torn down.
+            if (first := results.failures.setdefault(test, failure)) is not failure:
+                first.details += f"\n\nAlso: {failure.message}"
+        if not faults and case.find("skipped") is None:
+            results.passed.add(test)
+        elif not faults:
+            results.skipped += 1
+    results.passed -= results.failures.keys()
+    return results
+
+
+def _cases(path: Path) -> Iterator[tuple[str, ElementTree.Element]]:
+    try:
+        root = ElementTree.parse(path).getroot()
+    except (ElementTree.ParseError, OSError, LookupError, ValueError) as error:
+        raise Blocked(f"{path} cannot be read as JUnit XML: {error}.") from None
+    for suite in root.iter():
+        yield from ((suite.get("name", ""), case) for case in suite.findall("testcase"))
+
+
+def _identify(case: ElementTree.Element) -> tuple[str, str]:
+    """The test's name, in pytest's form where it is Python, and its file if that is known."""
+    group, name = case.get("classname", ""), case.get("name", "unnamed")
+    # A module that cannot be imported has its dotted path as its name.
+    if found := _python_module(group or name):
+        file, classes = found
+        return "::".join([file, *classes, *([name] if group else [])]), file
+    file = case.get("file") or (group if os.path.isfile(group) else "")
+    return "::".join(filter(None, [group or file, name])), _relative(file)
+
+
+@cache
+def _python_module(dotted: str) -> tuple[str, list[str]] | None:
+    parts = dotted.split(".")
+    for root in _roots():
+        for length in range(len(parts), 0, -1):
+            if os.path.isfile(path := os.path.join(root, "/".join(parts[:length]) + ".py")):
+                return path, parts[length:]
+    return None
+
+
+@cache
+def _roots() -> list[str]:
+    """A suite is run from the project, or from a folder in it."""
+    return ["", *sorted(each.name for each in os.scandir() if each.is_dir())]
+
+
+def _relative(path: str) -> str:
+    return path.removeprefix(f"{os.getcwd()}/")
+
+
+def _failure(test: str, file: str, group: str, fault: ElementTree.Element) -> Failure:
+    details = "".join(fault.itertext()).strip()
+    message = fault.get("message", "").strip() or details
+    if message == "collection failure":
+        message = (re.findall(r"^E +(.+)", details, re.MULTILINE) or [message])[-1]
+    message = message.partition("\n")[0][:300]
+    frames = _PYTEST_FRAME.findall(details) or _PYTHON_FRAME.findall(details)
+    own = [f"{_relative(path)}:{line}" for path, line in frames if not _FOREIGN.search(path)]
+    signature = f"{own[-1] if own else group} {_VARYING.sub('…', message):.120}".strip()
+    return Failure(test, file, message, signature, details)

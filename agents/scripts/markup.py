@@ -1,0 +1,47 @@
+"""Markdown in which text from models, tests and documents stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_CODE_SPAN = r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)"
+_ACTIVE = re.compile(rf"{_CODE_SPAN}|(?P<plain>[<\\`]|(?<=\])\(|^[#>])")
+
+
+def _one_line(value: object) -> str:
+    return " ".join(re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", " ", str(value or "")).split())
+
+
+def text(value: object) -> str:
+    """One line with no HTML, link or image. Code spans stay."""
+    return _ACTIVE.sub(lambda found: "\\" * bool(found["plain"]) + found[0], _one_line(value))
+
+
+def code(value: object) -> str:
+    line = _one_line(value)
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    pad = " " * (len(fence) > 1)
+    return f"{fence}{pad}{line}{pad}{fence}" if line else ""
+
+
+def shortened(value: object, limit: int) -> str:
+    line = _one_line(value)
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines if line)
+
+
+def table(heads: Sequence[str], body: Iterable[Sequence[str]]) -> str:
+    """Empty with no rows. The cells are Markdown already."""
+    rows = [[cell.replace("|", "\\|") for cell in row] for row in body]
+    lines = (f"| {' | '.join(row)} |" for row in (heads, ["---"] * len(heads), *rows))
+    return "\n".join(lines) if rows else ""
+
+
+def blocks(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def titled(title: str, body: str) -> str:
+    return body and f"{title}\n\n{body}"

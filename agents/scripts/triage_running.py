@@ -1,0 +1,130 @@
+"""Gets the failures, from a run or from the user's JUnit file, and tries them again."""
+
+import json
+import os
+import re
+import shlex
+import tempfile
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import asdict
+from pathlib import Path
+
+import junit
+import run_tests
+from handoffs import Blocked, Json, counted
+
+MAX_DETAIL_CHARS = 3_000
+MAX_ALL_DETAILS_CHARS = 4_000_000
+MAX_LOG_CHARS = 2_000
+HOW = (
+    "pytest and unittest need nothing more. For another runner, give --param command=… that writes "
+    'JUnit XML to "$JUNIT", or say where it is with --param junit=PATH.'
+)
+
+
+def tests(run: Json, command: str) -> Json:
+    params, notes = run["params"], []
+    if _only_reads(run):
+        if not (files := _xml_files(run)):
+            raise Blocked(
+                f"--param junit: there is no XML to read at {params['junit']}. If it is one file "
+                "outside the project, give its folder, or copy it into the project."
+            )
+        results, origin = junit.read(files), f"The results were read from {params['junit']}."
+    elif not command.strip():
+        raise Blocked(f"No test command was found. Give one with --param command=…. {HOW}")
+    else:
+        results, ran = _run(run, command)
+        origin = f"The tests were run with `{command}`."
+        if ran.exit_code != 0 and not results.failures:
+            raise Blocked(f"`{command}` {ran.ending}.\n\n{ran.log[-MAX_LOG_CHARS:]}\n{HOW}")
+        if "pytest" in command and ran.exit_code not in (0, 1):
+            notes.append("pytest did not finish, so some tests may not have run.")
+        if "pytest" in command and re.search(r"\b(npm|cargo|go) test\b", command):
+            notes.append("Only pytest's results were read, and not the other runner's.")
+    if not results.failures and not results.passed:
+        raise Blocked(f"No test passed or failed. {origin} {HOW}")
+    counts = f"{len(results.failures)} failed, {len(results.passed)} passed"
+    counts += f", {results.skipped} skipped." if results.skipped else "."
+    if not results.failures:
+        return {"summary": f"Nothing to triage: {counts} {origin}"}
+    room = min(MAX_DETAIL_CHARS, MAX_ALL_DETAILS_CHARS // len(results.failures))
+    failures = [asdict(f) | {"details": _ends(f.details, room)} for f in results.failures.values()]
+    summary = " ".join([counts, origin, *notes])
+    return {"summary": summary, "output": {"origin": origin, "failures": failures}}
+
+
+def rerun(run: Json, command: str) -> Json:
+    failures = run["tasks"]["tests"]["output"]["failures"]
+    failing = {failure["test"] for failure in failures}
+    are_python = all(failure["file"].endswith(".py") for failure in failures)
+    can_run = not _only_reads(run) or (are_python and re.search("pytest|unittest", command))
+    if run["params"]["reruns"] < 1 or not can_run:
+        return {"summary": "No failure was run again, so flakes were not looked for."}
+    passes: Counter[str] = Counter()
+    seen: set[str] = set()
+    for _ in range(run["params"]["reruns"]):
+        results, ran = _run(run, command, only=failing)
+        # With its cache turned off, pytest cannot select tests in this way.
+        if ran.exit_code == 4 and "--last-failed" in ran.log:
+            results, _ = _run(run, command)
+        passes.update(failing & results.passed)
+        seen |= failing & {*results.passed, *results.failures}
+    summary = f"In {counted(run['params']['reruns'], 'rerun')}, {len(passes)} passed at least once."
+    if unseen := len(failing - seen):
+        summary += f" {unseen} could not be run again."
+    return {"summary": summary, "output": {"passes": passes}}
+
+
+def _only_reads(run: Json) -> bool:
+    return bool(run["params"]["junit"] and not run["params"]["command"])
+
+
+def _xml_files(run: Json) -> list[Path]:
+    project = Path(run["project"]["path"])
+    path = Path(os.path.normpath(project / os.path.expanduser(run["params"]["junit"])))
+    # The working directory is this command's copy of the project.
+    path = path.relative_to(project) if path.is_relative_to(project) else path
+    return [path] if path.is_file() else sorted(path.rglob("*.xml"))
+
+
+def _run(
+    run: Json, command: str, only: Collection[str] = ()
+) -> tuple[junit.Results, run_tests.Result]:
+    """`only` narrows a run of pytest. Any other runner runs everything."""
+
+    def stamps() -> set[tuple[Path, int]]:
+        writes_own = run["params"]["junit"] and run["params"]["command"]
+        return (
+            {(path, path.stat().st_mtime_ns) for path in _xml_files(run)} if writes_own else set()
+        )
+
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "junit.xml")
+        options = [f"--junitxml={report}", *(_selecting(only, Path(folder)) if only else [])]
+        runner = shlex.quote(str(Path(__file__).with_name("unittest_junit.py")))
+        lines = [
+            f"export JUNIT={shlex.quote(str(report))}",
+            f'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS "{shlex.quote(shlex.join(options))}',
+            re.sub(r"-m +unittest\b", lambda _: runner, command),
+        ]
+        # A report left from an earlier run must not pass for this one's.
+        before = stamps()
+        ran = run_tests.run("\n".join(lines))
+        fresh = sorted(path for path, _ in stamps() - before)
+        return junit.read(fresh or filter(Path.exists, [report])), ran
+
+
+def _selecting(names: Collection[str], cache: Path) -> list[str]:
+    """Through pytest's own record of failures, which works whatever paths the command names."""
+    from_a_folder = (name.partition("/")[2] for name in names)
+    record = cache / "v/cache/lastfailed"
+    record.parent.mkdir(parents=True)
+    record.write_text(json.dumps(dict.fromkeys(filter(None, [*names, *from_a_folder]), True)))
+    return ["--last-failed", "-o", f"cache_dir={cache}"]
+
+
+def _ends(text: str, limit: int) -> str:
+    half = limit // 2
+    return text if len(text) <= limit else f"{text[:half]}\n[…]\n{text[len(text) - half :]}"
