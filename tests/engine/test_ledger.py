@@ -152,6 +152,20 @@ async def test_an_unattended_run_wraps_up_by_itself_and_never_raises_its_budget(
     assert state.tasks["report"].status == "succeeded" and state.budget_usd == 1
 
 
+async def test_an_optional_closing_task_that_does_not_fit_is_dropped_and_the_rest_close(project):
+    project.agent("w")
+    project.mission("""
+        task = [
+            {id = "polish", agent = "w", closing = true, optional = true},
+            {id = "print", command = "true", closing = true, needs = ["polish"]},
+        ]
+    """)
+    project.serve(submits())
+    state = await project.run(budget_usd="0.0001", unattended=True, allow=("shell(true)",))
+    assert statuses(state) == {"polish": "failed", "print": "succeeded"}
+    assert state.status == "failed" and state.spent_usd == 0
+
+
 async def test_stop_at_the_budget_gate_cancels_the_run(project):
     project.mission(REPORTED)
     project.serve(endless_research, bills_most=True)

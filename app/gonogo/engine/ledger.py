@@ -16,6 +16,7 @@ from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import ZERO, TaskState
 from gonogo.models.prices import worst_case
 from gonogo.spec.base import dollars
+from gonogo.spec.mission import Task
 from gonogo.spec.model import Model
 
 Purpose = Literal["turn", "topic", "judge", "note"]
@@ -85,12 +86,17 @@ class Ledger:
             caps = range(min(bid.floor_tokens, bid.output_tokens), bid.output_tokens)
             if fitting := bisect_right(caps, room_usd, key=bid.cost_usd):
                 return caps[fitting - 1]
+            if self._state.wrapping_up and self._top(bid.task).optional:
+                return None
             await self._ask_for_more(bid)
 
-    def _is_closing(self, task: TaskState) -> bool:
+    def _top(self, task: TaskState) -> Task:
         while task.parent:
             task = self._state.task(task.parent)
-        return task.spec.closing
+        return task.spec
+
+    def _is_closing(self, task: TaskState) -> bool:
+        return self._top(task).closing
 
     def _room_usd(self, task: TaskState) -> Decimal:
         state = self._state
@@ -135,7 +141,8 @@ class Ledger:
             facts.append(f"{dollars(held_usd)} is held back for the closing tasks.")
         left = [task.id for task in state.tasks.values() if not task.has_ended and not task.parent]
         facts.append(f"Unfinished: {', '.join(left[:20])}{', …' if len(left) > 20 else ''}.")
-        can_wrap_up = not state.wrapping_up and not self._is_closing(bid.task)
+        top = self._top(bid.task)
+        can_wrap_up = not state.wrapping_up and (top.optional or not top.closing)
         return Ask(
             None,
             "budget",
