@@ -14,6 +14,7 @@ from gonogo.journal.results import claim_line, finding_line, handoff_markdown, r
 from gonogo.journal.state import RunState, TaskState
 from gonogo.spec.agent import Agent
 from gonogo.spec.expressions import paths_read
+from gonogo.spec.globs import matches
 from gonogo.spec.run import Inheritance, RunSpec
 from gonogo.spec.signal import Signal
 
@@ -101,7 +102,10 @@ def _writes_line(writes: Sequence[tuple[str, ...]] | None) -> str:
     if not writes:
         return "Each change to a file needs a person's approval."
     narrow = [patterns for patterns in writes if "**" not in patterns]
-    places = " and also within ".join(", ".join(patterns) for patterns in reversed(narrow))
+    # Both lists bind. Named together, the wider one reads as a second place to write.
+    if len(narrow) == 2 and all(matches(each, narrow[0]) for each in narrow[1]):
+        narrow = narrow[1:]
+    places = " and, of that, only ".join(", ".join(patterns) for patterns in reversed(narrow))
     return f"You may write only {places}" if narrow else "You may write any file of the project."
 
 

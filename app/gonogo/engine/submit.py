@@ -74,7 +74,8 @@ def submit_schema(output: Json | None) -> ToolSchema:
         inner = {key: value for key, value in output.items() if key not in (*hoisted, "$schema")}
         properties = {"summary": _FIELDS["summary"], "output": inner} | _FIELDS
         parameters |= hoisted | {"properties": properties, "required": ["summary", "output"]}
-    return ToolSchema(SUBMIT, "End your task by handing over its result.", parameters)
+    about = "End your task by handing over its result. In a turn with other calls, it runs last."
+    return ToolSchema(SUBMIT, about, parameters)
 
 
 async def submit(job: Job, call: ToolCall) -> None:
