@@ -30,7 +30,9 @@ def test_schemas_are_flat_and_plain(project, name):
     schema = standard_tool(name, project.task().spec).schema
     assert schema.name == name
     assert schema.parameters["required"]
-    assert not any(noise in json.dumps(schema.parameters) for noise in ("$ref", "title", "anyOf"))
+    assert not any(
+        noise in json.dumps(schema.parameters) for noise in ("$ref", "title", "anyOf", "maxLength")
+    )
 
 
 def test_offering_every_tool_loads_no_heavy_library():

@@ -93,13 +93,14 @@ class SdkWire:
 
     async def _attempt(self, client: Any, request: Request, on_delta: OnDelta) -> Answer | Fault:
         timeout = httpx2.Timeout(request.model.stall_timeout_s, connect=_CONNECT_TIMEOUT_S)
+        content, length = _sent_once(encode(self._body(request)))
         try:
             stream = await client.post(
                 self._path,
                 cast_to=object,
-                content=encode(self._body(request)),
+                content=content,
                 # A redirect would carry the key to an address that the registry does not name.
-                options={"timeout": timeout, "follow_redirects": False},
+                options={"timeout": timeout, "follow_redirects": False, "headers": length},
                 stream=True,
                 stream_cls=self._stream_class,
             )
@@ -136,6 +137,15 @@ class SdkWire:
             outcome = reader.outcome()
             return _broken(error, model) if outcome is CUT_OFF else outcome
         return reader.outcome()
+
+
+def _sent_once(body: bytes) -> tuple[AsyncIterator[bytes], dict[str, str]]:
+    """A response refers to itself, so a body that it held would stay until the next collection."""
+
+    async def content() -> AsyncIterator[bytes]:
+        yield body
+
+    return content(), {"Content-Length": str(len(body))}
 
 
 async def _event_data(

@@ -14,7 +14,8 @@ from gonogo.tools.base import Tool
 A = TypeVar("A", bound=BaseModel)
 
 # Every request pays for the schemas. A call that breaks a bound is told of it then.
-_NOISE = {"title", "$defs", "minimum", "exclusiveMinimum", "minLength"}
+# llama.cpp also turns `maxLength` into a grammar too large to parse, and then enforces none.
+_NOISE = {"title", "$defs", "minimum", "exclusiveMinimum", "minLength", "maxLength"}
 
 
 class TypedTool(Tool[A]):
