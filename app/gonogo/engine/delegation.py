@@ -41,7 +41,9 @@ class Delegate(TypedTool[Brief]):
         for each in caller.delegates_to:
             target = agents.get(each.agent)
             when = each.when or (target.use_when if target else "")
-            inputs = f" Inputs: {as_text(target.inputs)}" if target and target.inputs else ""
+            schema = (target and target.inputs) or {}
+            needs_more = schema and list(schema.get("properties", ())) != ["request"]
+            inputs = f". Inputs (`request` is your brief): {as_text(schema)}" if needs_more else ""
             self._roster.append(f"- {each.agent}: {when.strip()}{inputs}")
 
     @property

@@ -20,6 +20,7 @@ from gonogo.spec.signal import Signal
 
 # Above this, the output that a fan-out came from is not repeated to each of its items.
 MAX_SHARED_OUTPUT_CHARS = 20_000
+AMENDING = "To ask the user for one more path, change it with `edit_file` or `write_file`."
 
 
 def section(title: str, body: str) -> str:
@@ -75,7 +76,8 @@ def first_message(
     scope = Scope(state, task)
     brief = task.spec.brief if task.is_delegate else scope.text(task.spec.brief)
     is_item = task.parent and not task.is_delegate
-    terms = [*facts, _writes_line(writes), *(_signal_line(each, scope) for each in signals)]
+    checks = (_signal_line(each, scope) for each in signals)
+    terms = [*facts, _writes_line(writes), AMENDING if task.spec.amends else "", *checks]
     return joined(
         [
             section("Request", "" if task.is_delegate else state.spec.launch.request),
@@ -163,11 +165,14 @@ def _rework(task: TaskState) -> str:
         task.earlier and f"Your last handoff:\n\n{handoff_markdown(task.earlier[-1], exact=True)}"
     )
     findings = bullets(map(finding_line, task.feedback))
+    was_unmerged = task.spec.isolation and task.earlier and task.earlier[-1].status != "done"
     return joined(
         [
             f"The work was sent back over these findings:\n\n{findings}",
             last or "",
-            "What earlier versions changed is still in the files.",
+            "Your last version did not finish, so its edits are not in the files."
+            if was_unmerged
+            else "What earlier versions changed is still in the files.",
         ]
     )
 

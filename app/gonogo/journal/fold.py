@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
 from gonogo.journal import events as ev
-from gonogo.journal.messages import UserMessage
+from gonogo.journal.messages import Message, Reply, ToolResult, UserMessage
 from gonogo.journal.state import ZERO, Ceiling, Effort, GateState, RunState, TaskState
 
 Handler = Callable[[RunState, Any], None]
@@ -340,8 +340,24 @@ def _tool_finished(state: RunState, event: ev.ToolFinished) -> None:
     if task.open_calls.pop(event.result.call_id, None):
         task.messages.append(event.result)
         task.effort.tool_calls += event.tool != "submit"
+        if not task.open_calls:
+            _order_results(task.messages)
     if event.digest:
         task.seen[event.source] = event.digest
+
+
+def _order_results(messages: list[Message]) -> None:
+    """Some chat templates drop call ids, and so pair results with calls by position."""
+    for position in reversed(range(len(messages))):
+        if isinstance(reply := messages[position], Reply):
+            order = {call.id: number for number, call in enumerate(reply.calls)}
+            messages[position + 1 :] = sorted(
+                messages[position + 1 :],
+                key=lambda each: (
+                    order[each.call_id] if isinstance(each, ToolResult) else len(order)
+                ),
+            )
+            return
 
 
 @_on

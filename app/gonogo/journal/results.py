@@ -1,6 +1,7 @@
 """What a run has to show for itself, read from its state. Views and prompts share these."""
 
 import json
+import re
 from collections.abc import Iterable
 
 from gonogo.journal.state import RunState, TaskState
@@ -97,11 +98,19 @@ def outline(value: object, indent: str = "") -> str:
         return _leaf(value, indent)
     lines = []
     for label, item in entries:
-        if isinstance(item, dict | list | tuple) and item:
+        if _is_names(item):
+            lines.append(f"{indent}- {label} " + ", ".join(f"`{name}`" for name in item))
+        elif isinstance(item, dict | list | tuple) and item:
             lines += [f"{indent}- {label}", outline(item, indent + "  ")]
         else:
             lines.append(f"{indent}- {label} {_leaf(item, indent + '  ')}".replace("-  ", "- ", 1))
     return "\n".join(lines)
+
+
+def _is_names(value: object) -> bool:
+    """Paths and ids go on one line, as code: Markdown would read `__init__` or `**` as emphasis."""
+    names = value if isinstance(value, list | tuple) else ()
+    return bool(names) and all(isinstance(n, str) and re.fullmatch(r"[^\s`]+", n) for n in names)
 
 
 def _list_entry(number: int, item: object) -> tuple[str, object]:
