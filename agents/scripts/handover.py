@@ -5,6 +5,7 @@ standard input, so that no model can make it sound better.
 """
 
 import json
+import re
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -31,6 +32,7 @@ def handover(run: Json) -> Json:
                 f"UI: {_ui(run)}" if plan["ui_checks"] else "",
                 f"Review: {tasks['review']['summary'] if review else 'not done.'}",
                 f"Plan: {tasks['go']['summary']}",
+                *re.findall(r"^Amended: .*", tasks["plan"]["summary"], re.MULTILINE),
             ],
         ),
         _section("Assumptions", plan["assumptions"]),

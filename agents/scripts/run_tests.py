@@ -25,7 +25,7 @@ TIMEOUT_S = 1500
 MAX_NAMES = 30
 MAX_LOG_CHARS = 5_000
 # Without these, one old failure could stop pytest before it reaches a new one.
-PYTEST_OPTIONS = "-rfE --maxfail=0 --continue-on-collection-errors"
+PYTEST_OPTIONS = "-rfE --tb=short --maxfail=0 --continue-on-collection-errors"
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _FAILURES = [
@@ -61,6 +61,12 @@ class Result:
         if _NO_RUNNER.search(self.log):
             return "could not run, since a program is not installed"
         return f"exited {self.exit_code} and named no test"
+
+    def tail(self, chars: int) -> str:
+        if len(self.log) <= chars:
+            return self.log
+        end = self.log[-chars:]
+        return "[…]\n" + (end.partition("\n")[2] or end)
 
 
 def run(command: str) -> Result:
@@ -112,7 +118,7 @@ def baseline(command: str, result: Result) -> Json:
         return _handoff(f"`{command}` passes before the change.", "passing")
     if not failing:
         summary = f"Before the change, `{command}` {result.ending}."
-        return _handoff(summary, "unknown", log=result.log[-MAX_LOG_CHARS // 4 :])
+        return _handoff(summary, "unknown", log=result.tail(MAX_LOG_CHARS // 4))
     return _handoff(
         f"`{command}` has {_count(failing, 'failure')} before the change.",
         "old failures",
@@ -123,7 +129,7 @@ def baseline(command: str, result: Result) -> Json:
 
 
 def compare(command: str, result: Result, before: Json) -> Json:
-    failing, log = failing_tests(result.log), result.log[-MAX_LOG_CHARS:]
+    failing, log = failing_tests(result.log), result.tail(MAX_LOG_CHARS)
     named_before = before.get("failing", [])
     old = {*map(_digest, named_before), *before.get("digests_of_the_rest", "").split()}
     mended = [name for name in named_before if name not in failing]

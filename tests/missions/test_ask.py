@@ -16,6 +16,14 @@ def test_a_question_is_answered_with_no_approval_and_no_repository(project):
     assert set(provider.requests[0].tools) == {"read_file", "glob", "grep", "submit"}
 
 
+async def test_results_come_back_in_the_order_of_their_calls(project):
+    project.write("retry.py", "ATTEMPTS = 3\n")
+    slow_then_quick = calls(("grep", {"pattern": "ATTEMPTS"}), ("read_file", {"path": "retry.py"}))
+    provider = project.serve({"explainer": [slow_then_quick, answers("ATTEMPTS = 3")]})
+    await project.run(mission="ask")
+    assert [text[:2] for text in provider.requests[-1].results] == ["re", "1\t"]
+
+
 async def test_an_answer_that_rests_on_nothing_is_refused(project):
     project.write("retry.py", "ATTEMPTS = 5\n")
     bare = submits("It tries three times.", output={"answered": "fully"})

@@ -92,7 +92,7 @@ async def test_a_plan_that_could_not_run_bounces_at_submit(project, bad, reason)
 
 async def test_a_ceiling_with_no_room_bounces_and_the_least_that_passes_is_enough(project):
     def planner(asked):
-        call_usd = Decimal(re.search(r"holds back up to \$([\d.]+)", asked.prompt)[1])
+        call_usd = Decimal(re.search(r"take \$([\d.]+) as the unit", asked.prompt)[1])
         steps = [step(name, name) for name in "abcd"]
         return plans(*steps, ceiling_usd=float(call_usd * 3 + Decimal("0.01")) * asked.turn)
 
@@ -157,6 +157,18 @@ async def test_an_executor_that_needs_more_scope_sends_the_plan_back(project):
     state = await deliver(project)
     assert (waiting_at(state).task, state.tasks["plan"].version) == ("go", 2)
     assert "A migration step" in project.asked("planner")[1].prompt
+    assert "Nothing has been built" in project.asked("planner")[1].prompt
+    await project.decide(state)
+    assert "its edits are not in the files" in project.asked("executor")[1].prompt
+
+
+async def test_one_more_path_is_offered_approved_and_named_in_the_handover(project):
+    project.serve(crew(planner=plans(step("first", "pkg/__init__.py", "calc.py"))))
+    state = await project.run(mission="deliver")
+    assert "**writes:** `pkg/__init__.py`, `calc.py`" in shown(state)
+    state = await project.decide(await project.decide(state))
+    assert "To ask the user for one more path" in project.asked("executor")[0].prompt
+    assert "Amended: build/first may also write new.txt" in shown(state)
 
 
 async def test_a_critical_review_rebuilds_only_the_step_that_it_names(project):
@@ -212,7 +224,8 @@ async def test_the_plan_may_bring_the_first_tests(project):
 async def test_wrapping_up_offers_what_exists_and_never_applies_it_unasked(project):
     def spendthrift(asked):
         return calls(
-            ("glob", {"pattern": f"{asked.turn}*"}), tokens=Tokens(output=asked.max_output_tokens)
+            ("glob", {"pattern": f"{asked.turn}*"}),
+            tokens=Tokens(input=1, output=asked.max_output_tokens),
         )
 
     project.serve(
