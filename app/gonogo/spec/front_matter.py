@@ -43,6 +43,7 @@ def read_front_matter(
     if not fenced:
         what = "has no closing" if has_front_matter(text) else "does not start with a"
         raise BadInput(f'{what} "---" line. Put the fields between two such lines.', path, 1)
+    _refuse_stray_fence(text, fenced.end(), path, restricting)
     data: dict[str, Any] = {}
     lines: dict[Place, int] = {}
     first_line = fenced[1].count("\n") + 2
@@ -57,6 +58,17 @@ def read_front_matter(
         lines[(field.key,)] = field.line
         data[field.key] = _value(field, path, lines)
     return Source(path, data, lines), text[fenced.end() :].strip()
+
+
+def _refuse_stray_fence(
+    text: str, body_start: int, path: Path, restricting: Collection[str]
+) -> None:
+    """A "---" inside a description would leave the fields after it in the prompt."""
+    rest, fence, _ = text[body_start:].partition("\n---")
+    keys = (found[2] for line in rest.split("\n") if (found := _KEY.match(line)) and not found[1])
+    if fence and "```" not in rest and (key := next((k for k in keys if k in restricting), None)):
+        message = f'this "---" ends the fields before "{key}". Remove it, or move "{key}" above it.'
+        raise BadInput(message, path, text.count("\n", 0, body_start))
 
 
 def _split(

@@ -45,8 +45,8 @@ def parse_yaml(text: str, path: Path, first_line: int = 1) -> tuple[Any, dict[Pl
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:
                 raise refuse("is nested too deeply to read. Flatten it.", event.start_mark)
-            if isinstance(event, yaml.AliasEvent):
-                message = "YAML aliases are not read. Write the value out, or put it in quotes."
+            if isinstance(event, yaml.AliasEvent) or getattr(event, "tag", None):
+                message = "YAML tags and aliases are not read. Write the value out, or quote it."
                 raise refuse(message, event.start_mark)
         loader = _Loader(text)
         root = loader.get_single_node()
