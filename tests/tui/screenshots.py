@@ -17,7 +17,7 @@ from gonogo.spec.places import Places
 from tests.tui.stage import sitting
 from tests.tui.svg import svg
 
-LARGE, MEDIUM, SMALL = (160, 44), (120, 36), (80, 24)
+LARGE, MEDIUM, SMALL = (156, 40), (120, 36), (80, 24)
 
 
 class Studio:
@@ -56,8 +56,8 @@ class Studio:
                             gate = None
                         await user.answer("y")
                         await user.until(lambda shown=shown: screen.gates.gate is not shown)
-                    elif (min(streaming, 4), written) > best:
-                        best = (min(streaming, 4), written)
+                    elif (min(streaming, 2), written) > best:
+                        best = (min(streaming, 2), written)
                         self.keep(user, busiest)
                     await asyncio.sleep(0.2)
                 assert screen.state.status == "succeeded", user.text

@@ -180,7 +180,13 @@ class Actions:
 
     async def missions(self):
         return [
-            Mission(name=name, use_when=f"Use when you want to {name} something.", tasks=PAIR)
+            Mission(
+                name=name,
+                use_when=f"Use when you want to {name} something.",
+                tasks=PAIR,
+                params={"mode": "deep", "corpus": ""},
+                choices={"mode": ("quick", "deep")},
+            )
             for name in ("audit", "deliver")
         ]
 

@@ -120,6 +120,21 @@ async def test_a_long_diff_can_be_read_to_its_end_at_80x24(staged, screen):
     assert gate.status == "approved"
 
 
+async def test_a_long_gate_fills_the_column_while_nothing_else_works(staged, screen):
+    run = staged()
+    run.finish("one", "Its pane is here.")
+    plan = ev.Exhibit("markdown", "Plan", "\n".join(f"- step {n}." for n in range(60)))
+    run.gate("last", "Build this?", plan, ev.Exhibit("text", "Findings", "None."), kind="task")
+    async with screen(run, (80, 24)) as user:
+        await user.sees("step 10.", "lines: Plan, Findings", "y  Go", "━━┛\n ")
+        await user.press("2")
+        await user.sees("Its pane is here.", "y  Go", "━━┛\n ")
+        await user.press("escape", "escape")
+        await user.sees("step 10.")
+        await user.answer("y")
+        await user.sees("Its pane is here.")
+
+
 async def test_a_new_gate_rings_and_sets_the_title_but_takes_no_focus(staged, screen):
     run = working(staged)
     async with screen(run) as user:

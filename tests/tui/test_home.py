@@ -32,6 +32,18 @@ async def test_a_request_a_mission_and_a_budget_start_one_run(staged, screen, ac
     assert (launch.mission, launch.budget_usd) == ("deliver", Decimal(12))
 
 
+async def test_a_missions_params_are_offered_and_passed_on(screen, actions):
+    async with screen() as user:
+        await user.sees("deliver")
+        await user.press("tab", "right")
+        await user.sees("mode=quick|deep corpus=")
+        await user.press("tab", "tab", *'mode=quick corpus="my')
+        await user.sees("Write params as name=value")
+        await user.press(*' papers"')
+        await user.stops_seeing("Write params")
+    assert actions.asked("forecast")[-1][0].params == {"mode": "quick", "corpus": "my papers"}
+
+
 async def test_a_refused_start_loses_nothing_that_was_typed_or_pasted(screen, actions):
     actions.raises["start"] = BadInput("no price for [my-model]", Path("registry.toml"), 4)
     async with screen() as user:

@@ -32,7 +32,7 @@ async def test_a_call_reads_well_while_it_is_being_written(staged, screen):
     )
     run.stream("two", 'submit {"summary": "No **cap**.", "findings": [{"title": "Unbou', "call")
     async with screen(run) as user:
-        await user.sees("✎ grep wait", "✎ write_file a.py", "│ y =", "│ No cap.", "title: Unbou")
+        await user.sees("✎ grep wait", "✎ write_file a.py", "│ y =", "│ No cap.", "• Unbou")
         run.stream("two", '",, not JSON', "call")
         await user.stops_seeing("Unbou")
         await user.sees("✎ submit")

@@ -5,10 +5,18 @@ from decimal import Decimal
 from textual.content import Content
 
 from gonogo.journal.state import RunState, TaskState
-from gonogo.spec.base import dollars
 from gonogo.spec.graph import in_order
+from gonogo.spec.handoff import Finding
+from gonogo.tui.amounts import cents
 from gonogo.tui.feed import Feed
-from gonogo.tui.text.ink import ASKS, BLANK, MUTED, STATUS, duration, joined, line
+from gonogo.tui.text.ink import ASKS, BLANK, GO, MUTED, NO_GO, STATUS, duration, joined, line
+
+VERDICTS = {"verified": ("✓", GO), "unverified": ("✗", NO_GO), "uncertain": ("?", ASKS)}
+
+
+def severity(finding: Finding) -> tuple[str, str]:
+    ink = NO_GO if finding.is_critical else ASKS if finding.severity >= 50 else MUTED
+    return f"{finding.severity:^4}", f"bold reverse {ink}"
 
 
 def glyph(feed: Feed, task: TaskState) -> tuple[str, str]:
@@ -49,11 +57,6 @@ def elapsed_s(feed: Feed, task: TaskState) -> float:
 def spent_usd(state: RunState, task: TaskState) -> Decimal:
     """With its items and delegates."""
     return sum((spent_usd(state, state.tasks[each]) for each in task.children), task.spent_usd)
-
-
-def cents(amount_usd: Decimal) -> str:
-    """For columns, where four decimal places would crowd out a name."""
-    return dollars(round(amount_usd, 2)) if amount_usd >= Decimal("0.005") else "<1¢"
 
 
 def figures(feed: Feed, task: TaskState, *, only_one: bool = False) -> Content:

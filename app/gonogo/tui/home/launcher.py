@@ -1,5 +1,7 @@
 """The form that starts a run."""
 
+import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
@@ -9,12 +11,15 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
+from gonogo.spec.problems import BadInput
+from gonogo.tui.amounts import NOT_AN_AMOUNT, amount_usd
 from gonogo.tui.field import TextField
 from gonogo.tui.keyboard import key
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.ink import ACCENT, MUTED, fit, joined, line, link, prose
 
 if TYPE_CHECKING:
+    from gonogo.spec.mission import Mission
     from gonogo.spec.run import Launch
 
 ROUTER = ""
@@ -69,6 +74,14 @@ class Launcher(Vertical):
         self.mission = MissionChoice((launch and launch.mission) or ROUTER)
         self.budget = TextField(budget, id="budget")
         self.forecast = Static(id="forecast")
+        given = launch.params.items() if launch else ()
+        self.params = TextField(shlex.join(f"{name}={value}" for name, value in given), id="params")
+        self._launch = launch
+        self._missions: dict[str, Mission] = {}
+        if launch and launch.agent:
+            self.mission.about[ROUTER] = (
+                f"Not routed: this request goes to the agent {launch.agent}."
+            )
         after = launch and launch.after
         self.border_title = line(f"Follow-up to {after}" if after else "New run")
 
@@ -83,3 +96,45 @@ class Launcher(Vertical):
             yield Static("Budget $", classes="label")
             yield self.budget
             yield self.forecast
+        with Horizontal(id="params-row"):
+            yield Static("Params", classes="label")
+            yield self.params
+
+    def offer(self, missions: "list[Mission]") -> None:
+        self._missions = {mission.name: mission for mission in missions}
+        self.mission.about |= {mission.name: mission.use_when for mission in missions}
+        self.mission.redraw()
+        self.on_mission_choice_changed()
+
+    def on_mission_choice_changed(self) -> None:
+        examples = []
+        if mission := self._missions.get(self.mission.chosen):
+            for name, default in mission.params.items():
+                plain = default if isinstance(default, str | int | float) else "…"
+                examples.append(f"{name}={'|'.join(mission.choices.get(name, ())) or plain}")
+        self.params.placeholder = line(" ".join(examples) or "none").plain
+
+    def wanted(self, project: Path) -> "Launch":
+        """What the form says, over whatever else the launch that filled it asked for."""
+        from gonogo.spec.run import Launch
+
+        given, budget_usd = self._launch or Launch(project=project), amount_usd(self.budget.value)
+        if budget_usd is None and self.budget.value.strip():
+            raise BadInput(NOT_AN_AMOUNT)
+        changes: dict[str, object] = {
+            "budget_usd": budget_usd,
+            "params": _params(self.params.value),
+        }
+        # The field holds one line, so a request that was not edited keeps its own line breaks.
+        if self.request.value != line(given.request).plain:
+            changes["request"] = self.request.value.strip()
+        if (mission := self.mission.chosen or None) != given.mission:
+            changes |= {"mission": mission, "agent": None}
+        return given.model_copy(update=changes)
+
+
+def _params(text: str) -> dict[str, str]:
+    try:
+        return dict(word.split("=", 1) for word in shlex.split(text))
+    except ValueError:
+        raise BadInput('Write params as name=value, with "quotes" around spaces.') from None

@@ -5,7 +5,7 @@ import time
 from textual.content import Content
 
 from gonogo.journal.store import RunSummary
-from gonogo.spec.base import dollars
+from gonogo.tui.amounts import cents
 from gonogo.tui.pager import Page
 from gonogo.tui.text.ink import (
     ACCENT,
@@ -24,7 +24,7 @@ from gonogo.tui.text.ink import (
 DEMOS = {
     "deliver": "plan, challenge, approve, then build in parallel",
     "audit": "a team of specialists examines a project",
-    "triage": "sort a pile of reports",
+    "triage": "sort a red test suite into causes and fixes",
 }
 
 
@@ -42,7 +42,7 @@ def run_line(run: RunSummary, width: int) -> Content:
     folder = fit(line((run.project.name, MUTED)), 16) if width >= 100 else BLANK
     left = line((f"{glyph} ", ink), status, (f"{run.id}  ", MUTED))
     mission = fit(line((run.mission, ACCENT)), 10)
-    right = line(folder, f"{dollars(run.spent_usd):>8}", (f"{_ago(run.started_at):>10}", MUTED))
+    right = line(folder, f"{cents(run.spent_usd):>8}", (f"{_ago(run.started_at):>10}", MUTED))
     return spread(line(left, mission, " ", run.request[:300]), right, width)
 
 

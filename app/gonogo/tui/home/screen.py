@@ -1,5 +1,7 @@
 """Start a run, or open one."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
@@ -11,7 +13,6 @@ from textual.widgets import Input
 
 from gonogo.journal.store import RunSummary
 from gonogo.spec.problems import BadInput
-from gonogo.tui.amounts import NOT_AN_AMOUNT, amount_usd
 from gonogo.tui.base import Base
 from gonogo.tui.dialogs import Field, Form, Picker, Reader
 from gonogo.tui.home.launcher import Launcher
@@ -46,9 +47,10 @@ class Home(Base):
 
     def __init__(self, launch: "Launch | None" = None) -> None:
         super().__init__()
-        self._launch, self.launcher = launch, Launcher(launch)
+        self.launcher = Launcher(launch)
         self._runs: list[RunSummary] = []
-        self._sought, self._is_starting, self._readings = "", False, 0
+        self._sought, self._is_starting = "", False
+        self._readings = self._forecasts = 0
         self._no_key: str | None = None
         self._header, self._keys = Sheet("header"), Sheet("keys")
         self.runs = PageView(
@@ -73,7 +75,7 @@ class Home(Base):
         self.redraw()
 
     async def _look_around(self) -> None:
-        choice, actions = self.launcher.mission, self.cockpit.actions
+        actions = self.cockpit.actions
         if no_key := await actions.missing_key():
             self.runs.stops, self.runs.cursor = [], 0
         self._no_key = no_key
@@ -84,8 +86,7 @@ class Home(Base):
         ):
             self.set_focus(self.runs)
         self.redraw()
-        choice.about |= {mission.name: mission.use_when for mission in await actions.missions()}
-        choice.redraw()
+        self.launcher.offer(await actions.missions())
         await self._forecast()
 
     def on_resize(self) -> None:
@@ -100,7 +101,10 @@ class Home(Base):
         going = sum(run.status == "running" for run in self._runs)
         news = [(f"◆ {counted(gates, 'gate')} waiting" if gates else "", f"bold {ASKS}")]
         right = joined([*news, f"● {going} running" if going else ""], "  ")
-        place = (f"  {self.cockpit.places.project}", MUTED)
+        project = self.cockpit.places.project
+        with suppress(ValueError):
+            project = "~" / project.relative_to(Path.home())
+        place = (f"  {project}", MUTED)
         self._header.show([spread(line(BRAND, place), right, width)])
         self._keys.show([self._key_line(width)])
         self.runs.redraw()
@@ -115,41 +119,32 @@ class Home(Base):
         leaving = [hint("esc", "runs", "escape"), hint("f1", "help"), hint("ctrl+q", "quit")]
         return fit(joined([*hints, *leaving], "  "), width)
 
-    def _wanted(self) -> "Launch":
-        from gonogo.spec.run import Launch
-
-        form, given = self.launcher, self._launch or Launch(project=self.cockpit.places.project)
-        budget_usd = amount_usd(form.budget.value)
-        if budget_usd is None and form.budget.value.strip():
-            raise BadInput(NOT_AN_AMOUNT)
-        changes: dict[str, object] = {"budget_usd": budget_usd}
-        if form.request.value != line(given.request).plain:
-            changes["request"] = form.request.value.strip()
-        if (mission := form.mission.chosen or None) != given.mission:
-            changes |= {"mission": mission, "agent": None, "params": {}}
-        return given.model_copy(update=changes)
-
     async def _forecast(self) -> None:
         from gonogo.spec.trust import Untrusted
 
-        form = self.launcher
+        form, self._forecasts = self.launcher, self._forecasts + 1
+        number, placeholder = self._forecasts, ""
         try:
-            forecast, budget_usd = await self.cockpit.actions.forecast(self._wanted())
+            forecast, budget_usd = await self.cockpit.actions.forecast(
+                self.launcher.wanted(self.cockpit.places.project)
+            )
         except Untrusted:
             text = line(("This project's files need your trust; starting shows them.", ASKS))
         except BadInput as problem:
             text = line(("No forecast without a model." if self._no_key else str(problem), ASKS))
         else:
-            form.budget.placeholder = f"{budget_usd:.2f}"
+            placeholder = f"{budget_usd:.2f}"
             is_over = forecast.likely_usd is not None and forecast.likely_usd > budget_usd
             text = line(("Forecast ", MUTED), ("over budget: " * is_over, ASKS), str(forecast))
-        form.forecast.update(text)
+        if number == self._forecasts:
+            form.budget.placeholder = placeholder
+            form.forecast.update(text)
 
     def on_mission_choice_changed(self) -> None:
-        self.run_worker(self._forecast, group="forecast", exclusive=True)  # type: ignore[arg-type]
+        self.cockpit.attempt(self._forecast, owner=self)
 
     def on_input_changed(self, message: Input.Changed) -> None:
-        if message.input is self.launcher.budget and self._readings:
+        if message.input is not self.launcher.request and self._readings:
             self.on_mission_choice_changed()
 
     def action_step(self, step: int) -> None:
@@ -160,7 +155,7 @@ class Home(Base):
     def action_start(self) -> None:
         async def start() -> None:
             try:
-                await self.cockpit.start(self._wanted())
+                await self.cockpit.start(self.launcher.wanted(self.cockpit.places.project))
             finally:
                 self._is_starting = False
 

@@ -10,6 +10,7 @@ from gonogo.journal import results
 from gonogo.journal.messages import Text, Thinking, ToolCall
 from gonogo.journal.state import TaskState
 from gonogo.spec.base import dollars
+from gonogo.tui.readings import VERDICTS, severity
 from gonogo.tui.text import code
 from gonogo.tui.text.ink import (
     ACCENT,
@@ -20,6 +21,7 @@ from gonogo.tui.text.ink import (
     NO_GO,
     STATUS,
     counted,
+    fit,
     hanging,
     heading,
     line,
@@ -56,10 +58,8 @@ def entry(task: TaskState, index: int, width: int, detail: Detail) -> list[Conte
         case ev.SourceRead() if detail > Detail.PANE:
             source = code.code(event.text, width - 2) if detail is Detail.FULL else []
             return [*note("≡", f"primary source {event.source}", MUTED), *hanging("  ", source)]
-        case ev.HandoffAccepted(handoff=handoff):
-            text = results.handoff_markdown(handoff, event.claims)
-            text = handoff.summary if detail is Detail.PANE else text
-            return hanging(("» ", f"bold {GO}"), markdown(text, width - 2))
+        case ev.HandoffAccepted():
+            return hanging(("» ", f"bold {GO}"), _handoff(event, width - 2, detail))
         case ev.HandoffRefused():
             return note("↩", f"handoff refused ({event.rule}): {event.reason}", ASKS)
         case ev.MessageQueued():
@@ -96,6 +96,18 @@ def entry(task: TaskState, index: int, width: int, detail: Detail) -> list[Conte
             found = (f"({each.severity}) {each.title}" for each in event.objection)
             return lines + [each for text in found for each in note("↺", text, ASKS)]
     return []
+
+
+def _handoff(event: ev.HandoffAccepted, width: int, detail: Detail) -> list[Content]:
+    handoff = event.handoff
+    if detail > Detail.PANE:
+        return markdown(results.handoff_markdown(handoff, event.claims), width)
+    gravest = sorted(handoff.findings, key=lambda finding: -finding.severity)[:2]
+    rows = [line(severity(each), " ", each.title) for each in gravest]
+    rows += [
+        line(VERDICTS[c.verdict], f" {c.id} ", (c.claim.text, MUTED)) for c in event.claims[:3]
+    ]
+    return [*markdown(handoff.summary, width), *(fit(row, width) for row in rows)]
 
 
 def _is_turn(task: TaskState, index: int, number: int) -> bool:
@@ -155,26 +167,49 @@ def target(call: ToolCall | None) -> str:
 def _tool(
     event: ev.ToolFinished, call: ToolCall | None, width: int, detail: Detail
 ) -> list[Content]:
-    result, rows = event.result, event.result.text.strip("\n").split("\n")
-    has_failed = result.is_error or bool(event.exit_code)
-    outcome = line((counted(len(rows), "line") if len(rows) > 1 else "", MUTED))
-    most = detail if has_failed or event.exit_code is not None or detail > Detail.PANE else 0
-    if event.exit_code is not None:
-        outcome = line((f"exit {event.exit_code}", NO_GO if event.exit_code else MUTED))
+    result = event.result
     if event.diff:
-        rows, most = event.diff.rstrip("\n").split("\n"), detail * 3
-        added, removed = (sum(r[:1] == s and r[:4] != s * 3 + " " for r in rows) for s in "+-")
-        outcome = line((f"+{added}", GO), " ", (f"-{removed}", NO_GO))
-        shown = rows[: most + 4]
-        body = code.diff("\n".join(shown), width - 2, headers=False)
+        outcome, body = _changes(event.diff, width - 2, detail)
+    elif event.exit_code is not None:
+        outcome = line((f"exit {event.exit_code}", NO_GO if event.exit_code else MUTED))
+        printed = result.text.rstrip().removesuffix(f"[Exit code {event.exit_code}]")
+        body = _last_lines(printed.strip("\n"), width - 2, detail)
+    elif result.is_error:
+        outcome, body = BLANK, _cut(prose(result.text.strip(), width - 2, NO_GO), detail)
     else:
-        # A command's verdict is at the end of its output.
-        shown = rows[-most:] if event.exit_code is not None else rows[: most + 1]
-        text = "\n".join(row if detail is Detail.FULL else row[:1000] for row in shown)
-        ink = NO_GO if result.is_error and event.exit_code is None else MUTED
-        body = [each.stylize(ink) for each in code.code(text, width - 2)] if text and most else []
-    body = _cut(body, most, len(rows) - len(shown)) if body else []
+        rows = result.text.strip("\n").split("\n")
+        outcome = line((counted(len(rows), "line") if len(rows) > 1 else "", MUTED))
+        shown = rows[: detail + 1] if detail > Detail.PANE else []
+        body = (
+            _cut(_output(shown, width - 2, detail), detail, len(rows) - len(shown)) if shown else []
+        )
     body += [line((f"an image ({image.media_type})", MUTED)) for image in result.images]
-    mark = STATUS["failed" if has_failed else "succeeded"]
+    mark = STATUS["failed" if result.is_error or event.exit_code else "succeeded"]
     head = call_lines(mark, event.tool, target(call) or event.source, outcome, width, detail)
     return head + hanging(("│ ", FAINT), body, ("│ ", FAINT))
+
+
+def _changes(diff: str, width: int, detail: Detail) -> tuple[Content, list[Content]]:
+    rows, most = diff.rstrip("\n").split("\n"), detail * 3
+    added, removed = (sum(r[:1] == s and r[:4] != s * 3 + " " for r in rows) for s in "+-")
+    shown = rows[: most + 4]
+    body = code.diff("\n".join(shown), width, headers=False, wraps=detail > Detail.PANE)
+    return line((f"+{added}", GO), " ", (f"-{removed}", NO_GO)), _cut(
+        body, most, len(rows) - len(shown)
+    )
+
+
+def _output(rows: list[str], width: int, detail: Detail) -> list[Content]:
+    if detail is Detail.PANE:
+        return [fit(line((row[:1000], MUTED)), width) for row in rows]
+    text = "\n".join(row if detail is Detail.FULL else row[:1000] for row in rows)
+    return [each.stylize(MUTED) for each in code.code(text, width)] if text else []
+
+
+def _last_lines(text: str, width: int, detail: Detail) -> list[Content]:
+    """A command's verdict is at the end of its output."""
+    rows = [row for row in text.split("\n") if row.strip() or detail > Detail.PANE]
+    if len(rows) <= detail + 1:
+        return _output(rows, width, detail)
+    earlier = line((f"… {counted(len(rows) - detail, 'earlier line')}", FAINT))
+    return [earlier, *_output(rows[-detail:], width, detail)]

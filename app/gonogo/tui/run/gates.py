@@ -5,6 +5,7 @@ import time
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
+from textual.message import Message
 
 from gonogo.journal import events as ev
 from gonogo.tui.feed import Feed
@@ -75,12 +76,17 @@ class GateText(Pager, can_focus=False):
 
 
 class GatePanel(Vertical):
+    class Resized(Message):
+        """It now fills the column, or no longer does."""
+
     def __init__(self, feed: Feed, *, answerable: bool) -> None:
         super().__init__(id="gate")
         self.feed, self._answerable = feed, answerable
         self.text, self._answers = GateText(self), Sheet("gate-answers")
         self.gate: ev.GateOpened | None = None
         self.is_expanded = False
+        self.fills = self.may_fill = False
+        """Whether a long gate may take the whole column, as there is nothing else to watch."""
         self._visible_since: float | None = None
         self._drawn: object = None
         self._title = BLANK
@@ -104,7 +110,8 @@ class GatePanel(Vertical):
 
     def _put_up(self, gate: ev.GateOpened | None) -> None:
         self.gate, self._visible_since, self.text.sought = gate, None, None
-        self.is_expanded &= gate is not None
+        if gate is None:
+            self.is_expanded = self.fills = False
         self.border_subtitle = None
 
     def redraw(self) -> None:
@@ -137,18 +144,24 @@ class GatePanel(Vertical):
 
     def _fit(self, gate: ev.GateOpened, width: int, queued: int) -> None:
         column = self.screen.size.height - 5
-        most = column if self.is_expanded else max(column * 7 // 10, 10)
+        most = max(column * 7 // 10, 10)
         answers = self._answer_lines(gate, width)
         extras = [hint("G", "next gate")] if queued > 1 else []
         total = len(self.text.lines)
+        wanted = total + len(answers) + 3
+        fills = self.is_expanded or (self.may_fill and wanted > most)
+        if fills != self.fills:
+            self.fills = fills
+            self.post_message(self.Resized())
         if self.is_expanded:
             extras.insert(0, hint("esc", "back", "escape"))
-        elif total + len(answers) + 3 > most:
-            extras.insert(0, hint("g", f"read all {total:,} lines"))
-        rule = line(joined(extras, "  "), " " * bool(extras))
+        elif wanted > (self.size.height + 2 if fills else most):
+            titles = ", ".join(each.title for each in gate.exhibits if each.title)
+            extras.append(hint("g", f"read all {total:,} lines{titles and ': '}{titles}"))
+        rule = line(joined(extras, "  "), " " * bool(extras)).truncate(width, ellipsis=True)
         answers.insert(0, line(rule, ("─" * (width - rule.cell_length), FAINT)))
         self._answers.styles.height = len(answers)
-        self.styles.height = "1fr" if self.is_expanded else min(total + len(answers) + 2, most)
+        self.styles.height = "1fr" if fills else min(wanted, most)
         self._answers.show(answers)
 
     def _answer_lines(self, gate: ev.GateOpened, width: int) -> list[Content]:

@@ -7,14 +7,13 @@ from textual.content import Content
 
 from gonogo.journal import results
 from gonogo.journal.state import RunState
-from gonogo.spec.handoff import CRITICAL_ABOVE, FOLDED_BELOW
+from gonogo.spec.handoff import FOLDED_BELOW
 from gonogo.tui.feed import Feed
 from gonogo.tui.pager import Page
+from gonogo.tui.readings import VERDICTS, severity
 from gonogo.tui.run.bars import standing
 from gonogo.tui.text.ink import (
-    ASKS,
     BLANK,
-    GO,
     LIVE,
     MUTED,
     NO_GO,
@@ -30,7 +29,7 @@ from gonogo.tui.text.ink import (
 )
 from gonogo.tui.text.markdown import markdown
 
-_VERDICTS = {"verified": ("✓", GO), "unverified": ("✗", NO_GO), "uncertain": ("?", ASKS)}
+_MOST_FILES = 5
 
 
 def report_digest(state: RunState) -> str | None:
@@ -63,7 +62,7 @@ def result_page(feed: Feed, width: int, report: str | None, *, unfolded: bool) -
             lines = hanging(line(STATUS[task.status], " "), wrapped(about, width - 2))
             page.add(*(link(each, f"task:{task.id}") for each in lines))
     _add_findings(page, state, width, unfolded)
-    _add_files(page, state, width)
+    _add_files(page, state, width, unfolded)
     if state.notes:
         page.add(BLANK, heading("Notes", width))
         for note in state.notes:
@@ -79,12 +78,10 @@ def _add_findings(page: Page, state: RunState, width: int, unfolded: bool) -> No
         return
     page.add(BLANK, heading("Findings", width, "" if unfolded else "t shows their details"))
     for number, (task, finding) in enumerate(found, start=1):
-        severity = finding.severity
-        if severity < FOLDED_BELOW and not unfolded:
+        if finding.severity < FOLDED_BELOW and not unfolded:
             page.add(line((f"    {len(found) - number + 1} more below {FOLDED_BELOW}", MUTED)))
             return
-        ink = NO_GO if severity > CRITICAL_ABOVE else ASKS if severity >= 50 else MUTED
-        marker = line((f"{number:>2}. ", MUTED), (f"{severity:^4}", f"bold reverse {ink}"), " ")
+        marker = line((f"{number:>2}. ", MUTED), severity(finding), " ")
         critical = ("critical " if finding.is_critical else "", f"bold {NO_GO}")
         room = width - marker.cell_length
         lines = wrapped(line(critical, finding.title, (f"  {task}", MUTED)), room)
@@ -93,12 +90,16 @@ def _add_findings(page: Page, state: RunState, width: int, unfolded: bool) -> No
         page.add(*hanging(marker, lines))
 
 
-def _add_files(page: Page, state: RunState, width: int) -> None:
+def _add_files(page: Page, state: RunState, width: int, unfolded: bool) -> None:
     paths, has_branch = results.artifacts(state), state.head_commit != state.base_commit
     if paths or has_branch:
         page.add(BLANK, heading("Files", width, "o opens one" if paths else ""))
-    for path in paths:
+    report = results.report_path(state)
+    paths.sort(key=lambda path: path != report)
+    for path in paths if unfolded else paths[:_MOST_FILES]:
         page.add(*(link(each, f"file:{path}") for each in prose(path, width, LIVE)))
+    if len(paths) > _MOST_FILES and not unfolded:
+        page.add(line((f"{len(paths) - _MOST_FILES} more; t lists them", MUTED)))
     if has_branch:
         fate = f"are {'not ' * state.has_unapplied_changes}applied to the project"
         text = f"The changes on gonogo/{state.id} {fate}. `gonogo diff {state.id}` shows them."
@@ -111,11 +112,11 @@ def evidence_page(feed: Feed, width: int) -> Page:
         page.add(line(("No agent has handed over a claim yet.", MUTED)))
         return page
     tally: Counter[str] = Counter(each.verdict for each in claims)
-    counts = [(f"{mark} {tally[v]} {v}", ink) for v, (mark, ink) in _VERDICTS.items() if tally[v]]
+    counts = [(f"{mark} {tally[v]} {v}", ink) for v, (mark, ink) in VERDICTS.items() if tally[v]]
     page.add(joined([(counted(len(claims), "claim"), "bold"), *counts]), BLANK)
     id_width = min(max(len(each.id) for each in claims), width // 4)
     for checked in claims:
-        claim, (mark, ink) = checked.claim, _VERDICTS[checked.verdict]
+        claim, (mark, ink) = checked.claim, VERDICTS[checked.verdict]
         marker = line((mark, ink), " ", (f"{checked.id[-id_width:]:{id_width}}", "bold"), "  ")
         room = width - marker.cell_length
         about = (f"  {checked.task} · {claim.confidence} confidence", MUTED)

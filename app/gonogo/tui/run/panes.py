@@ -61,7 +61,7 @@ def vitals(feed: Feed, task: TaskState) -> list[tuple[str, str]]:
         return []
     share = task.context_tokens / model.context_tokens
     return [
-        (model.id.rpartition("/")[2], MUTED),
+        (model.id if len(model.id) <= 18 else model.id.rpartition("/")[2], MUTED),
         (f"context {share:.0%}", ASKS if share > 0.7 else MUTED),
         (f"turn {task.effort.turns + (not task.has_ended and not task.open_calls)}", MUTED),
     ]

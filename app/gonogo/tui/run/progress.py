@@ -19,6 +19,7 @@ from gonogo.tui.text.markdown import markdown
 _LATEST_PIECES = 400
 _ZOOMED_LINES = {"output": 40, "thinking": 6, "call": 200}
 _CALL = re.compile(r"\s*([\w.-]*)\s*")
+_HEADLINES = {"findings": "title", "claims": "text"}
 _BAR = ("│ ", FAINT)
 
 
@@ -72,6 +73,18 @@ def _begun(text: str) -> object:
         return None
 
 
+def _gist(handoff: dict[str, object]) -> str:
+    """A handoff without the evidence, which would bury the rest in a pane."""
+    blocks = []
+    for field, value in handoff.items():
+        if field in _HEADLINES and isinstance(value, list):
+            rows = (each.get(_HEADLINES[field]) for each in value if isinstance(each, dict))
+            blocks.append("\n".join([f"**{field.title()}**", *(f"- {row}" for row in rows if row)]))
+        elif field in ("summary", "output") and value:
+            blocks.append(outline(value))
+    return "\n".join(blocks)
+
+
 def _draft(name: str, given: dict[str, object], width: int, most: int) -> list[Content]:
     main = next((str(given.pop(key)) for key in MAIN_ARGUMENTS if key in given), "")
     head = call_lines(("✎", LIVE), name, main, BLANK, width, Detail.PANE)
@@ -81,7 +94,6 @@ def _draft(name: str, given: dict[str, object], width: int, most: int) -> list[C
         tail = content if is_prose else _tail(content, room, most)
         body = markdown(tail, room, most) if is_prose else code(tail, room, suffix)
     else:
-        blocks = [str(given.pop("summary", "")), outline(given) if given else ""]
-        text = "\n\n".join(filter(None, blocks))
+        text = _gist(given) if name == "submit" else outline(given) if given else ""
         body = markdown(text, room, most) if text else []
     return head + hanging(_BAR, body[-max(most - 1, 1) :], _BAR)

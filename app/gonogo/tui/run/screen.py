@@ -109,6 +109,9 @@ class RunScreen(Base):
     def on_screen_resume(self) -> None:
         self.redraw()
 
+    def on_gate_panel_resized(self) -> None:
+        self.redraw()
+
     def on_graph_panel_moved(self) -> None:
         self.redraw()
 
@@ -119,6 +122,8 @@ class RunScreen(Base):
         """With `only_streams`, the rest is left alone unless the run or its clock has moved."""
         if not only_streams or self._drawn != self._second():
             self._drawn = self._second()
+            is_still = all(task.status != "running" for task in self.state.tasks.values())
+            self.gates.may_fill = is_still and self.view == "agents" and not self.graph.chosen
             self.gates.redraw()
             self._arrange()
             self.graph.redraw()
@@ -133,13 +138,14 @@ class RunScreen(Base):
         width, is_reading_gate = self.app.size.width, self.gates.is_expanded
         gives_way = width < NARROW and (self.view != "agents" or is_reading_gate)
         has_graph = not (gives_way or self._is_maximized)
-        if self._arranged == (arrangement := (width, self.view, is_reading_gate, has_graph)):
+        arrangement = (width, self.view, is_reading_gate, has_graph)
+        for name, view in self.views.items():
+            view.display = name == self.view and not (is_reading_gate or self.gates.fills)
+        if self._arranged == arrangement:
             return
         self._arranged = arrangement
         self.graph.display = has_graph
         self.graph.styles.width = _graph_width(width)
-        for name, view in self.views.items():
-            view.display = name == self.view and not is_reading_gate
         self.gates.text.can_focus = is_reading_gate
         wanted = self.graph if self.view == "agents" else self.views[self.view]
         self.set_focus(self.gates.text if is_reading_gate else wanted, scroll_visible=False)

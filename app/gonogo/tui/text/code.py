@@ -60,7 +60,7 @@ def code(text: str, width: int, language: str = "") -> list[Content]:
     return [each for row in rows for each in chopped(highlighted(row, language), width)]
 
 
-def diff(text: str, width: int, *, headers: bool = True) -> list[Content]:
+def diff(text: str, width: int, *, headers: bool = True, wraps: bool = True) -> list[Content]:
     rows = visible(text).removesuffix("\n").split("\n")
     lines: list[Content] = []
     language, number, old_left, new_left = "", 0, 0, 0
@@ -70,7 +70,12 @@ def diff(text: str, width: int, *, headers: bool = True) -> list[Content]:
             number, old_left, new_left = int(hunk[3]), int(hunk[2] or 1), int(hunk[4] or 1)
             lines += chopped(line((row, FAINT)), width) if headers or lines else []
         elif (old_left > 0 or new_left > 0) and sign in ("+", "-", " ", ""):
-            lines += _changed_line(row, "" if sign == "-" else str(number), language, width)
+            drawn = _changed_line(row, "" if sign == "-" else str(number), language, width)
+            lines += (
+                drawn
+                if wraps or len(drawn) == 1
+                else [line(drawn[0], " ").truncate(width, ellipsis=True)]
+            )
             number += sign != "-"
             old_left, new_left = old_left - (sign != "+"), new_left - (sign != "-")
         elif row.startswith(("diff ", "index ", "--- ", "+++ ")):
