@@ -3,8 +3,8 @@ import sys
 from contextlib import nullcontext
 
 from gonogo.journal import events as ev
-from gonogo.journal.messages import Thinking, ToolResult
-from gonogo.spec.handoff import CheckedClaim, Claim, Evidence, Finding
+from gonogo.journal.messages import Image, Thinking, ToolResult
+from gonogo.spec.handoff import CheckedClaim, Claim, Evidence, Finding, Handoff
 from gonogo.spec.mission import Task
 from gonogo.tui.run.panes import seating
 from tests.tui.stage import AUDIT, agent
@@ -86,6 +86,31 @@ async def test_zoom_shows_diffs_and_unfolds_thinking_and_output(staged, screen, 
         await user.press("v")
         await user.sees('"task": "one"')
     assert actions.asked("save_eval_case") == [("one",)]
+
+
+async def test_a_transcript_tells_of_all_that_went_wrong(staged, screen):
+    run = staged()
+    run.start("one")
+    failure = ToolResult("c", "There is no file a.py.", is_error=True)
+    picture = ToolResult("d", "", images=(Image("image/png", ""),))
+    run.emit(
+        ev.SourceRead("one", "docs/a.md", "text"),
+        ev.ToolFinished("one", "read_file", failure, "a.py"),
+        ev.ToolFinished("one", "screenshot", picture),
+        ev.Refused("one", "worker", "shell", "{}", "deny shell", "denied"),
+        ev.CallFailed("one", run.reserve("one"), "overloaded", retry_in_s=4),
+        ev.HandoffRefused("one", "output", "steps is missing"),
+        ev.Told("one", "Call submit.", "reminder"),
+        ev.Amended("one", "b.py", "two", Handoff(summary="Amended.")),
+        ev.Merged("one", "0123456789"),
+        ev.TaskEnded("one", "failed", "out of turns", (Finding(title="Unsound", severity=95),)),
+    )
+    async with screen(run, (120, 44)) as user:
+        await user.sees("✗ read_file a.py", "There is no file a.py.")
+        await user.press("enter")
+        await user.sees("primary source docs/a.md", "an image (image/png)", "refused by deny shell")
+        await user.sees("overloaded; retry in 4s", "refused (output): steps is", "› Call submit.")
+        await user.sees("also write b.py", "merged as 01234567", "failed: out of", "(95) Unsound")
 
 
 async def test_a_long_transcript_follows_its_end_until_scrolled_and_is_searched_whole(

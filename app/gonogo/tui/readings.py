@@ -19,14 +19,17 @@ def severity(finding: Finding) -> tuple[str, str]:
     return f"{finding.severity:^4}", f"bold reverse {ink}"
 
 
+def status(feed: Feed, task: TaskState) -> str:
+    is_stranded = task.status == "running" and feed.status == "interrupted"
+    return "interrupted" if is_stranded else task.status
+
+
 def glyph(feed: Feed, task: TaskState) -> tuple[str, str]:
-    if task.status == "running" and feed.status == "interrupted":
-        return STATUS["interrupted"]
-    if task.status == "running" and task.reason:
+    if status(feed, task) == "running" and task.reason:
         return "◐", ASKS
     if task.status == "pending" and task.spec.kind == "gate":
         return "◇", MUTED
-    return STATUS[task.status]
+    return STATUS[status(feed, task)]
 
 
 def _ink(task: TaskState) -> str:

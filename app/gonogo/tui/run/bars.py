@@ -91,7 +91,7 @@ def selection(feed: Feed, name: str, width: int) -> Content:
     rounds = f"sends back to {spec.send_back} ({task.rounds}/{spec.max_rounds})"
     facts: list[Part] = [
         line(readings.glyph(feed, task), " ", readings.name(task)),
-        (why, ink) if why else (task.status, MUTED),
+        (why, ink) if why else (readings.status(feed, task), MUTED),
         (task.agent or "" if spec.title else "", MUTED),
         (rounds if spec.send_back else "", MUTED),
         *vitals(feed, task),

@@ -15,6 +15,7 @@ from gonogo.tui.text import code
 from gonogo.tui.text.ink import (
     ACCENT,
     ASKS,
+    BLANK,
     FAINT,
     GO,
     MUTED,
