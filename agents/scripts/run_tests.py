@@ -32,7 +32,8 @@ _FAILURES = [
     re.compile(pattern)
     for pattern in (
         r"(?:FAILED|ERROR) (\S+\.py|[^\s(][^:]*?\.\w+::.+?)(?: - .*)?",  # pytest
-        r"(?:FAIL|ERROR): (\w+ \([\w.]+\)).*",  # unittest
+        r"(?:FAIL|ERROR): (\w+) \(([\w.]+\.\1)\).*",  # unittest
+        r"(?:FAIL|ERROR): (\w+ \([\w.]+\)).*",
         r" +FAIL +(.+ > .+|.+ \[ .+ \])",  # vitest
         r"test (.+?)(?: \(line \d+\))? \.\.\. FAILED",  # cargo
         r"error: (could not compile `.+?`).*",
@@ -104,7 +105,7 @@ def failing_tests(log: str) -> list[str]:
     names, jest_file = [], ""
     for line in map(str.rstrip, log.splitlines()):
         if found := next(filter(None, (each.fullmatch(line) for each in _FAILURES)), None):
-            names.append(found[1])
+            names.append(found.groups()[-1])
         elif found := _JEST_FILE.fullmatch(line):
             jest_file = found[1]
         elif jest_file and (found := _JEST_TEST.fullmatch(line)):
@@ -152,7 +153,7 @@ def compare(command: str, result: Result, before: Json) -> Json:
 
 def judge(mode: str, command: str, before: Json) -> Json:
     if not command.strip():
-        advice = "If there are some, set test_command in .gonogo/settings.toml."
+        advice = "The `test_command` setting can say how to run any that exist."
         return _handoff(f"No tests were found, so none were run. {advice}", "no tests")
     result = run(command)
     if _found_nothing(result):

@@ -54,7 +54,9 @@ async def test_a_critical_finding_a_new_plan_parallel_steps_and_a_test_that_turn
     for step in steps:
         runs = [each for each in step.events(ev.ToolFinished) if each.tool == "shell"]
         assert [each.exit_code for each in runs] == [1, 0]
-    assert "passes. Failed before, and no longer: `test_code_takes" in shown(state)
+    assert "passes. Failed before, and no longer: `tests.test_checkout.Checkout.test_code" in shown(
+        state
+    )
     assert shown(state).count("[x]") == 3
 
     state = await decide(project, state)

@@ -131,7 +131,9 @@ async def test_a_new_failure_goes_to_an_executor_and_an_old_one_to_nobody(projec
     )
     project.serve(crew(planner=plans(step("first", "calc.py")), executor=executor))
     state = await deliver(project)
-    assert re.search(r"1 new failure: `test_add", state.tasks["test"].handoff.summary)
+    assert re.search(
+        r"1 new failure: `test_calc.Calc.test_add`", state.tasks["test"].handoff.summary
+    )
     assert "AssertionError: -1 != 3" in project.asked("executor")[-1].prompt
     assert state.tasks["plan"].version == 1
     assert "Failing as before the change: `test_old" in shown(state)
@@ -221,19 +223,29 @@ async def test_the_plan_may_bring_the_first_tests(project):
     assert f"Tests: `{UNITTEST}` passes." in shown(await deliver(project))
 
 
-async def test_wrapping_up_offers_what_exists_and_never_applies_it_unasked(project):
-    def spendthrift(asked):
-        return calls(
-            ("glob", {"pattern": f"{asked.turn}*"}),
-            tokens=Tokens(input=1, output=asked.max_output_tokens),
-        )
+def spendthrift(asked):
+    return calls(
+        ("glob", {"pattern": f"{asked.turn}*"}),
+        tokens=Tokens(input=1, output=asked.max_output_tokens),
+    )
 
+
+async def test_wrapping_up_offers_what_exists_and_never_applies_it_unasked(project):
     project.serve(
         crew(planner=plans(step("first", "new.txt"), ceiling_usd=1.2), reviewer=spendthrift)
     )
     state = await project.run(mission="deliver", approve=("go", "ship"), unattended=True)
     assert waiting_at(state).task == "ship"
     assert "Review: not done." in shown(state)
+    assert not (project.root / "new.txt").exists()
+
+
+async def test_work_that_was_sent_back_is_not_applied_when_the_money_runs_out(project):
+    planner = by_version(plans(step("first", "new.txt")), spendthrift)
+    project.serve(crew(planner=planner, reviewer=reviews("no", findings=[critical("Wrong")])))
+    launch = {"approve": ("go", "ship"), "unattended": True, "budget_usd": 1}
+    state = await project.run(mission="deliver", **launch)
+    assert (state.status, state.has_unapplied_changes) == ("failed", True)
     assert not (project.root / "new.txt").exists()
 
 

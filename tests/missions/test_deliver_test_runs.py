@@ -33,7 +33,8 @@ def fails(*names):
             "ERROR tests/t.py\nERROR    root:t.py:3 a log line\nERROR could not open a.txt",
             ["tests/t.py"],
         ),
-        ("FAIL: test_a (t.T.test_a) (i=1)\nFAILED (failures=1)", ["test_a (t.T.test_a)"]),
+        ("FAIL: test_a (t.T.test_a) (i=1)\nFAILED (failures=1)", ["t.T.test_a"]),
+        ("ERROR: setUpClass (t.T)", ["setUpClass (t.T)"]),
         (
             " FAIL  a.test.ts > cart > adds\n FAIL  b.ts [ b.ts ]",
             ["a.test.ts > cart > adds", "b.ts [ b.ts ]"],

@@ -177,4 +177,5 @@ DEMO = Demo(
     parts={part.__name__: part for part in (clarifier, planner, challenger, executor, reviewer)},
     allow=(f"shell({TESTS} *)", "shell(git diff --relative *)"),
     settings={"test_command": TESTS},
+    slowness=2.7,
 )

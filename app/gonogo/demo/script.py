@@ -60,6 +60,8 @@ class Demo:
     """
     settings: Json = field(default_factory=dict)
     """Stands in for the user's settings.toml."""
+    slowness: float = 1
+    """Stretches a short script, so that there is time to read it."""
 
 
 def demo_of(mission: str) -> Demo:

@@ -12,7 +12,8 @@ from pathlib import Path
 import tomli_w
 
 from gonogo.demo.script import demo_of
-from gonogo.engine.launch import Setup, create, prepare
+from gonogo.engine.launch import Setup, begin, prepare
+from gonogo.journal import events as ev
 from gonogo.journal.store import Journal
 from gonogo.spec.model import Model, Rates
 from gonogo.spec.places import BUILTIN, Places
@@ -53,10 +54,13 @@ async def create_demo(
         (own.config / "settings.toml").write_text(tomli_w.dumps(demo.settings), encoding="utf-8")
         _copy_as_repository(PROJECTS / mission, own.project)
         setup = Setup(own, only_model=_scripted_model(mission))
-        return await create(journal, await prepare(journal, setup, launch))
+        recorder = begin(journal, await prepare(journal, setup, launch))
     except BadInput:
         shutil.rmtree(scratch)
         raise
+    recorder.emit(ev.Noted(f"The demo's project is in {own.project}"))
+    await recorder.commit()
+    return recorder.state.id
 
 
 def _scripted_model(mission: str) -> Model:

@@ -5,8 +5,9 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from math import ceil
 
-from gonogo.demo.script import Turn, call, demo_of, submit
+from gonogo.demo.script import Demo, Turn, call, demo_of, submit
 from gonogo.engine.sizes import whole_size
 from gonogo.journal.events import StreamKind
 from gonogo.journal.messages import (
@@ -33,11 +34,14 @@ class ScriptedWire:
         self._is_paced = os.environ.get("GONOGO_DEMO_PACE") != "0"
 
     async def send(self, request: Request, on_delta: OnDelta) -> Answer:
-        parts = _parts(_next_turn(request), len(request.messages))
+        demo = demo_of(request.model.id.rpartition("/")[2])
+        parts = _parts(_next_turn(demo, request), len(request.messages))
         pieces = [_streamed(part) for part in parts]
-        await asyncio.sleep(FIRST_TOKEN_S * self._is_paced)
+        await asyncio.sleep(FIRST_TOKEN_S * demo.slowness * self._is_paced)
         for kind, text in pieces:
-            step = round(CHARS_PER_S[kind] * CHUNK_S) if self._is_paced else len(text)
+            step = (
+                ceil(CHARS_PER_S[kind] * CHUNK_S / demo.slowness) if self._is_paced else len(text)
+            )
             for start in range(0, len(text), step):
                 on_delta(kind, text[start : start + step])
                 await asyncio.sleep(CHUNK_S * self._is_paced)
@@ -48,15 +52,14 @@ class ScriptedWire:
         pass
 
 
-def _next_turn(request: Request) -> Turn:
+def _next_turn(demo: Demo, request: Request) -> Turn:
     if [tool.name for tool in request.tools] == ["verdict"]:
         return Turn(call("verdict", reason="The demo's judge passes everything.", passes=True))
     agent = re.search(r"^- You are ([\w.-]+)\.$", request.system, re.MULTILINE)
-    parts = demo_of(request.model.id.rpartition("/")[2]).parts
-    if not agent or agent[1] not in parts:
+    if not agent or agent[1] not in demo.parts:
         return Turn(submit("The demo has no script for this agent.", status="blocked"))
     prompt = next(each.text for each in request.messages if isinstance(each, UserMessage))
-    part, played = parts[agent[1]](prompt), _results_by_turn(request.messages)
+    part, played = demo.parts[agent[1]](prompt), _results_by_turn(request.messages)
     try:
         turn = next(part)
         for results in played:
