@@ -180,7 +180,8 @@ def _add_reading(command: Command) -> None:
     export.add_argument("--endpoint", metavar="URL", help="an OTLP/HTTP collector, for otel")
     compare = command("compare", "compare:compare", "two runs side by side", "run", "--json")
     compare.add_argument("other", metavar="RUN")
-    command("stats", "stats:stats", "re-plans, findings, time to approval and spend", "--json")
+    stats = command("stats", "stats:stats", "re-plans, findings, approvals and spend", "--json")
+    stats.add_argument("--here", action="store_true", help="only this project's runs")
 
 
 def _add_authoring(command: Command) -> None:

@@ -25,12 +25,7 @@ from gonogo.spec.routing import ROUTER
 from gonogo.spec.run import Launch, RunSpec
 from gonogo.spec.settings import Permissions, SandboxSettings, Settings
 from gonogo.workspace.files import remove_tree
-from gonogo.workspace.processes import run_process
-
-_COMMIT = (
-    "git init -q . && git -c user.name=gonogo -c user.email=gonogo@localhost "
-    "commit -q --allow-empty -m Start"
-)
+from gonogo.workspace.git import Git
 
 
 @dataclass(frozen=True)
@@ -102,8 +97,7 @@ async def stage(
         spec = await freeze(scratch, launch.model_copy(update={"mission": "case"}))
         if agent.id == ROUTER:
             # The router is offered the missions that need a repository, too.
-            environment = {"PATH": os.environ.get("PATH", ""), "GIT_CONFIG_NOSYSTEM": "1"}
-            await run_process(["sh", "-c", _COMMIT], cwd=folder, env=environment, timeout_s=30)
+            _make_repository(folder)
             routing = await freeze(scratch, launch)
             spec = routing.model_copy(update={"routes": {}, "judge_models": spec.judge_models})
     except BadInput as problem:
@@ -121,6 +115,12 @@ async def stage(
         "skills": () if agent.id == ROUTER else project.skills(setup.places),
     }
     return Staged(agent, filed, spec.model_copy(update=update))
+
+
+def _make_repository(folder: Path) -> None:
+    git = Git.at(folder, {"PATH": os.environ.get("PATH", os.defpath)})
+    git.output("init", "-q")
+    git.output("update-ref", "HEAD", git.commit(git.text("write-tree"), "Start"))
 
 
 def _mission(agent: Agent, filed: FiledCase) -> Mission:

@@ -21,7 +21,6 @@ from gonogo.spec.model import Model
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput, suggestion
 from gonogo.spec.registry import Role
-from gonogo.spec.routing import ROUTER
 
 KEPT_RUNS = 200
 Chosen = list[tuple[Agent, FiledCase]]
@@ -61,8 +60,6 @@ async def stage_all(
     setup: Setup, chosen: Chosen, families: Sequence[str] = (), tiers: Sequence[Tier] = ()
 ) -> list[Staged]:
     """Judges and delegates stay on the first family, so that only the agent's model varies."""
-    if any(agent.id == ROUTER for agent, _ in chosen):
-        setup.catalog.agents()
     staged = []
     for agent, filed in chosen:
         with scratch_folder() as folder:
@@ -79,8 +76,8 @@ def _choices(
 ) -> list[Choice]:
     """One for each different model: tiers of a family often share one."""
     found: dict[tuple[str, str], Choice] = {}
-    for named in families or [None]:  # type: ignore[list-item]
-        resolver = setup.resolver(named)
+    for named in families or [""]:
+        resolver = setup.resolver(named or None)
         role = resolver.registry.roles.get(agent.registry_role) or Role()
         family = resolver.default_family if named else role.family or resolver.default_family
         for tier in tiers or [role.tier or agent.model]:

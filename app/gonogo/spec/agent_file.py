@@ -11,9 +11,9 @@ from gonogo.spec.problems import nearest, suggestion
 from gonogo.spec.rules import MCP_PREFIX, STANDARD_TOOLS
 from gonogo.spec.source import Source, read_text
 
-_DERIVED = ("prompt", "path", "passed_over")
-_FIELDS = [name for name in Agent.model_fields if name not in _DERIVED]
-_SYNONYMS = {
+DERIVED = ("prompt", "path", "passed_over")
+_FIELDS = [name for name in Agent.model_fields if name not in DERIVED]
+SYNONYMS = {
     "name": "id",
     "description": "use_when",
     "allowed-tools": "tools",
@@ -23,9 +23,9 @@ _SYNONYMS = {
     "disallowed-tools": "deny_tools",
     "disallowed_tools": "deny_tools",
 }
-_TRANSLATED = ("maxTurns", "permissionMode")
-_DECORATIVE = ("type", "owner", "color", "version", "author", "category", "tags", "license")
-_KNOWN = (*_FIELDS, *_SYNONYMS, *_TRANSLATED, *_DECORATIVE)
+TRANSLATED = ("maxTurns", "permissionMode")
+DECORATIVE = ("type", "owner", "color", "version", "author", "category", "tags", "license")
+_KNOWN = (*_FIELDS, *SYNONYMS, *TRANSLATED, *DECORATIVE)
 _RESTRICTING = (
     *(name for name in _KNOWN if "tools" in name.lower()),
     *("autonomy", "writes", "permissionMode"),
@@ -93,12 +93,12 @@ def _with_own_names(source: Source, is_foreign: bool, passed_over: list[str]) ->
     data: Json = {}
     lines = dict(source.lines)
     for key, value in source.data.items():
-        own = _SYNONYMS.get(key, key)
+        own = SYNONYMS.get(key, key)
         is_label = key in ("name", "description") and own in source.data
-        if key in _DECORATIVE or is_label:
+        if key in DECORATIVE or is_label:
             continue
         if key not in _KNOWN:
-            if not is_foreign or nearest(key, (*_FIELDS, *_SYNONYMS, *_TRANSLATED), cutoff=0.8):
+            if not is_foreign or nearest(key, (*_FIELDS, *SYNONYMS, *TRANSLATED), cutoff=0.8):
                 hint = suggestion(key, _KNOWN if nearest(key, _KNOWN) else _FIELDS)
                 raise source.problem(f'"{key}" is not a field of an agent. {hint}', key)
             passed_over.append(f'the field "{key}"')

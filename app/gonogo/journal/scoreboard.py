@@ -1,0 +1,105 @@
+"""How runs went: re-plans, findings and the time that people took to answer."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from statistics import median
+from typing import TYPE_CHECKING, NamedTuple
+
+from gonogo.journal.store import Journal
+from gonogo.spec.handoff import CRITICAL_ABOVE, FOLDED_BELOW
+
+if TYPE_CHECKING:
+    from gonogo.journal.state import RunState
+
+# SQLite picks out the few fields that count, since folding every run would take minutes.
+_MARKS = """SELECT run, type, at, json_extract(payload,
+        '$.task', '$.gate', '$.kind', '$.by', '$.path', '$.reason', '$.handoff.findings')
+    FROM events WHERE type IN ('SentBack', 'HandoffAccepted', 'FileWritten', 'Expanded',
+        'TaskEnded', 'GateOpened', 'GateDecided')
+    ORDER BY rowid"""
+_SCRIPTED = """SELECT run FROM runs JOIN events ON run = id AND seq = 1
+    WHERE instr(payload, '"api":"scripted"')"""
+_FIELDS = ("task", "gate", "kind", "by", "path", "reason")
+
+
+class _Mark(NamedTuple):
+    type: str
+    at: float
+    task: str
+    gate: str
+    kind: str
+    by: str
+    path: str
+    reason: str
+    severities: list[int]
+
+
+@dataclass
+class Scoreboard:
+    replans: int = 0
+    blocking_findings: int = 0
+    review_defects: int = 0
+    approval_waits_s: list[float] = field(default_factory=list)
+
+    @property
+    def time_to_approval_s(self) -> float | None:
+        return median(self.approval_waits_s) if self.approval_waits_s else None
+
+    def add(self, other: "Scoreboard") -> None:
+        self.replans += other.replans
+        self.blocking_findings += other.blocking_findings
+        self.review_defects += other.review_defects
+        self.approval_waits_s += other.approval_waits_s
+
+
+def _tally(marks: Iterable[_Mark]) -> Scoreboard:
+    board = Scoreboard()
+    blocking, defects = Counter[str](), Counter[str]()
+    builders, fanned_out, opened_at = set[str](), set[str](), dict[str, float]()
+    for mark in marks:
+        match mark.type:
+            case "SentBack":
+                board.replans += 1
+            case "Expanded":
+                fanned_out.add(mark.task)
+            case "FileWritten" if not mark.path.endswith(".md"):
+                builders.add(mark.task)
+            case "HandoffAccepted" if mark.task not in fanned_out:
+                blocking[mark.task] += sum(each > CRITICAL_ABOVE for each in mark.severities)
+                if builders and mark.task not in builders:
+                    defects[mark.task] += sum(each >= FOLDED_BELOW for each in mark.severities)
+            case "TaskEnded" if mark.reason.startswith("reused from run"):
+                blocking[mark.task] = defects[mark.task] = 0
+            case "GateOpened" if mark.kind == "task":
+                opened_at[mark.gate] = mark.at
+            case "GateDecided" if mark.gate in opened_at and not mark.by.startswith("--"):
+                board.approval_waits_s.append(mark.at - opened_at[mark.gate])
+    board.blocking_findings, board.review_defects = blocking.total(), defects.total()
+    return board
+
+
+def scoreboard_of(state: "RunState") -> Scoreboard:
+    marks = []
+    tasks = (state.retired | state.tasks).values()
+    for _, at, event in sorted(record for task in tasks for record in task.transcript):
+        findings = event.handoff.findings if hasattr(event, "handoff") else ()
+        texts = (getattr(event, name, "") for name in _FIELDS)
+        marks.append(
+            _Mark._make((type(event).__name__, at, *texts, [f.severity for f in findings]))
+        )
+    board = _tally(marks)
+    board.replans = len(state.rounds)
+    return board
+
+
+async def scoreboards(journal: Journal) -> tuple[dict[str, Scoreboard], set[str]]:
+    """Each run's scoreboard, and the runs whose model was scripted."""
+    marks: dict[str, list[_Mark]] = defaultdict(list)
+    for run_id, name, at, picked in await journal._rows(_MARKS):
+        *texts, findings = json.loads(picked)
+        severities = [finding["severity"] for finding in findings or ()]
+        marks[run_id].append(_Mark._make((name, at, *texts, severities)))
+    scripted = {run_id for (run_id,) in await journal._rows(_SCRIPTED)}
+    return {run_id: _tally(own) for run_id, own in marks.items()}, scripted

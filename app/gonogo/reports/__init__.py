@@ -1,0 +1,1 @@
+"""Runs as documents, traces and figures."""

@@ -1,0 +1,86 @@
+"""Two runs side by side."""
+
+import difflib
+from dataclasses import dataclass
+
+from gonogo.journal import results
+from gonogo.journal.scoreboard import scoreboard_of
+from gonogo.journal.state import RunState, TaskState
+from gonogo.reports.wording import duration
+from gonogo.spec.base import dollars
+from gonogo.spec.handoff import FOLDED_BELOW
+
+Row = tuple[str, str, str]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    ids: tuple[str, str]
+    overall: list[Row]
+    tasks: list[Row]
+    changed_contracts: list[str]
+    findings_only_in: dict[str, list[str]]
+    result_diff: str
+
+
+def side_by_side(first: RunState, second: RunState) -> Comparison:
+    a, b = _overall(first), _overall(second)
+    names = dict.fromkeys([*first.tasks, *second.tasks])
+    agents = first.spec.agents.keys() & second.spec.agents.keys()
+    sides = (_result(state).splitlines() for state in (first, second))
+    diff = difflib.unified_diff(next(sides), next(sides), first.id, second.id, lineterm="", n=2)
+    return Comparison(
+        (first.id, second.id),
+        [(name, a[name], b[name]) for name in a],
+        [(n, _task(first.tasks.get(n)), _task(second.tasks.get(n))) for n in names],
+        sorted(name for name in agents if first.spec.agents[name] != second.spec.agents[name]),
+        {first.id: _only_in(first, second), second.id: _only_in(second, first)},
+        "\n".join(diff),
+    )
+
+
+def _overall(state: RunState) -> dict[str, str]:
+    board, claims = scoreboard_of(state), state.claims.values()
+    verified = sum(claim.verdict == "verified" for claim in claims)
+    return {
+        "Mission": state.spec.mission.name,
+        "Request": state.spec.launch.request,
+        "Forked from": state.forked_from or "–",
+        "Status": state.status,
+        "Spent": f"{dollars(state.spent_usd)} of {dollars(state.budget_usd)}",
+        "Time": duration(state.at - state.started_at),
+        "Models": ", ".join(state.spent_by_model) or "–",
+        "Model calls": str(state.calls_made),
+        "Re-plans": str(board.replans),
+        "Blocking findings": str(board.blocking_findings),
+        "Review defects": str(board.review_defects),
+        "Time to approval": duration(board.time_to_approval_s),
+        "Verified claims": f"{verified} of {len(claims)}",
+        "Files changed": str(len({write.path for write in state.written})),
+    }
+
+
+def _task(task: TaskState | None) -> str:
+    if task is None:
+        return "–"
+    if task.reason.startswith("reused from run"):
+        return "reused"
+    facts = [task.status + (f" v{task.version}" if task.version > 1 else "")]
+    if task.started_at and task.ended_at:
+        facts.append(duration(task.ended_at - task.started_at))
+    return ", ".join([*facts, dollars(task.spent_usd), task.model] if task.model else facts)
+
+
+def _only_in(state: RunState, other: RunState) -> list[str]:
+    """Findings are the same where their titles are."""
+    shared = {finding.title.casefold() for _, finding in results.findings(other)}
+    return [
+        f"({finding.severity}) {finding.title} [{task}]"
+        for task, finding in results.findings(state)
+        if finding.title.casefold() not in shared and finding.severity >= FOLDED_BELOW
+    ]
+
+
+def _result(state: RunState) -> str:
+    task = results.result_task(state)
+    return results.handoff_markdown(task.handoff) if task and task.handoff else ""

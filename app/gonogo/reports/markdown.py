@@ -1,0 +1,83 @@
+"""A run as one Markdown document. What models and tools wrote is escaped or fenced."""
+
+from collections.abc import Iterator
+
+from gonogo.journal import results
+from gonogo.journal.state import GateState, RunState, TaskState
+from gonogo.reports.transcript import entries
+from gonogo.reports.wording import duration, fenced, literal, markdown_table
+from gonogo.spec.base import dollars
+
+
+def run_markdown(state: RunState) -> str:
+    spent = f"{dollars(state.spent_usd)} of {dollars(state.budget_usd)}"
+    scripted = " The model was scripted, so no money moved." * state.spec.is_scripted
+    facts = f"{state.status}, {spent}, {duration(state.at - state.started_at)}. {state.reason}"
+    result = results.result_task(state)
+    handoff = result and result.handoff and result.handoff.model_copy(update={"findings": ()})
+    sections = {
+        "Request": [fenced(state.spec.launch.request)] if state.spec.launch.request else [],
+        "Result": [fenced(results.handoff_markdown(handoff))] if handoff else [],
+        "Tasks": [_tasks(state)],
+        "Findings": _findings(state),
+        "Evidence": _evidence(state),
+        "Gates": [block for gate in state.gates.values() for block in _gate(gate)],
+        "Transcripts": [b for t in (state.tasks | state.retired).values() for b in _transcript(t)],
+    }
+    blocks = [f"# Run {state.id}: {literal(state.spec.mission.name)}", literal(facts + scripted)]
+    blocks += [b for title, own in sections.items() if own for b in (f"## {title}", *own)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _tasks(state: RunState) -> str:
+    rows = (
+        (
+            task.id + (f" v{task.version}" if task.version > 1 else ""),
+            ", ".join(task.spec.needs),
+            task.agent or task.spec.kind,
+            task.model or "",
+            task.status,
+            duration(
+                task.ended_at - task.started_at if task.ended_at and task.started_at else None
+            ),
+            dollars(task.spent_usd),
+        )
+        for task in state.tasks.values()
+    )
+    return markdown_table(("Task", "Needs", "By", "Model", "Status", "Time", "Spent"), rows)
+
+
+def _findings(state: RunState) -> list[str]:
+    rows = [(f.severity, f.title, f.detail, task) for task, f in results.findings(state)]
+    return [markdown_table(("Severity", "Finding", "Detail", "Task"), rows)] if rows else []
+
+
+def _evidence(state: RunState) -> list[str]:
+    rows = [
+        (
+            checked.id,
+            f"{checked.verdict}{': ' * bool(checked.reason)}{checked.reason}",
+            checked.claim.text,
+            "; ".join(f"{each.source}: “{each.quote}”" for each in checked.claim.evidence),
+            checked.task,
+        )
+        for checked in state.claims.values()
+    ]
+    return [markdown_table(("Id", "Verdict", "Claim", "Evidence", "Task"), rows)] if rows else []
+
+
+def _gate(gate: GateState) -> Iterator[str]:
+    yield f"### {gate.opened.gate}: {literal(gate.opened.prompt)}"
+    by = f" by {gate.decision.by}. {gate.decision.note}" if gate.decision else "."
+    yield literal(gate.status.capitalize() + by)
+    for exhibit in gate.opened.exhibits:
+        yield f"**{literal(exhibit.title)}**"
+        yield fenced(exhibit.body, "diff" if exhibit.kind == "diff" else "text")
+
+
+def _transcript(task: TaskState) -> Iterator[str]:
+    yield f"### {literal(task.id)}"
+    for entry in entries(task):
+        yield f"**{literal(entry.title)}**"
+        language = "diff" if entry.kind == "diff" else "text"
+        yield from (fenced(text, language) for text in (entry.arguments, entry.body) if text)

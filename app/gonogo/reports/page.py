@@ -1,0 +1,84 @@
+"""A run as one HTML page, with no script and nothing to load."""
+
+import time
+from dataclasses import dataclass
+from decimal import Decimal
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gonogo.journal import events as ev
+from gonogo.journal import results
+from gonogo.journal.scoreboard import scoreboard_of
+from gonogo.journal.state import ZERO, RunState, TaskState
+from gonogo.reports.transcript import entries
+from gonogo.reports.wording import duration
+from gonogo.spec.base import dollars
+from gonogo.spec.handoff import FOLDED_BELOW
+
+
+@dataclass(frozen=True)
+class Bar:
+    status: str
+    start_s: float
+    length_s: float
+
+
+def run_page(state: RunState) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__, "page_parts"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"dollars": dollars, "duration": duration}
+    tasks = _parents_first(state)
+    by_agent: dict[str, Decimal] = {}
+    for task in (each for each in tasks if each.spent_usd):
+        by_agent[task.agent or task.id] = by_agent.get(task.agent or task.id, ZERO) + task.spent_usd
+    return environment.get_template("page.html").render(
+        state=state,
+        started=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(state.started_at)),
+        total_s=max(state.at - state.started_at, 0.001),
+        board=scoreboard_of(state),
+        result=results.result_task(state),
+        findings=results.findings(state),
+        folded_below=FOLDED_BELOW,
+        tasks=tasks,
+        anchors={task.id: f"t{number}" for number, task in enumerate(tasks)},
+        bars={task.id: _bars(state, task) for task in tasks},
+        spend={"By agent": by_agent, "By model": state.spent_by_model},
+        files=list(dict.fromkeys(write.path for write in state.written)),
+        entries=entries,
+    )
+
+
+def _parents_first(state: RunState) -> list[TaskState]:
+    children: dict[str | None, list[TaskState]] = {}
+    for task in (state.tasks | state.retired).values():
+        children.setdefault(task.parent, []).append(task)
+
+    def below(parent: str | None) -> list[TaskState]:
+        return [each for task in children.get(parent, ()) for each in (task, *below(task.id))]
+
+    top = children.get(None, [])
+    top.sort(key=lambda task: task.id in state.mission_needs)
+    return below(None)
+
+
+def _bars(state: RunState, task: TaskState) -> list[Bar]:
+    """One for each try, then one for each wait for a person."""
+    bars, since = [], None
+    for _, at, event in task.transcript:
+        if isinstance(event, ev.TaskStarted):
+            since = at
+        elif isinstance(event, ev.TaskEnded) and since is not None:
+            bars.append(Bar(event.status, since - state.started_at, at - since))
+            since = None
+    if since is not None:
+        bars.append(Bar("running", since - state.started_at, state.at - since))
+    for _, at, event in task.transcript:
+        if isinstance(event, ev.GateOpened):
+            until = state.gates[event.gate].closed_at or state.at
+            bars.append(Bar("waiting", at - state.started_at, until - at))
+    return bars

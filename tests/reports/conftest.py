@@ -1,0 +1,1 @@
+from tests.support.command import gonogo  # noqa: F401
