@@ -124,3 +124,24 @@ async def test_tests_pass_needs_an_exit_0_after_the_last_edit(project, steps, is
 )
 def test_what_counts_as_saying_that_tests_pass(text, says_so):
     assert says_tests_pass(text) == says_so
+
+
+async def test_a_script_is_cited_by_its_first_line_and_shown_once(project):
+    script = "cat hit.py # the experiment\nwc -l hit.py"
+    cited = [claim("cat hit.py # the experiment", q) for q in ("retries = 3", "2 hit.py", "9 hit")]
+    project.mission('task = [{id = "a", agent = "w"}, {id = "b", agent = "r", needs = ["a"]}]')
+    project.agent("r")
+    project.serve({"w": [shell(script), submits(claims=cited)], "r": submits()})
+    state = await project.run(allow=("shell",))
+    verdicts = [each.verdict for each in state.tasks["a"].claims]
+    assert verdicts == ["verified", "verified", "unverified"]
+    assert project.asked("r")[0].prompt.count("wc -l hit.py") == 1
+
+
+async def test_a_handoff_is_not_taken_when_a_write_beside_it_failed(project):
+    unread = ("edit_file", {"path": "hit.py", "old": "3", "new": "4"})
+    project.serve(
+        in_turns(calls(unread, ("submit", {"summary": "Edited."})), submits("Could not."))
+    )
+    state = await project.run(agent="w")
+    assert state.tasks["w"].handoff.summary == "Could not."

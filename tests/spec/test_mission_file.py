@@ -82,6 +82,11 @@ def test_later_settings_win_and_no_layer_removes_a_deny_rule(project):
     assert settings.permissions.deny == ("shell(rm *)", "web_fetch")
 
 
+def test_tests_inside_a_package_are_found(project):
+    project.write("shop/tests/test_a.py", "")
+    assert find_test_command(project.root) == "python3 -m pytest -q"
+
+
 def test_the_test_command_covers_each_suite_that_it_finds(project):
     assert find_test_command(project.root) is None
     project.write("tests/test_a.py", "")

@@ -60,6 +60,7 @@ def check_claims(
 def _check(
     state: RunState, task: TaskState, claim: Claim, claim_id: str, seen: list[_Observation]
 ) -> CheckedClaim:
+    claim = claim.model_copy(update={"evidence": tuple(_whole(e, seen) for e in claim.evidence)})
     places: list[tuple[str, int]] = []
     faults = [] if claim.evidence else ["it cites no evidence"]
     for evidence in claim.evidence:
@@ -79,6 +80,16 @@ def _check(
     if faults:
         return checked.model_copy(update={"verdict": "unverified", "reason": "; ".join(faults)})
     return checked
+
+
+def _whole(evidence: Evidence, seen: list[_Observation]) -> Evidence:
+    """A script is cited by its first line, and kept whole so that a reader can run it."""
+    first_line, quote = evidence.source.strip(), normalised(evidence.quote)
+    for each in reversed(seen):
+        if each.is_command and each.source.strip().partition("\n")[0].strip() == first_line:
+            if quote in each.searchable:
+                return evidence.model_copy(update={"source": each.source})
+    return evidence
 
 
 def _look_up(

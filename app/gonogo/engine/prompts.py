@@ -142,7 +142,10 @@ def _is_fanned_out(state: RunState, source: TaskState, reader: TaskState) -> boo
     if not for_each or not source.handoff:
         return False
     is_origin = any(path[0] == source.id for path in paths_read(for_each))
-    return is_origin and len(_json(source.handoff.output)) > MAX_SHARED_OUTPUT_CHARS
+    output = source.handoff.output
+    # A program's bare list would only show each item twice, among those of its siblings.
+    is_bare = source.spec.kind == "command" and isinstance(output, dict) and len(output) == 1
+    return is_origin and (is_bare or len(_json(output)) > MAX_SHARED_OUTPUT_CHARS)
 
 
 def _colleagues(state: RunState, task: TaskState, agent: Agent, sources: list[TaskState]) -> str:

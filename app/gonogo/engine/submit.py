@@ -46,7 +46,8 @@ _FIELDS: Json = {
         text=_TEXT,
         evidence=_list_of(
             ["source"],
-            source=_TEXT | {"description": "A path, URL or command that you used, or a claim's id"},
+            source=_TEXT
+            | {"description": "A path, URL or command (its first line) that you used; a claim id"},
             quote=_TEXT | {"description": "Copied exactly from it; this is looked up"},
         ),
         confidence=_choice("high", "medium", "low", "uncertain"),

@@ -10,14 +10,16 @@ from gonogo.engine.job import Job
 from gonogo.engine.permission import Intent, clear, may_repeat
 from gonogo.engine.submit import SUBMIT, submit
 from gonogo.engine.writing import content_of, digest_of
+from gonogo.guard.policy import WRITERS
 from gonogo.guard.verdict import Denied
 from gonogo.journal import events as ev
-from gonogo.journal.messages import ToolCall, ToolResult
+from gonogo.journal.messages import Reply, ToolCall, ToolResult
 from gonogo.tools.base import Outcome, Tool
 
 UNKNOWN_OUTCOME = (
     "The engine stopped while this ran, so its outcome is unknown. The user chose not to repeat it."
 )
+WRITE_FAILED = "Not taken, since a write in this turn failed. Deal with that, then `submit` again."
 # Their time is spent waiting for a person or for another agent, which no timeout counts.
 _UNTIMED = ("delegate", "ask_user")
 
@@ -34,7 +36,9 @@ async def answer_calls(job: Job, tools: dict[str, Tool[Any]]) -> None:
         return call.name in tools and tools[call.name].runs_in_parallel
 
     async def answer(call: ToolCall) -> None:
-        if call.name == SUBMIT:
+        if call.name == SUBMIT and _a_write_failed(job):
+            finish(job, call, Outcome.error(WRITE_FAILED))
+        elif call.name == SUBMIT:
             await submit(job, call)
         elif call.id in allowed:
             await _answer(replace(job, call_id=call.id), call, tools)
@@ -49,6 +53,18 @@ async def answer_calls(job: Job, tools: dict[str, Tool[Any]]) -> None:
         else:
             for call in batch:
                 await answer(call)
+
+
+def _a_write_failed(job: Job) -> bool:
+    """In this turn, so the handoff was worded as if it had worked. A last turn is taken anyway."""
+    failed: set[str] = set()
+    for message in reversed(job.task.messages):
+        if isinstance(message, Reply):
+            writes = {call.id for call in message.calls if call.name in WRITERS}
+            return bool(writes & failed) and "limit" not in job.task.effort.told_at
+        if isinstance(message, ToolResult) and message.is_error:
+            failed.add(message.call_id)
+    return False
 
 
 def finish(job: Job, call: ToolCall, outcome: Outcome, elapsed_s: float = 0) -> None:

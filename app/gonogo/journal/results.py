@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Iterable
 
 from gonogo.journal.state import RunState, TaskState
@@ -28,6 +29,12 @@ def artifacts(state: RunState) -> list[str]:
     """The files that the run left in the project."""
     last = {write.path: write.after for write in state.written if write.in_place}
     return [path for path, digest in last.items() if digest]
+
+
+def left_in_place(state: RunState, inherited: Iterable[str]) -> set[str]:
+    """The paths that this run, or one before it, wrote in the project and not on its branch."""
+    in_place = {*inherited, *(write.path for write in state.written if write.in_place)}
+    return in_place - {write.path for write in state.written if not write.in_place}
 
 
 def findings(state: RunState) -> list[tuple[str, Finding]]:
@@ -58,8 +65,11 @@ def handoff_markdown(
         blocks.append(as_json if exact else outline(handoff.output))
     if handoff.findings:
         blocks.append("**Findings**\n\n" + findings_markdown(handoff.findings))
-    if lines := [f"- {claim_line(claim)}" for claim in claims]:
-        blocks.append("**Claims**\n\n" + "\n".join(lines))
+    if claims := tuple(claims):
+        blocks.append("**Claims**\n\n" + "\n".join(f"- {claim_line(claim)}" for claim in claims))
+    cited = dict.fromkeys(each.source for claim in claims for each in claim.claim.evidence)
+    if scripts := [textwrap.indent(source, "    ") for source in cited if "\n" in source.strip()]:
+        blocks += ["**Scripts that they cite**", *scripts]
     notes = handoff.model_dump(exclude={"summary", "output", "status", "findings", "claims"})
     if notes := {key: value for key, value in notes.items() if value}:
         blocks.append(outline(notes))
@@ -81,11 +91,16 @@ def finding_line(finding: Finding) -> str:
 
 
 def claim_line(checked: CheckedClaim) -> str:
-    sources = ", ".join(dict.fromkeys(each.source for each in checked.claim.evidence))
+    sources = ", ".join(dict.fromkeys(_first_line(each.source) for each in checked.claim.evidence))
     notes = [f"{checked.claim.confidence} confidence", sources, checked.reason]
     return (
         f"{checked.id} {checked.verdict}: {checked.claim.text} ({'; '.join(filter(None, notes))})"
     )
+
+
+def _first_line(source: str) -> str:
+    first, _, rest = source.strip().partition("\n")
+    return f"{first} …" if rest else first
 
 
 def outline(value: object, indent: str = "") -> str:

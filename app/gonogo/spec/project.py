@@ -11,6 +11,8 @@ from gonogo.spec.run import Skill
 from gonogo.spec.source import read_text
 
 _PYTEST_SIGNS = ("pytest.ini", "conftest.py", "test_*.py", "test*/test_*.py", "test*/*/test_*.py")
+# Tried last, since the first would also take backend/tests for a suite of the whole project.
+_PACKAGED_TESTS = ("*/tests/test_*.py", "src/*/tests/test_*.py", "test*/*_test.py")
 _RUNNERS = {"Cargo.toml": "cargo test --offline", "go.mod": "go test ./..."}
 
 
@@ -57,14 +59,15 @@ def find_test_command(project: Path) -> str | None:
     for name in ("backend", "server", "api", "frontend", "client", "web", "ui"):
         nested = _suites(project / name, "..") if (project / name).is_dir() else []
         commands += [f"(cd {name} && {c})" for c in nested if c.split()[-2] not in runners]
+    commands = commands or _suites(project, ".", _PACKAGED_TESTS)
     if len(commands) < 2:
         return commands[0] if commands else None
     return "failed=0; " + "".join(f"{c} || failed=1; " for c in commands) + "exit $failed"
 
 
-def _suites(folder: Path, project: str) -> list[str]:
+def _suites(folder: Path, project: str, signs: tuple[str, ...] = _PYTEST_SIGNS) -> list[str]:
     commands = [command for name, command in _RUNNERS.items() if (folder / name).is_file()]
-    if any(next(folder.glob(sign), None) for sign in _PYTEST_SIGNS):
+    if any(next(folder.glob(sign), None) for sign in signs):
         homes = (
             f"{base}/{name}/bin/python" for base in (".", project) for name in (".venv", "venv")
         )
