@@ -161,3 +161,88 @@ async def test_rm_removes_the_record_and_keeps_the_branch(project):
     state = await project.run(params=steps((2, "first")))
     project.cli("rm", state.id, expect=0)
     assert project.json("runs") == [] and f"gonogo/{state.id}" in project.git("branch")
+
+
+def writes(path, content):
+    return calls(("write_file", {"path": path, "content": content}))
+
+
+async def test_leave_it_on_the_branch_holds_although_the_conflict_has_gone(project):
+    state = await project.run(params=steps((2, "theirs")))
+    project.write("a.txt", LINES.replace("line 2\n", "mine\n"))
+    state = await project.decide(state)
+    project.write("a.txt", LINES)
+    assert (await project.decide(state, go=False)).status == "failed"
+    assert project.read("a.txt") == LINES
+
+
+async def test_a_go_on_a_conflict_does_not_cover_one_that_arose_since(project):
+    def script(asked):
+        step = json.loads(re.search(r"# Your item\n\n(.*)", asked.prompt)[1])
+        edits = (("write_file", {"path": path, "content": step["id"]}) for path in step["id"])
+        pause = ("ask_user", {"questions": [{"question": "Now?", "default": "Yes."}]})
+        return in_turns(calls(*edits), calls(pause), submits())(asked)
+
+    def gate_of(state, name):
+        return next(gate for gate in state.pending_gates if gate.opened.task == f"build/{name}")
+
+    project.serve(script)
+    run_id = await project.create(params={"steps": [{"id": name} for name in ("x", "xy", "y")]})
+    async with project.live(run_id):
+        state = await project.until(run_id, lambda now: len(now.pending_gates) == 3)
+        await project.answer(state, gate_of(state, "x"))
+        await project.until(run_id, lambda now: now.tasks["build/x"].has_ended)
+        await project.answer(state, gate_of(state, "xy"))
+        state = await project.until(run_id, lambda now: len(now.gates) == 4)
+        await project.answer(state, gate_of(state, "y"))
+        await project.until(run_id, lambda now: now.tasks["build/y"].has_ended)
+        await project.answer(state, gate_of(state, "xy"))
+        state = await project.until(run_id, lambda now: len(now.gates) == 5)
+    assert "x, y" in gate_of(state, "xy").opened.prompt
+    assert project.git("show", f"gonogo/{run_id}:y") == "y"
+
+
+async def test_a_follow_up_on_the_branch_sees_what_the_first_run_left_in_place(project):
+    first = await project.decide(await project.run(params=steps((2, "first"))), go=False)
+    provider = project.serve(in_turns(calls(("read_file", {"path": "notes/look.md"})), submits()))
+    state = await project.run(agent="reader", after=first.id)
+    assert "Seen." in provider.requests[-1].last and not state.notes
+
+
+async def test_a_run_does_not_conflict_with_a_file_of_its_own(project):
+    project.mission("""
+        task = [
+            {id = "first", agent = "critic", isolation = "worktree"},
+            {id = "plan", agent = "reader", needs = ["first"], writes = ["plan.md"]},
+            {id = "build", agent = "editor", needs = ["plan"], isolation = "worktree"},
+            {id = "final", gate = "Apply?", needs = ["build"], apply = true},
+        ]
+    """)
+    project.agent("critic")
+    edit = [calls(("read_file", {"path": "plan.md"})), writes("plan.md", "done\n"), submits()]
+    project.serve(
+        {"critic": submits(), "reader": [writes("plan.md", "todo\n"), submits()], "editor": edit}
+    )
+    assert (await project.decide(await project.run())).status == "succeeded"
+    assert project.read("plan.md") == "done\n"
+
+
+async def test_what_an_approved_command_outside_the_sandbox_changes_is_merged(project):
+    install = ("shell", {"command": "echo dependency | tee -a a.txt new.lock", "unsandboxed": True})
+    project.serve({"editor": [calls(install), submits()], "reader": submits()})
+    state = await project.decide(await project.run(params={"steps": [{}]}))
+    assert (await project.decide(state)).status == "succeeded" and not worktrees(project)
+    assert project.read("a.txt").endswith(project.read("new.lock"))
+
+
+@pytest.mark.parametrize(
+    ("old", "command"),
+    [("conf", "rm conf; mkdir conf; echo new > conf/a"), ("conf/a", "rm -r conf; echo new > conf")],
+)
+async def test_a_file_and_a_folder_can_change_places_and_back(project, old, command):
+    project.write(old, "mine")
+    project.mission(f'task = [{{id = "c", command = "{command}", writes = ["**"]}}]')
+    assert (await project.run(allow=["shell"])).status == "succeeded"
+    assert project.read(command.split()[-1]) == "new\n"
+    project.cli("undo", "last", expect=0)
+    assert project.read(old) == "mine"

@@ -233,8 +233,7 @@ async def test_a_message_reaches_the_agent_before_its_next_turn(project):
 
 async def test_a_paused_run_makes_no_call_until_it_is_unpaused(project):
     run_id, running = await steer(project, [SetPaused(True)])
-    while (await project.state(run_id)).status != "waiting":
-        pass
+    await project.until(run_id, lambda state: state.status == "waiting")
     assert len(project.provider.requests) == 1
     await project.send(run_id, SetPaused(False))
     assert (await running).status == "succeeded"

@@ -1,6 +1,6 @@
 import pytest
 
-from gonogo.spec.globs import matches, overlap
+from gonogo.spec.globs import is_within, matches, overlap
 from gonogo.spec.mission_file import read_mission
 from gonogo.spec.params import settle_params
 from gonogo.spec.problems import BadInput
@@ -34,6 +34,7 @@ id = "ship"
         ('command = "echo {{ test.summary }}"', 'reads "test", which is no task before it'),
         ('agent = "w"\nwhen = "a =="', "is not JMESPath"),
         ('agent = "w"\nwrites = "src/a.py"', ':14: tasks "test" and "ship" can run together'),
+        ('agent = "w"\n[[task]]\nid = "run"\ngate = "Go?"', ':15: "run" has a meaning of its own'),
         ("agent = w", ":13: is not valid TOML"),
     ],
 )  # fmt: skip
@@ -65,6 +66,21 @@ def test_params_take_their_defaults_types_and_choices(project):
 )
 def test_overlap(first, second, may_meet):
     assert bool(overlap([first], [second])) == bool(overlap([second], [first])) == may_meet
+
+
+@pytest.mark.parametrize(
+    ("pattern", "bound", "is_inside"),
+    [
+        ("src/a/*.py", "src", True),
+        ("*.py", "**", True),
+        ("a/README.md", "*/README.md", True),
+        ("**/README.md", "*/README.md", False),
+        ("src/**", "src/*.py", False),
+        ("{src,lib}/a.py", "src/**", False),
+    ],
+)
+def test_is_within(pattern, bound, is_inside):
+    assert is_within(pattern, [bound]) == is_inside
 
 
 def test_brackets_in_a_pattern_are_a_folders_name():

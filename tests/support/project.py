@@ -1,11 +1,13 @@
 """A user's project with a scripted provider, run through the real engine or the real command."""
 
+import asyncio
 import json
 import os
 import re
 import subprocess
 import sys
 import time
+from contextlib import asynccontextmanager
 from pathlib import Path
 from textwrap import dedent
 
@@ -149,9 +151,28 @@ class Project:
 
     async def decide(self, state, go=True, **answer):
         """Answer the first gate that waits, and carry on."""
-        gate = state.pending_gates[0].opened
-        assert await self.send(state.id, Decide(gate.gate, gate.digest, go, **answer)) is None
+        await self.answer(state, state.pending_gates[0], go, **answer)
         return await self.drive(state.id)
+
+    async def answer(self, state, gate, go=True, **answer):
+        decision = Decide(gate.opened.gate, gate.opened.digest, go, **answer)
+        assert await self.send(state.id, decision) is None
+
+    async def until(self, run_id, condition):
+        while not condition(state := await self.state(run_id)):
+            await asyncio.sleep(0.02)
+        return state
+
+    @asynccontextmanager
+    async def live(self, run_id):
+        """An engine that stays while it waits, as a detached one does. Leaving interrupts it."""
+        leave = asyncio.Event()
+        engine = asyncio.create_task(self.drive(run_id, linger_s=600, interrupted=leave))
+        try:
+            yield engine
+        finally:
+            leave.set()
+            await engine
 
     def cli(self, *args, expect=None, **options):
         done = subprocess.run(

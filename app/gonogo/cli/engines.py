@@ -9,7 +9,9 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 
+from gonogo.journal.commands import MakeWay
 from gonogo.journal.events import Record
+from gonogo.journal.recorder import deliver
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
 from gonogo.models.connect import connect
@@ -47,6 +49,8 @@ async def drive_here(
 ) -> RunState:
     from gonogo.engine.drive import Driver
 
+    if retry:
+        await make_way(journal, run_id)
     driver = Driver(journal, places, _connect, linger_s)
     driver = replace(driver, on_commit=on_commit) if on_commit else driver
     loop = asyncio.get_running_loop()
@@ -62,8 +66,20 @@ async def drive_here(
             loop.remove_signal_handler(number)
 
 
+async def make_way(journal: Journal, run_id: str) -> None:
+    """A resume may bring a new key, which an engine that is still waiting would never see."""
+    lock = journal.lock(run_id)
+    if lock.is_held() and not await deliver(journal, run_id, MakeWay()):
+        for _ in range(START_PATIENCE_S * 50):
+            if not lock.is_held():
+                return
+            await asyncio.sleep(0.02)
+
+
 async def detach(journal: Journal, places: Places, run_id: str, *, retry: bool = False) -> None:
     """Returns once an engine holds the run."""
+    if retry:
+        await make_way(journal, run_id)
     lock = journal.lock(run_id)
     if lock.is_held():
         return

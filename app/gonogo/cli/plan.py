@@ -5,9 +5,8 @@ from argparse import Namespace
 from gonogo.cli.here import here
 from gonogo.cli.launching import launch_from, trusting
 from gonogo.cli.output import one_line, say, say_json, table
-from gonogo.engine.flight import wanted_grants
 from gonogo.engine.launch import Setup, budget_of, prepare
-from gonogo.engine.scope import Scope
+from gonogo.engine.scope import Scope, wanted_grants
 from gonogo.journal.forecast import forecast
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
@@ -28,7 +27,7 @@ async def plan(args: Namespace) -> int:
     stage_of = {name: n for n, names in enumerate(stages(state.mission_needs), 1) for name in names}
     ordered = sorted(spec.mission.tasks, key=lambda task: stage_of[task.id])
     tasks = [{"stage": stage_of[task.id], **_describe(state, task)} for task in ordered]
-    budget_usd, grants = budget_of(spec).budget_usd, wanted_grants(state)
+    budget_usd, grants = budget_of(spec).budget_usd, wanted_grants(Scope(state), spec)
     if args.json:
         cost = None if likely.likely_usd is None else float(likely.likely_usd)
         money = {"budget_usd": float(budget_usd), "forecast_usd": cost, "basis": likely.basis}
@@ -40,7 +39,7 @@ async def plan(args: Namespace) -> int:
     say(f"\nTasks of one stage are independent, and up to {launch.jobs} agents work at once.")
     if spec.routes:
         say(
-            f"The router chooses among {len(spec.routes)} missions and agents. Name one to see its plan."
+            f"The router has {len(spec.routes)} choices. Name one with -m or -a to see its plan."
         )
     if grants:
         say(f"Asked for at launch: {', '.join(grants)}")

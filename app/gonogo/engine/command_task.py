@@ -26,6 +26,10 @@ async def work_as_command(job: Job) -> None:
     task, state = job.task, job.live.state
     if task.handoff:
         return
+    if finished := task.events(ev.ToolFinished):
+        raise TaskFailed(
+            f"the command had ended without a handoff: {finished[-1].result.text[-500:]}"
+        )
     command = Scope(state, task).command(task.spec.command or "")
     intent = Intent.to_run(CALL_ID, command)
     call = ToolCall(CALL_ID, intent.tool, intent.arguments)

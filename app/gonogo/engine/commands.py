@@ -78,6 +78,8 @@ async def run(
             Change(c.path, await blob(c.after) if c.after else None, c.mode) for c in ran.changes
         ]
         return await _take(job, command, result, changes, ran)
+    if not sandboxed and job.owner.spec.isolation:
+        return await _run_unconfined_in_worktree(job, command, timeout_s)
     result = await execute(job, command, timeout_s, sandboxed=sandboxed, stdin=stdin)
     changes, dropped = [], []
     for change in result.changes:
@@ -99,6 +101,30 @@ async def run(
     )
     recorder.emit(ran)
     return await _take(job, command, result, changes, ran)
+
+
+async def _run_unconfined_in_worktree(job: "Job", command: str, timeout_s: float) -> Ran:
+    """Its changes are already made. Only those on record are merged, so record them."""
+    root = job.workspace.root
+
+    async def uncommitted() -> dict[str, bytes | None]:
+        return {path: content_of(root / path) for path in await job.workspace.uncommitted()}
+
+    before = await uncommitted()
+    result = await execute(job, command, timeout_s, sandboxed=False)
+    taken, dropped = [], []
+    for path, content in (await uncommitted()).items():
+        if path in before and before[path] == content:
+            continue
+        if reason := job.refuses(Access("write", path)):
+            dropped.append((path, reason))
+            continue
+        digests = (kept(job.live.recorder, each) for each in (before.get(path), content))
+        job.live.emit(
+            ev.FileWritten(job.task.id, path, next(digests), next(digests), in_place=False)
+        )
+        taken.append(path)
+    return Ran(result, tuple(taken), tuple(dropped))
 
 
 def _why_dropped(job: "Job", command: str, path: str) -> str | None:

@@ -1,7 +1,7 @@
 """`delegate`: another agent does a part of the work, in a clean context."""
 
 import asyncio
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 from pydantic import BaseModel, ConfigDict
 
@@ -13,6 +13,7 @@ from gonogo.journal.messages import ToolSchema
 from gonogo.journal.results import handoff_markdown
 from gonogo.journal.state import TaskState
 from gonogo.spec.agent import Agent
+from gonogo.spec.base import Shallow
 from gonogo.spec.expressions import as_text
 from gonogo.spec.mission import Task
 from gonogo.tools.arguments import TypedTool
@@ -24,7 +25,7 @@ class Brief(BaseModel):
 
     agent: str
     brief: str
-    inputs: dict[str, Any] | None = None
+    inputs: Annotated[dict[str, Any], Shallow] | None = None
 
 
 class Delegate(TypedTool[Brief]):

@@ -14,10 +14,10 @@ from gonogo.engine.redaction import scrubber
 from gonogo.engine.run import Run
 from gonogo.engine.scheduler import Scheduler
 from gonogo.journal import events as ev
-from gonogo.journal.commands import retries
 from gonogo.journal.recorder import Recorder, aftermath, recording
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
+from gonogo.journal.transitions import retries
 from gonogo.models.connect import connect
 from gonogo.models.resolve import require_keys
 from gonogo.spec.places import Places
@@ -111,7 +111,7 @@ class Driver:
                 return ev.StatusChanged("interrupted", "stopped by a signal")
             seq = state.seq
             if events := await live.recorder.take_commands():
-                if state.status == "cancelled":
+                if state.status in ("cancelled", "interrupted"):
                     flight.cancel()
                     scheduler.review(events)
                     return None
@@ -145,7 +145,11 @@ def _going_on(state: RunState) -> list[ev.Event]:
         for gate in state.pending_gates
         if gate.opened.subject.startswith(HALT) and gate.opened.subject != HALT + OVERRUN
     ]
-    return [*retries(state), *outages, *([ev.PauseChanged(False)] if state.paused else [])]
+    return [
+        *retries(state, only_closing=state.wrapping_up),
+        *outages,
+        *([ev.PauseChanged(False)] if state.paused else []),
+    ]
 
 
 def _check_can_run(state: RunState) -> None:

@@ -1,6 +1,7 @@
 """`for_each`: a list becomes a sub-graph, and its items' handoffs become one."""
 
 import re
+from collections import defaultdict
 from typing import Any
 
 from gonogo.engine.run import TaskFailed
@@ -9,7 +10,7 @@ from gonogo.journal import events as ev
 from gonogo.journal.state import RunState, TaskState
 from gonogo.spec import graph
 from gonogo.spec.expressions import evaluate
-from gonogo.spec.globs import inside_project, matches, overlap
+from gonogo.spec.globs import fixed_part, inside_project, is_within, overlap
 from gonogo.spec.handoff import Handoff
 from gonogo.spec.mission import Task
 
@@ -75,7 +76,7 @@ def _writes(state: RunState, task: TaskState, name: str, value: object) -> tuple
         inside_project(own or ())
     except ValueError as error:
         raise TaskFailed(f'for_each: "writes" of the item "{name}": {error}') from None
-    if bound is not None and (wider := [p for p in own or () if not matches(p, bound)]):
+    if bound is not None and (wider := [p for p in own or () if not is_within(p, bound)]):
         raise TaskFailed(
             f'for_each: the item "{name}" would write {wider[0]}, outside {task.id}\'s writes'
         )
@@ -89,19 +90,19 @@ def _order_overlapping(
     position = {name: index for index, name in enumerate(needs)}
     depth = {name: level for level, names in enumerate(graph.stages(needs)) for name in names}
     last_writer: dict[str, str] = {}
-    patterns: list[str] = []
+    # Two patterns can meet only if the fixed part of one starts that of the other.
+    at: defaultdict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
+    at_or_below: defaultdict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
     for name in sorted(needs, key=lambda each: (depth[each], position[each])):
-        own = [pattern.removeprefix("./").rstrip("/") for pattern in writes[name] or ()]
-        for path in own:
-            # Plain file names, the usual case in a wide fan-out, meet only themselves and patterns.
-            is_plain = re.fullmatch(r"[^*?{]+\.\w+", path)
-            rivals = [path, *patterns] if is_plain else list(last_writer)
-            met = (last_writer[p] for p in rivals if p in last_writer and overlap([p], [path]))
-            needs[name] = list(dict.fromkeys([*needs[name], *met]))
-        patterns += [
-            p for p in own if p not in last_writer and not re.fullmatch(r"[^*?{]+\.\w+", p)
-        ]
-        last_writer |= dict.fromkeys(own, name)
+        for pattern in writes[name] or ():
+            fixed = fixed_part(pattern)
+            above = [fixed[:length] for length in range(len(fixed))]
+            rivals = [*(each for folder in above for each in at[folder]), *at_or_below[fixed]]
+            met = (last_writer[each] for each in rivals if overlap([each], [pattern]))
+            needs[name] = [each for each in dict.fromkeys([*needs[name], *met]) if each != name]
+            last_writer[pattern], at[fixed][pattern] = name, None
+            for folder in (*above, fixed):
+                at_or_below[folder][pattern] = None
 
 
 def _item_task(

@@ -7,11 +7,10 @@ from gonogo.engine.gates import Ask
 from gonogo.engine.launch import Setup, all_models, budget_of, prepare
 from gonogo.engine.run import Run
 from gonogo.engine.scheduler import Scheduler
-from gonogo.engine.scope import Scope
+from gonogo.engine.scope import Scope, wanted_grants
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState
 from gonogo.models.resolve import require_keys
-from gonogo.spec import expressions
 from gonogo.spec.cast import wants_mcp
 from gonogo.spec.problems import BadInput
 from gonogo.spec.routing import ROUTE_TASK
@@ -85,21 +84,9 @@ async def _follow_route(live: Run) -> ev.StatusChanged | None:
     return None
 
 
-def wanted_grants(state: RunState) -> tuple[str, ...]:
-    """A grant whose placeholder is empty, such as a folder that was not given, is not needed."""
-    spec, scope = state.spec, Scope(state)
-    filled = [
-        scope.text(rule)
-        for rule in spec.mission.grants
-        if all(expressions.holds(each, scope) for each in expressions.placeholders(rule))
-    ]
-    allowed = (*spec.settings.permissions.allow, *spec.launch.allow)
-    return tuple(rule for rule in filled if rule not in allowed)
-
-
 async def _ask_for_grants(live: Run) -> None:
     state, launch = live.state, live.state.spec.launch
-    if not (rules := wanted_grants(state)):
+    if not (rules := wanted_grants(Scope(state), state.spec)):
         return
     ask = Ask(
         None,

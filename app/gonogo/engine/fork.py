@@ -106,7 +106,7 @@ def _isolated(spec: RunSpec) -> RunSpec:
 
 
 def _reuse(first: RunState, task: TaskState) -> list[ev.Event]:
-    events: list[ev.Event] = [ev.TaskStarted(task.id, task.writes)]
+    events: list[ev.Event] = [ev.TaskStarted(task.id, task.writes)] if task.started_at else []
     if task.is_expanded:
         items = [first.tasks[name] for name in task.children]
         events.append(ev.Expanded(task.id, tuple(ev.Item(each.spec, each.item) for each in items)))

@@ -12,6 +12,7 @@ from gonogo.engine.scope import Scope, sources_of
 from gonogo.journal import events as ev
 from gonogo.journal.results import handoff_markdown
 from gonogo.journal.state import TaskState
+from gonogo.journal.transitions import stopping_after
 from gonogo.spec.base import Usd, dollars
 from gonogo.spec.expressions import evaluate
 from gonogo.spec.graph import upstream
@@ -34,6 +35,8 @@ async def work_as_gate(live: Run, isolation: Isolation, task: TaskState) -> None
     note = f": {decision.note}" if decision.note else ""
     output = {"go": decision.go, "by": decision.by, "note": decision.note}
     if not decision.go:
+        if decision.choice == ev.STOP:
+            live.emit(*stopping_after(live.state, task, f"stopped by {decision.by}"))
         if decision.choice == ev.STOP or not task.spec.send_back:
             raise TaskFailed(f"no-go by {decision.by}{note}")
         handoff = Handoff(summary=f"No-go by {decision.by}{note}", output=output, status="blocked")
@@ -49,7 +52,7 @@ async def work_as_gate(live: Run, isolation: Isolation, task: TaskState) -> None
 
 def _is_approved_in_advance(live: Run, task: TaskState) -> bool:
     state = live.state
-    if task.id not in state.spec.launch.approve:
+    if task.id not in state.spec.launch.approve or state.wrapping_up:
         return False
     openings = sum(isinstance(record.event, ev.GateOpened) for record in task.transcript)
     before = [state.tasks[name].handoff for name in upstream(state.mission_needs, task.id)]
@@ -73,7 +76,7 @@ def _shown_tasks(live: Run, task: TaskState) -> list[TaskState]:
     if task.spec.show is None:
         return [each for each in sources_of(live.state, task) if each.spec.kind != "gate"]
     named = (live.state.tasks[name] for name in task.spec.show)
-    return [each for each in named if each.status != "skipped"]
+    return [each for each in named if each.status != "skipped" or each.handoff]
 
 
 async def _ask(live: Run, isolation: Isolation, task: TaskState) -> Ask:

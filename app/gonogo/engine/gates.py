@@ -72,9 +72,8 @@ class Gates:
         if gate.status == "pending":
             self._recorder.emit(ev.GateWithdrawn(gate.opened.gate, reason))
 
-    def withdraw_about(self, subject: str, reason: str) -> None:
-        if gate := self._latest.get(subject):
-            self.withdraw(gate, reason)
+    def latest(self, subject: str) -> GateState | None:
+        return self._latest.get(subject)
 
     def answer(self, gate: GateState, go: bool, by: str) -> None:
         """Record a decision that the user gave in advance, by a flag."""

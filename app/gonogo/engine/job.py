@@ -91,8 +91,7 @@ class Job:
     def subject(self, about: str) -> str:
         """Names a decision within the current turn, the same way before and after a restart."""
         task = self.task
-        talks = len(task.events(ev.ConversationStarted))
-        return f"{task.id}:{task.attempt}.{talks}.{task.effort.turns}:{about}"
+        return f"{task.id}:{task.attempt}.{task.conversations}.{task.effort.turns}:{about}"
 
     def hook_payload(self) -> Json:
         return {

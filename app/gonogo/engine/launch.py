@@ -7,8 +7,10 @@ from functools import cached_property
 
 from gonogo.engine.inputs import input_problems
 from gonogo.engine.redaction import scrubber
+from gonogo.engine.scope import Scope, wanted_grants
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
+from gonogo.journal.results import left_in_place
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
 from gonogo.models.resolve import Resolver, require_keys
@@ -22,6 +24,7 @@ from gonogo.spec.model import Model
 from gonogo.spec.params import settle_params
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput, suggestion
+from gonogo.spec.rules import Rule
 from gonogo.spec.run import DEFAULT_BUDGET_USD, LAUNCH, Inheritance, Launch, RunSpec
 from gonogo.spec.settings import Settings, merge_settings, settings_sources
 from gonogo.spec.source import Source, read_toml
@@ -66,6 +69,7 @@ async def freeze(setup: Setup, launch: Launch, inherited: Inheritance | None = N
     """Raises BadInput, or Untrusted with all that the run would need the user's trust for."""
     if launch.mission or launch.agent:
         spec = _freeze_mission(setup, launch, inherited)
+        _check_templates(spec)
         await _check_repository(setup, spec.mission, inherited)
         return spec
     return await _freeze_routing(setup, launch, inherited)
@@ -143,6 +147,16 @@ def _check_flags(
             )
 
 
+def _check_templates(spec: RunSpec) -> None:
+    mission, scope = spec.mission, Scope(RunState("run", spec, spec.launch.project))
+    try:
+        scope.text(mission.report or "")
+        for rule in wanted_grants(scope, spec):
+            Rule.parse(rule)
+    except ValueError as error:
+        raise BadInput(f"With these params, {error}", mission.path) from None
+
+
 async def _check_repository(setup: Setup, mission: Mission, inherited: Inheritance | None) -> None:
     if any(task.isolation and not task.optional for task in mission.tasks) or (
         inherited and inherited.head_commit
@@ -192,16 +206,17 @@ def budget_of(spec: RunSpec) -> ev.BudgetSet:
 
 def inheritance(state: RunState) -> Inheritance:
     tasks = (task for task in state.tasks.values() if not task.spec.for_each)
-    base = head = None
+    earlier, base, head = state.spec.inherited, None, None
     if state.has_unapplied_changes:
         base, head = state.applied_commit or state.base_commit, state.head_commit
-    elif (earlier := state.spec.inherited) and state.base_commit is None:
+    elif earlier and state.base_commit is None:
         base, head = earlier.base_commit, earlier.head_commit
     return Inheritance(
         run_id=state.id,
         request=state.spec.launch.request,
         handoffs={task.id: task.handoff for task in tasks if task.handoff},
         claims=tuple(state.claims.values()),
+        files=tuple(sorted(left_in_place(state, earlier.files if earlier else ()))) if head else (),
         base_commit=base,
         head_commit=head,
     )

@@ -57,10 +57,13 @@ class Intent:
 
 async def clear(job: Job, guard: Guard, intent: Intent) -> Outcome | None:
     """None when the call may go ahead; otherwise what the agent is told."""
+    # After a restart, the rules may settle a call that had a gate. A no-go stands all the same.
+    earlier = job.live.gates.latest(job.subject(intent.call_id))
+    if earlier and earlier.decision and not earlier.decision.go:
+        return _declined(job, intent, earlier.decision)
     refusal = await _judge(job, guard, intent)
-    # After a restart, a call may be settled without the gate that it was waiting at.
-    if job.task.open_gates:
-        job.live.gates.withdraw_about(job.subject(intent.call_id), "it is no longer needed")
+    if earlier:
+        job.live.gates.withdraw(earlier, "it is no longer needed")
     if refusal or not job.live.has_hooks("before_tool"):
         return refusal
     payload = intent.hook_payload(job)
@@ -83,8 +86,7 @@ async def _judge(job: Job, guard: Guard, intent: Intent) -> Outcome | None:
             ask, lambda: guard.judge(intent.tool, intent.accesses) == Allowed()
         )
         if decision and not decision.go:
-            reason = f"The user declined. {decision.note or 'Do not try it another way.'}"
-            return job.refusal(intent.tool, intent.arguments, "declined", reason)
+            return _declined(job, intent, decision)
         # A go binds to what the gate showed; if that has changed, another gate opens.
         if decision and intent.preview() == shown:
             if isinstance(verdict, Asks):
@@ -92,6 +94,11 @@ async def _judge(job: Job, guard: Guard, intent: Intent) -> Outcome | None:
                 break
             _amend(job, verdict.outside_writes or "")
     return None
+
+
+def _declined(job: Job, intent: Intent, decision: ev.GateDecided) -> Outcome:
+    reason = f"The user declined. {decision.note or 'Do not try it another way.'}"
+    return job.refusal(intent.tool, intent.arguments, "declined", reason)
 
 
 def _gate(job: Job, intent: Intent, verdict: Asks | Denied, shown: list[ev.Exhibit]) -> Ask:

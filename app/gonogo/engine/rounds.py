@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from gonogo.engine.gates import Ask
 from gonogo.journal import events as ev
-from gonogo.journal.commands import ending
 from gonogo.journal.results import findings_markdown
 from gonogo.journal.state import RunState, TaskState
+from gonogo.journal.transitions import ending, stopping_after
 from gonogo.spec.graph import downstream, in_order
 
 AGAIN = "again"
@@ -58,3 +58,11 @@ def out_of_rounds(state: RunState, task: TaskState) -> Ask:
         "Stop here",
         (ev.Choice(AGAIN, "a", "Send it back once more", go=False),),
     )
+
+
+def last_word(state: RunState, task: TaskState, decision: ev.GateDecided) -> list[ev.Event]:
+    if decision.go:
+        return [ev.ObjectionOverruled(task.id)]
+    stopped = f"stopped by {decision.by}"
+    reason = f"still objects after {_top(state, task).rounds} round(s); {stopped}"
+    return [ev.TaskEnded(task.id, "failed", reason), *stopping_after(state, task, stopped)]

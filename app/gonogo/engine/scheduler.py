@@ -6,14 +6,15 @@ from collections import defaultdict
 from gonogo.engine import fan_out
 from gonogo.engine.activity import stop
 from gonogo.engine.isolation import Isolation
-from gonogo.engine.rounds import AGAIN, Round, out_of_rounds
+from gonogo.engine.rounds import AGAIN, Round, last_word, out_of_rounds
 from gonogo.engine.run import Run, TaskFailed
 from gonogo.engine.scope import Scope
 from gonogo.engine.worker import work
 from gonogo.journal import events as ev
-from gonogo.journal.commands import ending
 from gonogo.journal.state import TaskState
+from gonogo.journal.transitions import ending
 from gonogo.spec.expressions import ExpressionError, holds
+from gonogo.spec.graph import upstream
 from gonogo.workspace.workspace import Workspace
 
 
@@ -101,15 +102,16 @@ class Scheduler:
         state = self._state
         if not all(self._is_over(name) for name in reversed(task.spec.needs)):
             return False
-        # An optional task that never started was itself held up, perhaps by a no-go.
-        needs = (state.tasks[name] for name in task.spec.needs)
-        stopped = (need for need in needs if need.status in ("failed", "cancelled"))
-        blockers = [need for need in stopped if not (need.spec.optional and need.started_at)]
         if state.wrapping_up and not top.spec.closing:
             return self._pass_over(task, "cancelled", "the run was wrapped up for lack of budget")
-        if blockers and not (state.wrapping_up and task.spec.closing):
+        before = [state.tasks[name] for name in task.spec.needs]
+        if state.wrapping_up:
+            # A closing task goes on without the work, but never without a go.
+            earlier = (state.tasks[name] for name in sorted(upstream(state.mission_needs, top.id)))
+            before = [each for each in earlier if each.spec.gate and not each.spec.optional]
+        if blocker := next((need for need in before if need.holds_up_dependants), None):
             return self._pass_over(
-                task, "cancelled", f"it needs {blockers[0].id}, which did not finish"
+                task, "cancelled", f"it needs {blocker.id}, which did not finish"
             )
         try:
             if task.spec.when and not holds(task.spec.when, Scope(state, task)):
@@ -168,7 +170,7 @@ class Scheduler:
         self._round = Round.of(self._state, objectors) if objectors else None
         self._held = set(self._round.tasks) if self._round else set()
         for task in self._held_workers():
-            if task.status == "pending":
+            if task.status == "pending" and not task.is_delegate:
                 self._workers[task.id].cancel()
 
     def _held_workers(self) -> list[TaskState]:
@@ -185,16 +187,7 @@ class Scheduler:
             if decision is None:
                 return False
             if decision.choice != AGAIN:
-                reason = (
-                    f"still objects after {task.spec.max_rounds} round(s); stopped by {decision.by}"
-                )
-                self._emit(
-                    [
-                        ev.ObjectionOverruled(task.id)
-                        if decision.go
-                        else ev.TaskEnded(task.id, "failed", reason)
-                    ]
-                )
+                self._emit(last_word(state, task, decision))
                 return True
         if waiting := self._held_workers():
             # They leave first, so that none is still tidying up as its next version starts.

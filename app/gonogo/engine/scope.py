@@ -10,6 +10,7 @@ from gonogo.spec import expressions
 from gonogo.spec.base import Json
 from gonogo.spec.graph import upstream
 from gonogo.spec.places import BUILTIN
+from gonogo.spec.run import RunSpec
 
 USUAL_CALL_TOKENS = (30_000, 16_000)
 """The input, and the output cap, of a call in the middle of a task."""
@@ -64,6 +65,17 @@ def _run_data(state: RunState) -> Json:
     }
 
 
+def wanted_grants(scope: Scope, spec: RunSpec) -> tuple[str, ...]:
+    """A grant whose placeholder is empty, such as a folder that was not given, is not needed."""
+    filled = [
+        scope.text(rule)
+        for rule in spec.mission.grants
+        if all(expressions.holds(each, scope) for each in expressions.placeholders(rule))
+    ]
+    allowed = (*spec.settings.permissions.allow, *spec.launch.allow)
+    return tuple(rule for rule in filled if rule not in allowed)
+
+
 def as_data(state: RunState, task: TaskState) -> Json:
     handoff = task.handoff.model_dump(mode="json") if task.handoff else {}
     data = {"summary": "", "output": None, "findings": [], **handoff}
@@ -101,7 +113,7 @@ def sources_of(state: RunState, task: TaskState) -> list[TaskState]:
                 add(earlier)
         if source.spec.for_each and source.children and source.is_expanded:
             found.update((item, state.tasks[item]) for item in source.children)
-        elif source.status != "skipped":
+        elif source.status != "skipped" or source.handoff:
             found[name] = source
 
     for need in (*(state.tasks[task.parent].spec.needs if task.parent else ()), *task.spec.needs):

@@ -8,11 +8,12 @@ from gonogo.engine.activity import Seat
 from gonogo.engine.agent_loop import work_as_agent
 from gonogo.engine.command_task import work_as_command
 from gonogo.engine.gate_task import work_as_gate
-from gonogo.engine.isolation import Isolation
+from gonogo.engine.isolation import Isolation, has_begun
 from gonogo.engine.job import Job
 from gonogo.engine.run import Run, TaskFailed
 from gonogo.engine.scope import Scope
 from gonogo.journal import events as ev
+from gonogo.journal import transitions
 from gonogo.journal.state import RunState, TaskState
 from gonogo.journal.store import JournalError
 from gonogo.spec.expressions import ExpressionError, as_text
@@ -47,7 +48,10 @@ async def work(live: Run, isolation: Isolation, task: TaskState, shared: Workspa
         log.exception("task %s", task.id)
         ending = ev.TaskEnded(task.id, "failed", f"a fault in gonogo: {error!r}")
     await isolation.release(task)
-    live.emit(ending)
+    # A task that fails as it resumes may leave a delegate or a gate behind.
+    live.emit(
+        *transitions.ending(live.state, [task.id], "cancelled", f"{task.id} ended")[:-1], ending
+    )
     if live.has_hooks("task_end"):
         payload = {"task": task.id, "agent": task.agent, "status": task.status}
         live.in_background(live.notify("task_end", payload))
@@ -67,8 +71,7 @@ async def _work(live: Run, isolation: Isolation, task: TaskState, shared: Worksp
             live.emit(ev.TaskHeld(task.id, "waiting for a free place (--jobs)"))
         await seat.take()
         held.callback(seat.leave)
-        is_fresh = task.status == "pending"
-        if is_fresh:
+        if task.status == "pending":
             await live.gates.cleared()
             live.emit(
                 ev.TaskStarted(task.id, _writes(live.state, task), isolation.sees_branch(task))
@@ -79,7 +82,7 @@ async def _work(live: Run, isolation: Isolation, task: TaskState, shared: Worksp
             return await work_as_gate(live, isolation, task)
         workspace = shared or await held.enter_async_context(isolation.workspace(task))
         job = Job(live, task, workspace, seat)
-        if is_fresh and live.has_hooks("task_start"):
+        if live.has_hooks("task_start") and not has_begun(task):
             await live.commit()
             if problem := await live.hooks.fire("task_start", job.hook_payload()):
                 raise TaskFailed(f"a task_start hook failed: {problem}")

@@ -52,7 +52,8 @@ async def undo(recorder: Recorder) -> tuple[list[str], list[str]]:
         if write.in_place:
             by_path.setdefault(write.path, []).append(write)
     restored, left = [], []
-    for name, writes in by_path.items():
+    # New files go first, in case one of their folders stands where a file must come back.
+    for name, writes in sorted(by_path.items(), key=lambda pair: pair[1][0].before is not None):
         path = state.project / name
         current = wanted = digest_of(content_of(path))
         earliest = None
@@ -67,7 +68,11 @@ async def undo(recorder: Recorder) -> tuple[list[str], list[str]]:
             continue
         if earliest:
             content = await recorder.journal.blob(state.id, wanted) if wanted else None
-            replace_file(path, content, earliest.mode_before)
+            try:
+                replace_file(path, content, earliest.mode_before)
+            except OSError:
+                left.append(name)
+                continue
         restored.append(name)
     recorder.emit(ev.Undone(tuple(restored)))
     await recorder.commit()

@@ -6,8 +6,15 @@ from decimal import Decimal
 
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState, TaskState
+from gonogo.journal.transitions import (
+    cancellation,
+    ending,
+    held_up_by,
+    reopening,
+    retries,
+    with_stopped_items,
+)
 from gonogo.spec.base import dollars
-from gonogo.spec.graph import downstream, upstream
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +49,11 @@ class Cancel:
 
 
 @dataclass(frozen=True, slots=True)
+class MakeWay:
+    """An engine that only waits leaves, so that one with a fresh environment can start."""
+
+
+@dataclass(frozen=True, slots=True)
 class Tell:
     task: str
     text: str
@@ -63,7 +75,16 @@ class RetryTask:
 
 
 Command = (
-    Decide | SetBudget | WriteOff | SetPaused | Cancel | Tell | CancelTask | SkipTask | RetryTask
+    Decide
+    | SetBudget
+    | WriteOff
+    | SetPaused
+    | Cancel
+    | MakeWay
+    | Tell
+    | CancelTask
+    | SkipTask
+    | RetryTask
 )
 
 
@@ -80,10 +101,12 @@ def obstacle(state: RunState, command: Command) -> str | None:
             return "there is no such unconfirmed charge"
         case SetPaused() | Cancel() if state.has_ended:
             return f"the run has ended ({state.status})"
+        case MakeWay() if state.status != "waiting":
+            return "the run is at work"
         case Tell(name) | CancelTask(name) | SkipTask(name) | RetryTask(name):
             if name not in state.tasks:
                 return f'there is no task "{name}"'
-            return _task_obstacle(state.tasks[name], command)
+            return _task_obstacle(state, state.tasks[name], command)
     return None
 
 
@@ -102,7 +125,10 @@ def _decision_obstacle(state: RunState, command: Decide) -> str | None:
     return None
 
 
-def _task_obstacle(task: TaskState, command: Command) -> str | None:
+def _task_obstacle(state: RunState, task: TaskState, command: Command) -> str | None:
+    needs = (state.tasks[name] for name in task.spec.needs)
+    # A skipped task holds nothing up, so skipping it early would lead past a gate before it.
+    unmet = [need.id for need in needs if not need.has_ended or need.holds_up_dependants]
     match command:
         case Tell() if task.spec.kind != "agent" or task.spec.for_each:
             return f"{task.id} is not an agent"
@@ -112,6 +138,10 @@ def _task_obstacle(task: TaskState, command: Command) -> str | None:
             return "a gate is answered, never skipped"
         case SkipTask() if task.status in ("succeeded", "skipped"):
             return f"{task.id} has ended"
+        case SkipTask() if unmet:
+            return f"{task.id} can be skipped once {unmet[0]} is done"
+        case RetryTask() if task.parent and state.tasks[task.parent].status == "skipped":
+            return f"{task.parent} was skipped"
         case RetryTask() if task.status not in ("failed", "cancelled"):
             return "only a failed or cancelled task can be retried"
         case RetryTask() if task.is_delegate:
@@ -126,22 +156,34 @@ def consequences(state: RunState, command: Command) -> list[ev.Event]:
             decision = ev.GateDecided(gate, go, by, note, choice, answers)
             return [decision, *_effects(state, state.gates[gate].opened, decision)]
         case SetBudget(budget_usd):
-            return [ev.BudgetSet(budget_usd), *_outdated_budget_gates(state)]
+            return [*_new_budget(state, budget_usd), *_outdated_budget_gates(state)]
         case WriteOff(calls):
             return [ev.WrittenOff(calls), *_outdated_budget_gates(state)]
         case SetPaused(paused):
             return [ev.PauseChanged(paused)]
         case Cancel():
             return cancellation(state, "cancelled by a person")
+        case MakeWay():
+            return [ev.StatusChanged("interrupted", "it is being resumed")]
         case Tell(task, text):
             return [ev.MessageQueued(task, text)]
         case CancelTask(task):
             return ending(state, [task], "cancelled", "cancelled by a person")
         case SkipTask(task):
-            blocked = _blocked_by(state, task)
+            blocked = held_up_by(state, task)
             return [*ending(state, [task], "skipped", "skipped by a person"), *reopening(blocked)]
         case RetryTask(task):
-            return reopening([*_with_stopped_items(state, task), *_blocked_by(state, task)])
+            return reopening([*with_stopped_items(state, task), *held_up_by(state, task)])
+
+
+def _new_budget(state: RunState, budget_usd: Decimal) -> list[ev.Event]:
+    """More money takes a wrapped-up run back to its work, unless it is writing its report."""
+    is_closing = any(
+        t.spec.closing and t.started_at and not t.has_ended for t in state.tasks.values()
+    )
+    if state.wrapping_up and budget_usd > state.budget_usd and not is_closing:
+        return [ev.BudgetSet(budget_usd, ends_wrap_up=True), *retries(state, only_closing=False)]
+    return [ev.BudgetSet(budget_usd)]
 
 
 def _outdated_budget_gates(state: RunState) -> list[ev.Event]:
@@ -160,67 +202,3 @@ def _effects(state: RunState, gate: ev.GateOpened, decision: ev.GateDecided) -> 
         events = cancellation(state, f"stopped at gate {gate.gate}")
         return [e for e in events if not (isinstance(e, ev.GateWithdrawn) and e.gate == gate.gate)]
     return [ev.WrapUpOrdered()] if is_budget and not decision.go else []
-
-
-def cancellation(state: RunState, reason: str) -> list[ev.Event]:
-    unfinished = [t.id for t in state.tasks.values() if not t.has_ended and not t.parent]
-    ended = ending(state, unfinished, "cancelled", reason)
-    closed = {event.gate for event in ended if isinstance(event, ev.GateWithdrawn)}
-    rest = [gate.opened.gate for gate in state.pending_gates if gate.opened.gate not in closed]
-    withdrawn = [ev.GateWithdrawn(gate, reason) for gate in rest]
-    return [*ended, *withdrawn, ev.StatusChanged("cancelled", reason)]
-
-
-def ending(state: RunState, names: list[str], status: ev.Ending, reason: str) -> list[ev.Event]:
-    """End tasks from outside, with what they started and the gates that they opened."""
-    doomed = list(names)
-    for name in doomed:
-        doomed += [
-            child for child in state.tasks[name].children if not state.tasks[child].has_ended
-        ]
-    members = set(doomed)
-    gates = [gate.opened for gate in state.pending_gates if gate.opened.task in members]
-    withdrawn: list[ev.Event] = [ev.GateWithdrawn(gate.gate, reason) for gate in gates]
-    return withdrawn + [ev.TaskEnded(name, status, reason) for name in reversed(doomed)]
-
-
-def reopening(names: list[str]) -> list[ev.Event]:
-    return [ev.TasksReopened(tuple(dict.fromkeys(names)))] if names else []
-
-
-def retries(state: RunState) -> list[ev.Event]:
-    """What `resume` tries again: each failure, unless the run has gone on without it."""
-    tasks = [task for task in state.tasks.values() if not task.parent]
-    begun = [t for t in tasks if t.started_at and not t.spec.closing]
-    built_on = {need for task in begun for need in task.spec.needs}
-    stopped = [t for t in tasks if _is_stopped(t) and not t.objection and t.id not in built_on]
-    stopped = [task for task in stopped if task.spec.closing or not state.wrapping_up]
-    names = [name for task in stopped for name in _with_stopped_items(state, task.id)]
-    # A report that was written around the gaps is written again once they are filled.
-    needs = state.mission_needs
-    closing = [t.id for t in tasks if t.spec.closing and t.has_ended]
-    names += [name for name in closing if not upstream(needs, name).isdisjoint(names)]
-    open_fans = [t for t in tasks if t.spec.for_each and t.is_expanded and not t.has_ended]
-    names += [name for task in open_fans for name in _with_stopped_items(state, task.id)[1:]]
-    return reopening(names)
-
-
-def _is_stopped(task: TaskState) -> bool:
-    return task.status in ("failed", "cancelled")
-
-
-def _with_stopped_items(state: RunState, name: str) -> list[str]:
-    task = state.tasks[name]
-    items = [state.tasks[child] for child in task.children] if task.is_expanded else []
-    return [name, *(item.id for item in items if _is_stopped(item) and not item.objection)]
-
-
-def _blocked_by(state: RunState, name: str) -> list[str]:
-    """The ended tasks that can move again once this one is settled."""
-    task = state.tasks[name]
-    needs = {t.id: t.spec.needs for t in state.tasks.values() if t.parent == task.parent}
-    after = downstream(needs, name)
-    stopped = [n for n in needs if n in after and state.tasks[n].status == "cancelled"]
-    if task.parent and not task.is_delegate and state.tasks[task.parent].status == "failed":
-        return [*stopped, task.parent, *_blocked_by(state, task.parent)]
-    return stopped

@@ -44,6 +44,7 @@ class PauseChanged:
 @dataclass(frozen=True, slots=True)
 class BudgetSet:
     budget_usd: Decimal
+    ends_wrap_up: bool = False
 
 
 @dataclass(frozen=True, slots=True)

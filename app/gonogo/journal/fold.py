@@ -74,7 +74,7 @@ def _pause_changed(state: RunState, event: ev.PauseChanged) -> None:
 
 @_on
 def _budget_set(state: RunState, event: ev.BudgetSet) -> None:
-    state.wrapping_up &= event.budget_usd <= state.budget_usd
+    state.wrapping_up &= not event.ends_wrap_up
     state.budget_usd = event.budget_usd
 
 
@@ -215,7 +215,8 @@ def _sent_back(state: RunState, event: ev.SentBack) -> None:
 @_on
 def _objection_overruled(state: RunState, event: ev.ObjectionOverruled) -> None:
     task = state.tasks[event.task]
-    task.objection, task.status = (), "succeeded"
+    # Work that was not done does not become done by being waved through.
+    task.objection, task.status = (), "succeeded" if task.status == "succeeded" else "skipped"
     task.reason = "a person let the work go on over its objection"
 
 
@@ -236,6 +237,7 @@ def _conversation_started(state: RunState, event: ev.ConversationStarted) -> Non
     task = state.tasks[event.task]
     task.agent, task.conversation, task.context_tokens = event.agent, event, 0
     task.messages = [UserMessage(event.prompt)]
+    task.conversations += 1
     task.open_calls, task.started_calls, task.delegates = {}, set(), {}
     if event.cause == "escalation":
         task.effort, task.handoff, task.claims = Effort(), None, ()

@@ -50,7 +50,10 @@ def ranked(handoffs: Iterable[tuple[str, Handoff]]) -> list[tuple[str, Finding]]
 
 def gaps(state: RunState) -> list[TaskState]:
     """The tasks that should have finished and did not."""
-    return [task for task in state.tasks.values() if task.status in ("failed", "cancelled")]
+    stopped = (
+        task for task in state.tasks.values() if task.has_ended and task.status != "succeeded"
+    )
+    return [task for task in stopped if task.status != "skipped" or task.started_at]
 
 
 def handoff_markdown(

@@ -77,6 +77,7 @@ class TaskState:
     attempt_start: int = 0
     """Where in `transcript` the current attempt begins."""
     conversation: ev.ConversationStarted | None = None
+    conversations: int = 0
     messages: list[Message] = field(default_factory=list)
     open_calls: dict[str, ToolCall] = field(default_factory=dict)
     """The calls of the last reply that have no result yet."""
@@ -97,6 +98,12 @@ class TaskState:
     @property
     def has_ended(self) -> bool:
         return self.status in ENDED
+
+    @property
+    def holds_up_dependants(self) -> bool:
+        """An optional task that never started was itself held up, perhaps by a no-go."""
+        is_excused = self.spec.optional and self.started_at is not None
+        return self.status in ("failed", "cancelled") and not is_excused
 
     @property
     def attempt_records(self) -> list[ev.Record]:

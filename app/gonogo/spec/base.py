@@ -1,7 +1,9 @@
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+MAX_NESTING = 50
 
 Json = dict[str, Any]
 Tier = Literal["deepest", "balanced", "fastest"]
@@ -21,6 +23,22 @@ Strings = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 """A list of strings; people write a single one without the brackets."""
 
 Usd = Annotated[Decimal, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
+
+
+def _shallow(value: object) -> object:
+    level = [value]
+    for _ in range(MAX_NESTING):
+        containers = [each for each in level if isinstance(each, dict | list)]
+        level = [
+            v for each in containers for v in (each.values() if isinstance(each, dict) else each)
+        ]
+        if not level:
+            return value
+    raise ValueError(f"it is nested more than {MAX_NESTING} levels deep. Flatten it.")
+
+
+Shallow = AfterValidator(_shallow)
+"""For free-form data from outside: what is nested too deeply could be stored, but not read."""
 
 
 def dollars(amount_usd: Decimal) -> str:

@@ -1,8 +1,9 @@
 """Path patterns, as `writes` and rules use them: relative, with `*`, `**` and `{a,b}`."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 _MAGIC = re.compile(r"[*?{]")
@@ -28,6 +29,19 @@ def overlap(first: Iterable[str], second: Iterable[str]) -> tuple[str, str] | No
     """Two patterns that may name the same file. Errs towards yes."""
     others = list(second)
     return next(((a, b) for a in first for b in others if _may_meet(a, b)), None)
+
+
+def fixed_part(pattern: str) -> tuple[str, ...]:
+    """The leading names of a pattern, up to its first wildcard."""
+    return tuple(takewhile(lambda part: not _MAGIC.search(part), PurePosixPath(pattern).parts))
+
+
+def is_within(pattern: str, bounds: Collection[str]) -> bool:
+    """Whether all that a pattern names is inside the bounds. Errs towards no."""
+    if pattern in bounds or not _MAGIC.search(pattern):
+        return pattern in bounds or matches(pattern, bounds)
+    # Whatever the wildcards stand for lies below the fixed part, at any depth.
+    return matches("/".join([*fixed_part(pattern), *"\x01" * 20]), bounds)
 
 
 def _may_meet(first: str, second: str) -> bool:

@@ -1,10 +1,10 @@
 """What a task hands to those that need it."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from gonogo.spec.base import Frozen, Strings
+from gonogo.spec.base import Frozen, Shallow, Strings
 
 CRITICAL_ABOVE = 90
 FOLDED_BELOW = 25
@@ -36,7 +36,7 @@ class Claim(Frozen):
 
 class Handoff(Frozen):
     summary: str
-    output: Any = None
+    output: Annotated[Any, Shallow] = None
     status: Literal["done", "partial", "blocked"] = "done"
     findings: tuple[Finding, ...] = ()
     claims: tuple[Claim, ...] = ()

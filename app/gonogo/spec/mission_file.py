@@ -49,8 +49,8 @@ def _check_ids(mission: Mission, source: Source) -> None:
             message = f'"{task.id}" is not a task id. Use letters, digits, "_" and "-".'
         elif task.id in ids:
             message = f'two tasks have the id "{task.id}". Rename one.'
-        elif task.id == LAUNCH:
-            message = f'"{LAUNCH}" names the gate for a mission\'s grants. Rename the task.'
+        elif task.id in (LAUNCH, *SCOPE_NAMES):
+            message = f'"{task.id}" has a meaning of its own in missions. Rename the task.'
         else:
             ids.add(task.id)
             continue
@@ -112,6 +112,11 @@ def _check_settings(mission: Mission, source: Source) -> None:
         for expression in expressions.placeholders(template):
             if fault := _fault_in(expression, mission, set()):
                 raise source.problem(f"{key}: {fault}", key)
+    for expression in expressions.placeholders(mission.report or ""):
+        if any(p[0] != "params" and p != ("run", "id") for p in expressions.paths_read(expression)):
+            raise source.problem(
+                "report: a placeholder here reads only params and run.id.", "report"
+            )
     for rule in mission.grants:
         try:
             Rule.parse(rule)

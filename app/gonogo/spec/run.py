@@ -51,6 +51,8 @@ class Inheritance(Frozen):
     request: str
     handoffs: dict[str, Handoff]
     claims: tuple[CheckedClaim, ...] = ()
+    files: Strings = ()
+    """What it wrote in the project itself, which its branch does not hold."""
     base_commit: str | None = None
     head_commit: str | None = None
     """The earlier run's branch, where its changes were not applied."""

@@ -5,10 +5,10 @@ from typing import Any
 
 import yaml
 
+from gonogo.spec.base import MAX_NESTING
 from gonogo.spec.problems import BadInput
 from gonogo.spec.source import Place
 
-MAX_DEPTH = 50
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _AS_TEXT = ("tag:yaml.org,2002:timestamp", "tag:yaml.org,2002:binary")
 
@@ -43,7 +43,7 @@ def parse_yaml(text: str, path: Path, first_line: int = 1) -> tuple[Any, dict[Pl
         for event in yaml.parse(text, _Loader):
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_DEPTH:
+            if depth > MAX_NESTING:
                 raise refuse("is nested too deeply to read. Flatten it.", event.start_mark)
             if isinstance(event, yaml.AliasEvent) or getattr(event, "tag", None):
                 message = "YAML tags and aliases are not read. Write the value out, or quote it."

@@ -252,11 +252,11 @@ class Branch:
         async with self._shared:
             return await in_thread(work)
 
-    async def snapshot(self, changes: Sequence[Change]) -> str:
-        """A commit of the branch's head plus these changes. The branch does not move."""
+    async def snapshot(self, changes: Sequence[Change], onto: str | None = None) -> str:
+        """A commit of `onto`, or of the branch's head, plus these changes. No branch moves."""
 
         def work() -> str:
-            git, head, entries = self._git, self._head(), {}
+            git, head, entries = self._git, onto or self._head(), {}
             for change in changes:
                 path = self._repository.prefix + change.path
                 if change.content is None:

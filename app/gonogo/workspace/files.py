@@ -17,6 +17,10 @@ def replace_file(path: Path, content: bytes | None, mode: int | None = None) -> 
         path.unlink(missing_ok=True)
         return
     path.parent.mkdir(parents=True, exist_ok=True)
+    if path.is_dir() and not path.is_symlink():
+        # A file may take the place of a folder whose files were just deleted, and of no other.
+        for folder, _, _ in os.walk(path, topdown=False):
+            os.rmdir(folder)
     if mode is None and path.exists():
         mode = path.stat().st_mode
     # The name is fixed, so repeating a write that a crash cut short clears its leftover.

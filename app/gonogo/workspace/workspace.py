@@ -95,6 +95,13 @@ class Workspace:
                 return CommandResult(126, f"The command's private copy failed: {fault}.")
         return replace(result, changes=changes, skipped=skipped, hint=stage.hint(launch, result))
 
+    async def uncommitted(self) -> list[str]:
+        """The paths in a worktree that differ from its commit, but for those that git ignores."""
+        from gonogo.workspace.git import Git
+
+        git = Git.at(self.root, self.protected.environment())
+        return await in_thread(lambda: list(git.fields("ls-files", "-zmo", "--exclude-standard")))
+
     def _unconfined_variables(self) -> dict[str, str]:
         from gonogo.workspace.toolchains import with_source_roots, with_virtualenv
 
