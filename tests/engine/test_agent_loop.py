@@ -48,6 +48,7 @@ async def test_plain_text_ends_a_task_only_after_a_reminder(project):
     assert "submit" in provider.requests[1].last
     assert state.status == "succeeded"
     assert state.tasks["w"].handoff.summary == "The whole answer is 42."
+    assert "without calling any tool" in state.notes[0].text
 
 
 async def test_plain_text_never_stands_in_for_a_declared_output(project):

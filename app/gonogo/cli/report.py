@@ -2,6 +2,7 @@
 
 from textwrap import indent
 
+from gonogo.cli.output import one_line
 from gonogo.journal import events as ev
 from gonogo.journal import results
 from gonogo.journal.state import GateState, RunState, TaskState
@@ -112,5 +113,5 @@ def status_line(state: RunState, status: ev.RunStatus) -> str:
     if state.unconfirmed:
         spent += f", of which {dollars(state.unconfirmed_usd)} is unconfirmed"
     scripted = " The model was scripted, so no money moved." if state.spec.is_scripted else ""
-    reason = f": {state.reason.rstrip('.')}" if state.reason and status != "waiting" else ""
+    reason = f": {one_line(state.reason, 600).rstrip('.')}" if state.reason and status != "waiting" else ""
     return f"Run {state.id} {status}{reason}. Spent {spent}.{scripted}"

@@ -185,9 +185,13 @@ async def _respond_to_plain_reply(job: Job, reply: Reply) -> None:
     if len(texts) > 1 and summary and not output_schema(job) and not signals_of(job):
         handoff = Handoff(summary=summary)
         if not await unmet(job, handoff):
+            if not task.effort.tool_calls:
+                note = f"{task.id} answered without calling any tool, so nothing backs its answer."
+                job.live.emit(ev.Noted(note, task.id))
             return job.live.emit(ev.HandoffAccepted(task.id, handoff))
     if len(texts) > MAX_REMINDERS:
-        raise Stuck(f"it never called submit. It last said: {reply.text or 'nothing':.300}")
+        said = " ".join(reply.text.split()) or "nothing"
+        raise Stuck(f"it never called submit. It last said: {said:.200}")
     return job.live.emit(ev.Told(task.id, REMINDER, "reminder"))
 
 

@@ -13,9 +13,10 @@ from gonogo.spec.handoff import FOLDED_BELOW, CheckedClaim, Finding, Handoff
 def result_task(state: RunState) -> TaskState | None:
     """The task whose handoff answers the request."""
     named = [state.tasks[name] for name in state.spec.mission.result]
-    last_first = [task for task in reversed(state.tasks.values()) if not task.parent]
-    workers = [task for task in last_first if task.spec.kind != "gate"]
-    return next((task for task in named or workers if task.handoff), None)
+    tasks = [state.tasks[task.id] for task in reversed(state.spec.mission.tasks)]
+    workers = [task for task in tasks if task.spec.kind != "gate" and task.status != "skipped"]
+    # An earlier task's handoff must not pass for the result of a last task that failed.
+    return next((task for task in named or workers[:1] if task.handoff), None)
 
 
 def report_path(state: RunState) -> str | None:
