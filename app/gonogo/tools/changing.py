@@ -86,7 +86,8 @@ class ChangingTool(TypedTool[A]):
             why = (
                 "has changed since you read it" if name in context.seen else "exists and is unread"
             )
-            return Outcome.error(f"{name} {why}. Read it, then try again.", READ_BEFORE_WRITE)
+            advice = "Use read_file on it (the part that you change is enough), then try again."
+            return Outcome.error(f"{name} {why}. {advice}", READ_BEFORE_WRITE)
         new = self.rewrite(arguments, name, old)
         return new if isinstance(new, Outcome) else _Plan(name, old, new)
 

@@ -25,7 +25,7 @@ class ReadArguments(Frozen):
     path: str = Field(min_length=1)
     offset: int = Field(default=0, ge=0, description="First line, from 1")
     limit: PositiveInt = 2000
-    column: int = Field(default=0, ge=0)
+    column: int = Field(default=0, ge=0, description="To go on within a very long line")
     pages: Pages = Field(default="", description='Of a PDF: "3-7"')
 
 
