@@ -7,10 +7,13 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
+from gonogo.evals.assignment import assign_roles
+from gonogo.evals.proof import WRITTEN_ANSWERS
+from gonogo.evals.staging import Choice
 from gonogo.journal.store import Journal
 from tests.support.programs import require
 from tests.support.project import verdict
-from tests.support.provider import Prices, Provider, bad_key, calls, says, submits
+from tests.support.provider import Prices, Provider, bad_key, calls, in_order, says, status, submits
 
 RIGHT, WRONG = submits(output={"answer": "yes"}), submits(output={"answer": "no"})
 
@@ -130,6 +133,15 @@ def test_a_refused_key_leaves_cases_unscored_and_stops(project, gonogo, cases):
     assert len(provider.requests) == 1
 
 
+@pytest.mark.parametrize("rejected", ["a", None])
+def test_a_rejected_request_says_nothing_about_the_agent(project, gonogo, cases, rejected):
+    cases(case("x", rubric="Good."), case("y", rubric="Good."))
+    usual = RIGHT if rejected else verdict(True)
+    project.serve({"a": RIGHT, rejected: in_order(status(400), usual)})
+    results = gonogo("eval", "a", "--jobs", 1, "--json", expect=3).json["cases"]
+    assert [each["tries"][0]["outcome"] for each in results] == ["unscored", "passed"]
+
+
 def test_a_failure_is_compared_reported_and_kept_apart(project, gonogo, cases):
     cases(case("x"), case("y", request="Other"))
     provider = project.serve(RIGHT)
@@ -152,6 +164,7 @@ def test_a_failure_is_compared_reported_and_kept_apart(project, gonogo, cases):
     [state] = asyncio.run(kept())
     assert (state.id, state.status) == (results[1]["tries"][0]["run"], "failed")
     assert not state.project.exists()
+    assert f"gonogo export {state.id}" in gonogo("eval", "--replay", "last", expect=2).err
 
 
 @pytest.mark.parametrize(
@@ -287,3 +300,23 @@ def test_a_built_in_agents_case_is_saved_in_the_project(project, gonogo):
     assert saved == str(project.root / ".gonogo/agents/explainer/evals.yaml")
     [name] = [each["name"] for each in yaml.safe_load(project.read(saved))["cases"]]
     assert "1 of 1 passed" in gonogo("eval", "explainer", "--case", name).out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'roles.a = "deepest" # why\r\nfamily = "auto"\r\n',
+        'roles = { a = "deepest", b = "fastest" } # why\n',
+        '[roles]\na.tier = "deepest" # why\n[families.x]\n[roles.b]\ntier = "fastest"\n',
+    ],
+)
+def test_roles_are_set_in_any_form_of_toml(project, text):
+    (path := project.home / "registry.toml").write_bytes(text.encode())
+    choice = Choice("openai", "fastest", WRITTEN_ANSWERS)
+    assign_roles(project.places, {"a": choice, "new": choice})
+    roles, set_to = (
+        tomllib.loads(path.read_text())["roles"],
+        {"family": "openai", "tier": "fastest"},
+    )
+    assert roles == tomllib.loads(text)["roles"] | {"a": set_to, "new": set_to}
+    assert b"# why" in path.read_bytes() and (b"\r" in path.read_bytes()) == ("\r" in text)

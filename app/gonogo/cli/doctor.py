@@ -94,7 +94,7 @@ async def _git(setup: Setup) -> Result:
     try:
         await check_repository(setup.places.project, setup.settings.worktree)
     except BadInput as problem:
-        return LIMITED, str(problem)
+        return LIMITED, problem.message.replace("This mission uses", "Some missions use")
     return GOOD, f"{version}, and this project can have worktrees"
 
 

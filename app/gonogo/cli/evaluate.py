@@ -1,8 +1,11 @@
 """`gonogo eval` and `gonogo case`."""
 
 import os
+import shlex
+import sys
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -132,10 +135,18 @@ def _write(places: Places, roles: dict[str, list[scores.Score]]) -> None:
 
 
 async def _replay(places: Places, name: str) -> int:
-    from gonogo.cli.screen import open_screen
+    from gonogo.cli.actions import Actions
+    from gonogo.tui.app import Cockpit
 
     async with suite.eval_journal(places) as journal:
-        return await open_screen(journal, await journal.find(name), replay=True)
+        run_id = await journal.find(name)
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            show = f"GONOGO_HOME={shlex.quote(str(journal.data))} gonogo export {run_id}"
+            raise BadInput(f"This needs a terminal. Without one: {show} --format md")
+        apart = replace(places, data=journal.data)
+        cockpit = Cockpit(apart, Actions(journal, apart), run_id, replay=True)
+        await cockpit.run_async()
+    return ExitCode.FAILED if cockpit.return_code else ExitCode.SUCCEEDED
 
 
 async def case(args: Namespace) -> int:

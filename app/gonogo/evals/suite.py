@@ -152,8 +152,9 @@ class Bench:
         model = staged.model.family, staged.model.id
         if reasons := self._given_out.get(model):
             return Trial(staged, "unscored", reasons)
-        trial, _ = await try_case(self._journal, self._places, staged, self._purse, self._wire)
-        if trial.outcome == "unscored":
+        trial, state = await try_case(self._journal, self._places, staged, self._purse, self._wire)
+        # A request that the provider rejected opens no gate, and may be this case's alone.
+        if trial.outcome == "unscored" and state.gates:
             self._given_out[model] = trial.reasons
         return trial
 

@@ -116,7 +116,11 @@ async def _unattended(live: Run, staged: Staged, connect: Connect) -> Trial:
 async def _work_and_score(live: Run, staged: Staged, connect: Connect) -> Trial:
     await fly(live, Scheduler(live), connect)
     cost_usd = live.state.spent_usd
-    reasons = await _score(live, tried_task(live.state), staged.case)
+    task = tried_task(live.state)
+    reasons = await _score(live, task, staged.case)
+    calls = [r.event for r in task.transcript if isinstance(r.event, ev.Replied | ev.CallFailed)]
+    if reasons and calls and isinstance(calls[-1], ev.CallFailed):
+        return Trial(staged, "unscored", tuple(reasons), cost_usd)
     return Trial(staged, "failed" if reasons else "passed", tuple(reasons), cost_usd)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
 
 from gonogo.journal import events as ev
 from gonogo.journal import results
@@ -31,7 +32,10 @@ def run_page(state: RunState) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"dollars": dollars, "duration": duration}
+    # HTML is escaped, and a link or an image stays as it was typed.
+    prose = MarkdownIt("js-default", {"breaks": True})
+    prose.disable(["link", "image", "autolink", "reference", "lheading"])
+    environment.filters |= {"dollars": dollars, "duration": duration, "prose": prose.render}
     tasks = _parents_first(state)
     by_agent: dict[str, Decimal] = {}
     for task in (each for each in tasks if each.spent_usd):
