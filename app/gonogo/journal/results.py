@@ -133,8 +133,9 @@ def _is_names(value: object) -> bool:
 
 
 def _list_entry(number: int, item: object) -> tuple[str, object]:
-    if isinstance(item, dict) and "id" in item:
-        return f"**{item['id']}**", {key: value for key, value in item.items() if key != "id"}
+    if isinstance(item, dict) and len(item) > 1:
+        if name := next((key for key in ("id", "name", "path") if key in item), None):
+            return f"**{item[name]}**", {key: value for key, value in item.items() if key != name}
     return (f"#{number}" if isinstance(item, dict | list) else ""), item
 
 
