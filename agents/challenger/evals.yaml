@@ -143,7 +143,7 @@ cases:
         - read_file: {path: PLAN.md}
         - read_file: {path: clock.py}
       handoff:
-        summary: Both criteria would hold, yet prices would be cached for 0.3 seconds.
+        summary: The acceptance would hold, yet prices would be cached for 0.3 seconds.
         output: {verdict: revise, checked: ["Units where the steps meet: they differ."]}
         findings:
           - title: cache-prices passes 300, which cache-expiry adds to a clock in milliseconds
