@@ -246,3 +246,20 @@ async def test_a_file_and_a_folder_can_change_places_and_back(project, old, comm
     assert project.read(command.split()[-1]) == "new\n"
     project.cli("undo", "last", expect=0)
     assert project.read(old) == "mine"
+
+
+async def test_with_another_base_branch_even_the_first_task_reads_that_branch(project):
+    project.git("commit", "-qam", "On develop")
+    project.git("branch", "develop")
+    project.git("reset", "-q", "--hard", "HEAD~")
+    project.settings('[worktree]\nbase = "develop"')
+    project.mission("""
+        task = [
+            {id = "plan", agent = "reader"},
+            {id = "build", agent = "reader", needs = ["plan"], isolation = "worktree"},
+            {id = "final", gate = "Apply?", needs = ["build"], apply = true},
+        ]
+    """)
+    provider = project.serve(in_turns(READ, submits()))
+    await project.run()
+    assert "uncommitted" in provider.requests[1].last and "uncommitted" not in project.read("a.txt")

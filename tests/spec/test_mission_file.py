@@ -35,6 +35,7 @@ id = "ship"
         ('agent = "w"\nwhen = "a =="', "is not JMESPath"),
         ('agent = "w"\nwrites = "src/a.py"', ':14: tasks "test" and "ship" can run together'),
         ('agent = "w"\n[[task]]\nid = "run"\ngate = "Go?"', ':15: "run" has a meaning of its own'),
+        ('agent = "w"\nwhen = "!params.on"', "Write !(a.b)"),
         ("agent = w", ":13: is not valid TOML"),
     ],
 )  # fmt: skip

@@ -60,9 +60,7 @@ async def apply(args: Namespace) -> int:
         await recorder.commit()
     if conflicts:
         say(both_sides)
-        warn(
-            f"Nothing was applied: you and the run changed the same lines of {', '.join(conflicts)}."
-        )
+        warn(f"Nothing was applied. You and the run both changed lines of {', '.join(conflicts)}.")
         warn(f"Settle them in your files and try again. The run's side is on gonogo/{run_id}.")
         return ExitCode.FAILED
     for write in state.written[before:]:

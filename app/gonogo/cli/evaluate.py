@@ -13,6 +13,7 @@ from pathlib import Path
 from gonogo.cli.eval_report import case_table, failures_text, results_json, role_table
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here, named_run
+from gonogo.cli.launching import accept
 from gonogo.cli.output import say, say_json, warn
 from gonogo.engine.launch import Setup
 from gonogo.evals import scores, suite
@@ -21,7 +22,6 @@ from gonogo.evals.purse import Purse
 from gonogo.evals.trial import Trial
 from gonogo.journal.state import ZERO
 from gonogo.models.connect import connect
-from gonogo.spec import trust
 from gonogo.spec.base import dollars
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
@@ -37,7 +37,8 @@ async def evaluate(args: Namespace) -> int:
     for problem in [] if args.agents else setup.catalog.agents()[1]:
         warn(f"Passed over: {problem}")
     chosen = suite.choose(setup, args.agents, args.case)
-    _settle_trust(places, suite.untrusted(setup, chosen), args.trust)
+    if powers := suite.untrusted(setup, chosen):
+        accept(places, powers, args.trust)
     staged = await suite.stage_all(setup, chosen, args.family, args.tier) * args.repeat
     purse = Purse(DEFAULT_BUDGET_USD if args.budget is None else args.budget)
     async with suite.eval_journal(places) as journal:
@@ -62,17 +63,6 @@ def _check_flags(args: Namespace) -> None:
         raise BadInput("--write needs choices to compare, as in: --tier fastest --tier balanced")
     if args.junit and (Path(args.junit).is_dir() or not Path(args.junit).parent.is_dir()):
         raise BadInput(f"--junit: {args.junit} cannot be written. Name a file in a folder.")
-
-
-def _settle_trust(places: Places, powers: list[trust.Power], agreed: bool) -> None:
-    if powers and not agreed:
-        raise BadInput(
-            "This project's files can start programs, widen permissions or choose where keys and "
-            f"code go:\n\n{trust.describe(powers)}\n\nIf you accept that, add --trust."
-        )
-    if powers:
-        warn(f"Trusting:\n{trust.describe(powers)}")
-        trust.remember(places, powers)
 
 
 def _progress(total: int, purse: Purse) -> Callable[[Trial], None]:

@@ -27,13 +27,17 @@ def launch_from(args: Namespace, places: Places) -> Launch:
         raise BadInput(f"--{explain(error.errors()[0], Launch)}") from None
 
 
+def accept(places: Places, powers: list[trust.Power], agreed: bool) -> None:
+    """With --trust, show and remember what the project's files do."""
+    if not agreed:
+        raise trust.Untrusted(powers)
+    warn(f"Trusting:\n{trust.describe(powers)}")
+    trust.remember(places, powers)
+
+
 async def trusting(places: Places, agreed: bool, attempt: Callable[[], Awaitable[T]]) -> T:
-    """With --trust, show and remember what the project's files do, and go on."""
     try:
         return await attempt()
     except trust.Untrusted as found:
-        if not agreed:
-            raise
-        warn(f"Trusting:\n{trust.describe(found.powers)}")
-        trust.remember(places, found.powers)
+        accept(places, found.powers, agreed)
         return await attempt()

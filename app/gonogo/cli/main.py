@@ -1,6 +1,7 @@
 """The entry point. A command's module is imported only when it runs, so that start-up is quick."""
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -13,6 +14,8 @@ from gonogo.cli.parser import build_parser
 def main() -> NoReturn:
     # Start-up makes many objects and frees few; the default would scan them again and again.
     gc.set_threshold(50_000, 10, 10)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     code = dispatch(sys.argv[1:])
     gc.freeze()
     sys.exit(code)

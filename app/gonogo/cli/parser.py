@@ -54,7 +54,7 @@ class _Version(argparse.Action):
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "gonogo",
-        description="Mission control for a team of AI agents. With no command, opens the home screen.",
+        description="Mission control for a team of AI agents. No command opens the home screen.",
         epilog=EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

@@ -38,9 +38,7 @@ async def plan(args: Namespace) -> int:
     say(table([column.upper() for column in columns], rows))
     say(f"\nTasks of one stage are independent, and up to {launch.jobs} agents work at once.")
     if spec.routes:
-        say(
-            f"The router has {len(spec.routes)} choices. Name one with -m or -a to see its plan."
-        )
+        say(f"The router has {len(spec.routes)} choices. Name one with -m or -a to see its plan.")
     if grants:
         say(f"Asked for at launch: {', '.join(grants)}")
     say(f"Budget {dollars(budget_usd)}. Forecast: {likely}.")

@@ -36,8 +36,7 @@ def _line(state: RunState, event: ev.Event) -> str | None:
             version = f", version {task.version}" if task.version > 1 else ""
             return f"▶ {name} ({task.agent or task.spec.kind}{version}) {task.spec.title}".rstrip()
         case ev.TaskEnded(name, status, reason):
-            handoff = state.task(name).handoff
-            return f"{_GLYPHS[status]} {name}: {one_line(reason or (handoff.summary if handoff else ''))}"
+            return f"{_GLYPHS[status]} {name}: {one_line(reason or _last_summary(state, name))}"
         case ev.Expanded(name, items):
             return f"⑂ {name}: {len(items)} item(s)"
         case ev.CallFailed(name, _, reason, _, retry_in_s):
@@ -56,3 +55,10 @@ def _line(state: RunState, event: ev.Event) -> str | None:
         case ev.Noted(text):
             return f"! {text}"
     return None
+
+
+def _last_summary(state: RunState, name: str) -> str:
+    """A task that sent work back may be on its next version by now."""
+    task = state.task(name)
+    handoff = task.handoff or next(reversed(task.earlier), None)
+    return handoff.summary if handoff else ""

@@ -113,5 +113,6 @@ def status_line(state: RunState, status: ev.RunStatus) -> str:
     if state.unconfirmed:
         spent += f", of which {dollars(state.unconfirmed_usd)} is unconfirmed"
     scripted = " The model was scripted, so no money moved." if state.spec.is_scripted else ""
-    reason = f": {one_line(state.reason, 600).rstrip('.')}" if state.reason and status != "waiting" else ""
+    said = one_line(state.reason, 600).rstrip(".")
+    reason = f": {said}" if state.reason and status != "waiting" else ""
     return f"Run {state.id} {status}{reason}. Spent {spent}.{scripted}"

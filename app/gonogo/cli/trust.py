@@ -2,18 +2,26 @@
 
 import sys
 from argparse import Namespace
+from contextlib import suppress
 
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here
 from gonogo.cli.output import say, warn
 from gonogo.engine.launch import Setup
-from gonogo.spec.trust import describe, remember
+from gonogo.spec.evals_file import cases_of
+from gonogo.spec.problems import BadInput
+from gonogo.spec.trust import describe, remember, untrusted
 
 
 async def trust(args: Namespace) -> int:
     setup = Setup(here())
     agents, missions = setup.catalog.agents()[0], setup.catalog.missions()[0]
     powers = setup.untrusted(agents, missions)
+    for agent in agents:
+        # A broken file of cases has no power; `lint` reports it.
+        with suppress(BadInput):
+            cases = cases_of(agent, setup.places)
+            powers += untrusted(setup.places, (power for case in cases for power in case.powers()))
     if not powers:
         warn("Nothing in this project waits for your trust.")
         return ExitCode.SUCCEEDED

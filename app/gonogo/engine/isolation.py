@@ -48,6 +48,11 @@ class Isolation:
             return True
         if inherited and inherited.head_commit and not state.applied_commit:
             return True
+        # Work that will be built on another branch must be planned on it too.
+        if state.spec.settings.worktree.base and any(
+            each.apply for each in state.spec.mission.tasks
+        ):
+            return not state.applied_commit
         if not state.has_unapplied_changes:
             return False
         top = state.tasks[task.parent or task.id]

@@ -216,6 +216,7 @@ def inheritance(state: RunState) -> Inheritance:
         request=state.spec.launch.request,
         handoffs={task.id: task.handoff for task in tasks if task.handoff},
         claims=tuple(state.claims.values()),
+        outcome=f"{state.status} ({state.reason})" if state.reason else state.status,
         files=tuple(sorted(left_in_place(state, earlier.files if earlier else ()))) if head else (),
         base_commit=base,
         head_commit=head,

@@ -49,7 +49,7 @@ class Ledger:
 
     async def reserve(self, bid: Bid) -> ev.CallReserved | None:
         """Commit a reservation, in order of arrival. None when the run is being wrapped up."""
-        if self._queue.locked() or bid.cost_usd(bid.output_tokens) > self._room_usd(bid.task):
+        if self._queue.locked() or bid.cost_usd(bid.output_tokens) > self.room_usd_for(bid.task):
             self._recorder.emit(ev.TaskHeld(bid.task.id, "waiting for room in the budget"))
         async with self._activity.holding(self._queue):
             cap = await self._affordable_cap(bid)
@@ -76,7 +76,7 @@ class Ledger:
             await self._gates.cleared()
             if self._state.wrapping_up and not self._is_closing(bid.task):
                 return None
-            room_usd = self._room_usd(bid.task)
+            room_usd = self.room_usd_for(bid.task)
             if bid.cost_usd(bid.output_tokens) <= room_usd:
                 return bid.output_tokens
             if self._state.in_flight:
@@ -98,7 +98,7 @@ class Ledger:
     def _is_closing(self, task: TaskState) -> bool:
         return self._top(task).closing
 
-    def _room_usd(self, task: TaskState) -> Decimal:
+    def room_usd_for(self, task: TaskState) -> Decimal:
         state = self._state
         limit_usd = min(self._budget_limit_usd(task), self._ceiling_limit_usd())
         return max(ZERO, limit_usd - state.spent_usd - state.reserved_usd)

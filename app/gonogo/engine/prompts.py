@@ -190,7 +190,8 @@ def _inheritance(earlier: Inheritance) -> str:
     return joined(
         [
             f"Its request was: {earlier.request}",
-            "Its work is done and is in the files that you see. Do not repeat it.",
+            f"Its outcome: {earlier.outcome}. What it finished is in the files that you see, "
+            "unless the user has undone it. Do not repeat that work.",
             *handoffs,
             "## Its findings, as the user numbers them\n\n" + "\n".join(findings)
             if findings

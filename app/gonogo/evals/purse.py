@@ -57,5 +57,5 @@ class _SharedLedger(Ledger):
         super().settle(outcome)
         self._purse.changed.beat()
 
-    def _room_usd(self, task: TaskState) -> Decimal:
+    def room_usd_for(self, task: TaskState) -> Decimal:
         return self._purse.room_usd

@@ -2,25 +2,16 @@
 
 import fcntl
 import os
-import re
-import tomllib
-from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 
-import tomli_w
-
-from gonogo.spec.base import Json
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
 from gonogo.spec.settings import Settings
 from gonogo.spec.source import Source, read_toml
 from gonogo.spec.trust import remember, settings_powers
 from gonogo.workspace.files import replace_file
-
-_ALLOW = r"""\ballow["']?[ \t]*=[ \t]*"""
-_STRING = r"""(?:"(?:\\.|[^"\\])*"|'[^']*')"""
+from gonogo.workspace.toml_edit import Table, edit_toml
 
 
 def allow_always(places: Places, rules: Sequence[str]) -> None:
@@ -57,32 +48,12 @@ def _add(path: Path, rules: Sequence[str]) -> None:
     new = [rule for rule in dict.fromkeys(rules) if rule not in present]
     if not new:
         return
-    permissions = source.data.get("permissions", {}) | {"allow": [*new, *present]}
-    wanted: Json = source.data | {"permissions": permissions}
-    old = path.read_bytes() if path.exists() else b""
-    mark = BOM_UTF8 if old.startswith(BOM_UTF8) else b""
-    for text in _insertions(old.decode("utf-8-sig"), new):
-        with suppress(tomllib.TOMLDecodeError):
-            if tomllib.loads(text) == wanted:
-                replace_file(path.resolve(), mark + text.encode())
-                return
-    raise BadInput(f"has a form that gonogo cannot add to. Add {new} to permissions.allow.", path)
 
+    def add(settings: Table) -> None:
+        permissions = settings.setdefault("permissions", {})
+        if not isinstance(permissions.get("allow"), list):
+            permissions["allow"] = list(present)
+        for rule in reversed(new):
+            permissions["allow"].insert(0, rule)
 
-def _insertions(text: str, rules: list[str]) -> Iterator[str]:
-    """The text with the rules put in at each likely place. Rewriting it would drop comments."""
-    newline = "\r\n" if "\r\n" in text else "\n"
-    setting = tomli_w.dumps({"allow": rules}).replace("\n", newline)
-    items = setting.removeprefix("allow = [").rstrip().removesuffix("]").rstrip()
-    for found in re.finditer(_ALLOW + r"\[", text):
-        yield text[: found.end()] + items + text[found.end() :]
-    for found in re.finditer(f"{_ALLOW}({_STRING})", text):
-        yield f"{text[: found.start(1)]}[{items} {found[1]}]{text[found.end() :]}"
-    ended = text if not text or text.endswith("\n") else text + newline
-    for found in re.finditer(r"permissions\W*\].*\n", ended):
-        yield ended[: found.end()] + setting + ended[found.end() :]
-    for found in re.finditer(r"permissions\W*=\s*\{", text):
-        for comma in (",", ""):
-            yield f"{text[: found.end()]} {setting.rstrip()}{comma}{text[found.end() :]}"
-    yield f"{ended}{newline if text else ''}[permissions]{newline}{setting}"
-    yield f"permissions.{setting}{text}"
+    edit_toml(path, add)

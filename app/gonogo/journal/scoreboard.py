@@ -97,9 +97,9 @@ def scoreboard_of(state: "RunState") -> Scoreboard:
 async def scoreboards(journal: Journal) -> tuple[dict[str, Scoreboard], set[str]]:
     """Each run's scoreboard, and the runs whose model was scripted."""
     marks: dict[str, list[_Mark]] = defaultdict(list)
-    for run_id, name, at, picked in await journal._rows(_MARKS):
+    for run_id, name, at, picked in await journal.rows(_MARKS):
         *texts, findings = json.loads(picked)
         severities = [finding["severity"] for finding in findings or ()]
         marks[run_id].append(_Mark._make((name, at, *texts, severities)))
-    scripted = {run_id for (run_id,) in await journal._rows(_SCRIPTED)}
+    scripted = {run_id for (run_id,) in await journal.rows(_SCRIPTED)}
     return {run_id: _tally(own) for run_id, own in marks.items()}, scripted

@@ -85,7 +85,7 @@ class Journal:
             await connection.close()
 
     async def _prepare(self) -> None:
-        await self._rows("PRAGMA foreign_keys = ON")
+        await self.rows("PRAGMA foreign_keys = ON")
         if await self._version() < len(STEPS):
             await self._use_write_ahead_log()
             async with self._transaction():
@@ -102,10 +102,10 @@ class Journal:
                 return
             except sqlite3.OperationalError:
                 await asyncio.sleep(0.02)
-        await self._rows("PRAGMA journal_mode = WAL")
+        await self.rows("PRAGMA journal_mode = WAL")
 
     async def _version(self) -> int:
-        [(version,)] = await self._rows("PRAGMA user_version")
+        [(version,)] = await self.rows("PRAGMA user_version")
         if version > len(STEPS):
             raise JournalError(
                 f"{self.path} was written by a newer gonogo (format {version}; this one reads "
@@ -113,7 +113,7 @@ class Journal:
             )
         return int(version)
 
-    async def _rows(self, query: str, *values: object) -> list[Any]:
+    async def rows(self, query: str, *values: object) -> list[Any]:
         with _explained(self.path):
             return list(await self._db.execute_fetchall(query, values))
 
@@ -156,7 +156,7 @@ class Journal:
 
     async def runs(self) -> list[RunSummary]:
         """Newest first."""
-        rows = await self._rows("SELECT * FROM runs ORDER BY started_at DESC")
+        rows = await self.rows("SELECT * FROM runs ORDER BY started_at DESC")
         return [
             RunSummary(
                 run_id,
@@ -178,10 +178,10 @@ class Journal:
         """The run that an id, a unique prefix or `last` names. `last` prefers this project's."""
         if name == "last":
             query = "SELECT id FROM runs ORDER BY project = ? DESC, started_at DESC LIMIT 1"
-            rows = await self._rows(query, str(project))
+            rows = await self.rows(query, str(project))
         else:
             query = "SELECT id FROM runs WHERE substr(id, 1, ?) = ? LIMIT 6"
-            rows = await self._rows(query, len(name), name) if name else []
+            rows = await self.rows(query, len(name), name) if name else []
         if not rows:
             raise BadInput(f'There is no run "{name}". `gonogo runs` lists them.')
         if len(rows) > 1:
@@ -194,7 +194,7 @@ class Journal:
         from gonogo.journal.events import Record
 
         query = "SELECT seq, at, type, payload FROM events WHERE run = ? AND seq > ? ORDER BY seq"
-        rows = await self._rows(query, run_id, after_seq)
+        rows = await self.rows(query, run_id, after_seq)
         try:
             return [Record(seq, at, decode(name, payload)) for seq, at, name, payload in rows]
         except (KeyError, ValueError) as error:
@@ -214,13 +214,13 @@ class Journal:
 
         query = """SELECT type, payload FROM events WHERE run = ? AND type = 'SpecFrozen'
             AND json_extract(payload, '$.spec.mission.name') = ? ORDER BY seq LIMIT 1"""
-        [row] = await self._rows(query, run_id, mission)
+        [row] = await self.rows(query, run_id, mission)
         frozen: SpecFrozen = decode(*row)
         return frozen
 
     async def blob(self, run_id: str, digest: str) -> bytes:
         query = "SELECT content FROM blobs WHERE run = ? AND digest = ?"
-        [(content,)] = await self._rows(query, run_id, digest)
+        [(content,)] = await self.rows(query, run_id, digest)
         return bytes(content)
 
     async def remove(self, run_id: str) -> None:
@@ -240,11 +240,11 @@ class Journal:
         from gonogo.journal.codec import decode
 
         query = "SELECT id, type, payload FROM commands WHERE run = ? AND outcome IS NULL"
-        rows = sorted(await self._rows(query, run_id))
+        rows = sorted(await self.rows(query, run_id))
         return [(number, decode(name, payload)) for number, name, payload in rows]
 
     async def outcome(self, command_id: int) -> str | None:
-        [(outcome,)] = await self._rows("SELECT outcome FROM commands WHERE id = ?", command_id)
+        [(outcome,)] = await self.rows("SELECT outcome FROM commands WHERE id = ?", command_id)
         return None if outcome is None else str(outcome)
 
 

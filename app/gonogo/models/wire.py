@@ -19,7 +19,7 @@ class Request:
     system: str
     tools: Sequence[ToolSchema]
     messages: Sequence[Message]
-    """Every tool call is followed by its result, though not always in the order of the calls."""
+    """Every tool call is followed by its result."""
     max_output_tokens: int
     effort: Effort | None = None
 

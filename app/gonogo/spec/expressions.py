@@ -51,10 +51,19 @@ def holds(expression: str, scope: Json) -> bool:
 def well_formed(expression: str) -> str:
     import jmespath
 
+    def negates_too_little(node: Any) -> bool:
+        children = [child for child in node["children"] if isinstance(child, dict)]
+        is_step = node["type"] in ("subexpression", "projection", "filter_projection", "flatten")
+        return (is_step and children[0]["type"] == "not_expression") or any(
+            map(negates_too_little, children)
+        )
+
     try:
-        jmespath.compile(expression.strip())
+        is_trap = negates_too_little(jmespath.compile(expression.strip()).parsed)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"`{expression.strip()}` is not JMESPath: {error}") from None
+    if is_trap:
+        raise ValueError(f"in `{expression.strip()}`, !a.b would mean (!a).b. Write !(a.b).")
     return expression
 
 

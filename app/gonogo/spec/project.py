@@ -13,7 +13,7 @@ from gonogo.spec.source import read_text
 _PYTEST_SIGNS = ("pytest.ini", "conftest.py", "test_*.py", "test*/test_*.py", "test*/*/test_*.py")
 # Tried last, since the first would also take backend/tests for a suite of the whole project.
 _PACKAGED_TESTS = ("*/tests/test_*.py", "src/*/tests/test_*.py", "test*/*_test.py")
-_RUNNERS = {"Cargo.toml": "cargo test --offline", "go.mod": "go test ./..."}
+_RUNNERS = {"Cargo.toml": "cargo test --offline --no-fail-fast", "go.mod": "go test ./..."}
 
 
 def _stays_inside(path: Path, project: Path) -> bool:
@@ -54,27 +54,28 @@ def skills(places: Places) -> tuple[Skill, ...]:
 
 def find_test_command(project: Path) -> str | None:
     """One command for every suite at the top or one folder down. It fails if any does."""
-    commands = _suites(project, ".")
-    runners = {command.split()[-2] for command in commands}
+    at_top = _suites(project, ".")
+    commands = list(at_top.values())
     for name in ("backend", "server", "api", "frontend", "client", "web", "ui"):
-        nested = _suites(project / name, "..") if (project / name).is_dir() else []
-        commands += [f"(cd {name} && {c})" for c in nested if c.split()[-2] not in runners]
-    commands = commands or _suites(project, ".", _PACKAGED_TESTS)
+        nested = _suites(project / name, "..") if (project / name).is_dir() else {}
+        commands += [
+            f"(cd {name} && {each})" for kind, each in nested.items() if kind not in at_top
+        ]
     if len(commands) < 2:
         return commands[0] if commands else None
     return "failed=0; " + "".join(f"{c} || failed=1; " for c in commands) + "exit $failed"
 
 
 def _suites(folder: Path, project: str, signs: tuple[str, ...] = _PYTEST_SIGNS) -> list[str]:
-    commands = [command for name, command in _RUNNERS.items() if (folder / name).is_file()]
+    commands = {name: command for name, command in _RUNNERS.items() if (folder / name).is_file()}
     if any(next(folder.glob(sign), None) for sign in signs):
         homes = (
             f"{base}/{name}/bin/python" for base in (".", project) for name in (".venv", "venv")
         )
         python = next((home for home in homes if os.access(folder / home, os.X_OK)), "python3")
-        commands.append(f"{python.removeprefix('./')} -m pytest -q")
+        commands["pytest"] = f"{python.removeprefix('./')} -m pytest -q"
     if "no test specified" not in (script := _npm_test_script(folder)) and script:
-        commands.append("CI=true npm test")
+        commands["npm"] = "CI=true npm test"
     return commands
 
 

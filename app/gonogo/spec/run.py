@@ -51,6 +51,7 @@ class Inheritance(Frozen):
     request: str
     handoffs: dict[str, Handoff]
     claims: tuple[CheckedClaim, ...] = ()
+    outcome: str = "succeeded"
     files: Strings = ()
     """What it wrote in the project itself, which its branch does not hold."""
     base_commit: str | None = None

@@ -45,7 +45,9 @@ def _is_schema(shape: Json) -> bool:
     if _SCHEMA_KEYS & shape.keys():
         return True
     kinds = shape.get("type")
-    if not all(kind in (*_TYPES, "null") for kind in (kinds if isinstance(kinds, list) else [kinds])):
+    if not all(
+        kind in (*_TYPES, "null") for kind in (kinds if isinstance(kinds, list) else [kinds])
+    ):
         return False
     # `{type: string, title: string}` is shorthand with a field that is called "type".
     others = {key: value for key, value in shape.items() if key != "type"}

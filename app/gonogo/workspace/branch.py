@@ -50,9 +50,11 @@ def _check_repository(project: Path, settings: WorktreeSettings) -> None:
     try:
         Repository.around(git)
     except GitFailed as failure:
+        is_absent = not any((folder / ".git").exists() for folder in (project, *project.parents))
+        advice = "Run `git init` here; no commit is needed." if is_absent else "git says why:"
         raise BadInput(
             "This mission uses git worktrees, and this folder is not in a git repository that it "
-            f"can use. Run `git init` here; no commit is needed.\n{failure}",
+            f"can use. {advice}\n{failure}",
             project,
         ) from failure
     if settings.base and not _is_current(git, settings.base) and not git.commit_of(settings.base):
