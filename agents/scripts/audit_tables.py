@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from handoffs import Json, counted, field, listed, rows
-from markup import blocks, bullets, code, shortened, table, text, titled
+from markup import blocks, bullets, code, fenced, shortened, table, text, titled
 
 WORK = {
     "T0": "Framing",
@@ -32,6 +32,9 @@ class Audit:
         self.claims = sorted(run["claims"], key=lambda claim: int(claim["id"][1:]))
         self.folder = f"docs/audit/{run['run']['id']}"
         self._rulings = {text(row.get("claim")).strip("[]"): row for row in self.rows("T9.rulings")}
+        sources = (each["source"] for c in self.claims for each in c["claim"]["evidence"])
+        scripts = dict.fromkeys(each for each in sources if "\n" in each.strip())
+        self._scripts = {script: f"Script {n}" for n, script in enumerate(scripts, start=1)}
 
     def task(self, name: str) -> Json:
         task: Json = self.run["tasks"].get(name, {"status": "pending", "summary": ""})
@@ -67,12 +70,16 @@ class Audit:
             "the validator raised no objection. It does not prove that the claim follows."
         )
         heads = ("Id", "Claim", "Evidence", "Confidence", "Standing", "Caveats")
-        return blocks(f"{self.tally()} {key}", table(heads, map(self._matrix_row, self.claims)))
+        return blocks(
+            f"{self.tally()} {key}",
+            table(heads, map(self._matrix_row, self.claims)),
+            *(titled(f"**{name}**", fenced(script)) for script, name in self._scripts.items()),
+        )
 
     def _matrix_row(self, checked: Json) -> list[str]:
         claim, ruling = checked["claim"], self._rulings.get(checked["id"], {})
         evidence = (
-            f"{code(shortened(each['source'], 120))} {_quoted(each['quote'])}".strip()
+            f"{self._scripts.get(each['source']) or code(each['source'])} {_quoted(each['quote'])}"
             for each in claim["evidence"]
         )
         verify_by = ruling.get("verify_by") or claim["verify_by"]

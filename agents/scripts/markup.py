@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _CODE_SPAN = r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)"
 _ACTIVE = re.compile(rf"{_CODE_SPAN}|(?P<plain>[<\\`]|(?<=\])\(|^[#>])")
 
 
 def _one_line(value: object) -> str:
-    return " ".join(re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", " ", str(value or "")).split())
+    return " ".join(_CONTROL.sub(" ", str(value or "")).split())
 
 
 def text(value: object) -> str:
@@ -21,6 +22,11 @@ def code(value: object) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     pad = " " * (len(fence) > 1)
     return f"{fence}{pad}{line}{pad}{fence}" if line else ""
+
+
+def fenced(source: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", source)), default=0))
+    return "\n".join([fence, _CONTROL.sub(" ", source.strip()), fence])
 
 
 def shortened(value: object, limit: int) -> str:

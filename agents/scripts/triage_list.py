@@ -32,6 +32,9 @@ UNSETTLED_SEVERITY, FLAKY_SEVERITY = 65, 30
 def write_list(run: Json) -> Json:
     tasks = run["tasks"]
     entries, passes = entries_of(run), passes_of(run)
+    steps = _steps(tasks["order"], entries)
+    place = {name: index for index, step in enumerate(steps) for name in step["covers"]}
+    entries.sort(key=lambda entry: place.get(entry.verdict.get("id"), len(steps)))
     flaky = [each for each in tasks["tests"]["output"]["failures"] if each["test"] in passes]
     records = [_record(each, e.standing, _owner(e), e) for e in entries for each in e.failures]
     records += [_record(each, "flaky", owner_of(each["file"]), None) for each in flaky]
@@ -39,11 +42,15 @@ def write_list(run: Json) -> Json:
     headline = " · ".join(f"{SECTIONS[s][0]}: {counts[s]}" for s in SECTIONS if counts[s])
     bodies = {s: blocks(*(_entry(e) for e in entries if e.standing == s)) for s in SECTIONS}
     bodies["flaky"] = _flaky(flaky, passes)
-    overview = blocks(f"{tasks['tests']['summary']} {tasks['rerun']['summary']}", f"**{headline}**")
+    overview = blocks(
+        f"{text(tasks['tests']['summary'])} {text(tasks['rerun']['summary'])}",
+        f"**{headline}**",
+        text(tasks["order"]["summary"]) if steps else "",
+    )
     report = blocks(
         "# Test triage",
         overview,
-        titled("## Where to start", _order(tasks["order"], entries)),
+        titled("## Where to start", _numbered(steps)),
         *(titled(f"## {head}\n\n{about}", bodies[s]) for s, (head, about) in SECTIONS.items()),
     )
     path = Path("docs/triage", f"{run['run']['id']}.md")
@@ -114,15 +121,21 @@ def _flaky(failures: list[Json], passes: dict[str, int]) -> str:
     return table(("Test", "Failed with", "Reruns passed", "Owner"), body)
 
 
-def _order(synthesis: Json, entries: list[Entry]) -> str:
+def _steps(synthesis: Json, entries: list[Entry]) -> list[Json]:
     """A step that covers anything which did not survive is left out."""
     upheld = [entry.verdict["id"] for entry in entries if entry.is_upheld]
-    steps = [
-        f"{text(step.get('title'))} ({', '.join(covers)}): {text(step.get('why'))}"
+    return [
+        step
         for step in rows(synthesis, "steps")
         if (covers := listed(step.get("covers"))) and all(name in upheld for name in covers)
     ]
-    return "\n".join(f"{number}. {step}" for number, step in enumerate(steps, start=1))
+
+
+def _numbered(steps: list[Json]) -> str:
+    return "\n".join(
+        f"{n}. {text(step.get('title'))} ({', '.join(step['covers'])}): {text(step.get('why'))}"
+        for n, step in enumerate(steps, start=1)
+    )
 
 
 def _finding(entry: Entry) -> Json:

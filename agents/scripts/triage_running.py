@@ -39,8 +39,9 @@ def tests(run: Json, command: str) -> Json:
         origin = f"The tests were run with `{command}`."
         if ran.exit_code != 0 and not results.failures:
             raise Blocked(f"`{command}` {ran.ending}.\n\n{ran.log[-MAX_LOG_CHARS:]}\n{HOW}")
-        if "pytest" in command and ran.exit_code not in (0, 1):
-            notes.append("pytest did not finish, so some tests may not have run.")
+        was_cut = "pytest" in command and ran.exit_code not in (0, 1)
+        if was_cut or ran.exit_code is None or "! stopping after " in ran.log:
+            notes.append("The runner stopped early, so some tests may not have run.")
         if "pytest" in command and re.search(r"\b(npm|cargo|go) test\b", command):
             notes.append("Only pytest's results were read, and not the other runner's.")
     if not results.failures and not results.passed:
@@ -71,7 +72,8 @@ def rerun(run: Json, command: str) -> Json:
             results, _ = _run(run, command)
         passes.update(failing & results.passed)
         seen |= failing & {*results.passed, *results.failures}
-    summary = f"In {counted(run['params']['reruns'], 'rerun')}, {len(passes)} passed at least once."
+    reruns = counted(run["params"]["reruns"], "rerun")
+    summary = f"{len(passes) or 'None'} of the failures passed in {reruns}."
     if unseen := len(failing - seen):
         summary += f" {unseen} could not be run again."
     return {"summary": summary, "output": {"passes": passes}}
@@ -107,13 +109,19 @@ def _run(
         lines = [
             f"export JUNIT={shlex.quote(str(report))}",
             f'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS "{shlex.quote(shlex.join(options))}',
-            re.sub(r"-m +unittest\b", lambda _: runner, command),
+            _to_the_end(re.sub(r"-m +unittest\b", lambda _: runner, command)),
         ]
         # A report left from an earlier run must not pass for this one's.
         before = stamps()
         ran = run_tests.run("\n".join(lines))
         fresh = sorted(path for path, _ in stamps() - before)
         return junit.read(fresh or filter(Path.exists, [report])), ran
+
+
+def _to_the_end(command: str) -> str:
+    """On pytest's command line, a limit on failures beats the environment's "no limit"."""
+    limit = r"(\bpytest\b[^;&|\n]*?) (?:-x|--exitfirst|--maxfail[= ]\d+)(?![\w-])"
+    return re.sub(limit, r"\1", command)
 
 
 def _selecting(names: Collection[str], cache: Path) -> list[str]:
