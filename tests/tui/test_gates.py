@@ -176,6 +176,20 @@ async def test_field_fault_12_a_key_pressed_before_a_gate_showed_cannot_answer_i
         assert gate.status == "pending"
 
 
+async def test_field_fault_12_a_gate_that_opened_behind_a_dialog_is_not_yet_armed(staged, screen):
+    run = working(staged)
+    async with screen(run) as user:
+        gates = user.app.screen.gates
+        await user.press("?")
+        gate = run.gate("one")
+        await user.until(lambda: gates.gate)
+        await user.pilot.pause()
+        assert not gates.is_armed_at(time.monotonic() + 60)
+        await user.press("escape", "y")
+        await user.sees("only just opened")
+        assert gate.status == "pending"
+
+
 async def test_field_fault_12_typing_never_answers_a_gate(staged, screen):
     run = working(staged)
     async with screen(run) as user:

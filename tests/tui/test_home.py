@@ -34,7 +34,7 @@ async def test_a_request_a_mission_and_a_budget_start_one_run(staged, screen, ac
 
 async def test_a_missions_params_are_offered_and_passed_on(screen, actions):
     async with screen() as user:
-        await user.sees("deliver")
+        await user.sees("Forecast")
         await user.press("tab", "right")
         await user.sees("mode=quick|deep corpus=")
         await user.press("tab", "tab", *'mode=quick corpus="my')

@@ -1,3 +1,4 @@
+import copy
 import sqlite3
 from contextlib import closing
 from decimal import Decimal
@@ -64,11 +65,13 @@ MOVES += ["tell", "cancel"]
     st.lists(st.tuples(st.sampled_from(MOVES), st.integers(0, 11)), min_size=8, max_size=30),
     st.data(),
 )
-@settings(deadline=None, max_examples=50)
+@settings(deadline=None, max_examples=30)
 def test_replay_to_any_event_equals_the_live_fold_there(moves, data):
     run = Stage(NoJournal(), spec_of(Path("/p"), TASKS))
+    had, run.state.started_at = {}, run.recorder._batch.events[0][2]
     for move in moves:
         act(run, *move)
+        had[run.state.seq] = copy.deepcopy(run.state)
     stored = run.recorder._batch.events
     records = [ev.Record(seq, at, decode(name, payload)) for _, seq, at, name, payload in stored]
     with patch.multiple(feed, _CHECKPOINT_EVENTS=7, _EVENTS_PER_TASK=0):
@@ -78,6 +81,9 @@ def test_replay_to_any_event_equals_the_live_fold_there(moves, data):
             live = Feed(feed.fold("r1", records[:1]))
             live._apply(records[1:position])
             assert replay.state == live.state
+        for position in data.draw(st.permutations(list(had))):
+            replay.seek(position)
+            assert replay.state == had[position]
 
 
 def eventful(staged):

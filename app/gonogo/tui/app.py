@@ -27,6 +27,7 @@ from gonogo.tui.themes import DARK, LIGHT, wants_no_color
 if TYPE_CHECKING:
     from gonogo.spec.run import Launch
 
+_FRAME_SENT_S = 0.02
 _PUSH_TITLE, _POP_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 
 
@@ -78,7 +79,7 @@ class Cockpit(App[str | None]):
         self.theme_changed_signal.subscribe(self, self._save_theme)
         if self.run_id or self._launch:
             await self.push_screen(Opening())
-            self.call_after_refresh(self.run_worker, self._open_first)
+            self.after_paint(lambda: self.attempt(self._open_first))
         else:
             await self.action_home()
 
@@ -109,7 +110,7 @@ class Cockpit(App[str | None]):
     async def action_home(self, launch: "Launch | None" = None) -> None:
         from gonogo.tui.home.screen import Home
 
-        await self._show(Home(launch))
+        await self._show(Home(self.places.project, launch))
         gc.unfreeze()
 
     async def start(self, launch: "Launch") -> None:
@@ -131,6 +132,10 @@ class Cockpit(App[str | None]):
             feed = await Live.open(self.journal, run_id, is_new=is_new)
             await self._show(LiveScreen(feed, gate))
         self.run_id = run_id
+
+    def after_paint(self, callback: Callable[[], object]) -> None:
+        """For slow imports. After a refresh, the writing thread has yet to send the frame."""
+        self.screen.call_after_refresh(self.screen.set_timer, _FRAME_SENT_S, callback)
 
     def attempt(self, work: Callable[[], Awaitable[object]], owner: DOMNode | None = None) -> None:
         """Do something in the background. With an `owner`, it stops when that goes."""

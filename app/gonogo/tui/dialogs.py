@@ -93,7 +93,8 @@ class Reader(ModalScreen[str | None]):
         arming_s: float = 0,
     ) -> None:
         """`source` is what `c` copies. Keys pressed within `arming_s` of opening do nothing."""
-        super().__init__(classes="small" if isinstance(body, str) else "large")
+        is_short = isinstance(body, str) and body.count("\n") < 12
+        super().__init__(classes="small" if is_short else "large")
         self._heading, self._answers, self._source = title, dict(answers), source
         self._document = Document((lambda w: prose(body, w)) if isinstance(body, str) else body)
         self._armed_at = time.monotonic() + arming_s if arming_s else 0

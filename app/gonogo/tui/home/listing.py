@@ -26,6 +26,7 @@ DEMOS = {
     "audit": "a team of specialists examines a project",
     "triage": "sort a red test suite into causes and fixes",
 }
+_MOST_RUNS = 200
 
 
 def _ago(moment: float) -> str:
@@ -53,25 +54,27 @@ def _matches(run: RunSummary, words: list[str]) -> bool:
 
 def listing(runs: list[RunSummary], sought: str, no_key: str | None, width: int) -> Page:
     page = Page()
-    if no_key and not sought:
-        page.add(heading("No model is set up", width))
-        page.entry("set-up", "", _offer("Set up", "look for API keys and local model servers"))
-        _add_demos(page)
-        page.add(BLANK, *prose(no_key, width, MUTED), BLANK)
     found = [run for run in runs if _matches(run, sought.lower().split())]
     if stuck := [run for run in found if run.gates or run.status in ("waiting", "interrupted")]:
         page.add(heading("Waiting for you", width))
         for run in stuck:
             _add_waiting(page, run, width)
         page.add(BLANK)
+    if no_key and not sought:
+        page.add(heading("No model is set up", width))
+        page.entry("set-up", "", _offer("Set up", "look for API keys and local model servers"))
+        _add_demos(page)
+        page.add(BLANK, *([] if runs else prose(no_key, width, MUTED)))
+    elif not runs:
+        page.add(heading("No runs yet", width, "a demo needs no key and costs nothing"))
+        _add_demos(page)
     if runs:
         note = f'{len(found)} of {len(runs)} match "{sought}"' if sought else str(len(runs))
         page.add(heading("Runs", width, note))
-        for run in found:
+        for run in found[:_MOST_RUNS]:
             page.entry("run", run.id, run_line(run, width))
-    elif not no_key:
-        page.add(heading("No runs yet", width, "a demo needs no key and costs nothing"))
-        _add_demos(page)
+        if len(found) > _MOST_RUNS:
+            page.add(line((f"{len(found) - _MOST_RUNS:,} older ones; / finds them", MUTED)))
     return page
 
 

@@ -45,9 +45,9 @@ class Home(Base):
         key("escape", "leave_field", "Leave the field, or clear the search"),
     ]
 
-    def __init__(self, launch: "Launch | None" = None) -> None:
+    def __init__(self, project: Path, launch: "Launch | None" = None) -> None:
         super().__init__()
-        self.launcher = Launcher(launch)
+        self._project, self.launcher = launch.project if launch else project, Launcher(launch)
         self._runs: list[RunSummary] = []
         self._sought, self._is_starting = "", False
         self._readings = self._forecasts = 0
@@ -67,7 +67,7 @@ class Home(Base):
         self.set_focus(self.launcher.request)
         self.cockpit.entitle("gonogo")
         self.cockpit.attempt(self._read_runs, owner=self)
-        self.call_after_refresh(self.cockpit.attempt, self._look_around, owner=self)
+        self.cockpit.after_paint(lambda: self.cockpit.attempt(self._look_around, owner=self))
         self.set_interval(REFRESH_S, lambda: self.cockpit.attempt(self._read_runs, owner=self))
 
     async def _read_runs(self) -> None:
@@ -101,7 +101,7 @@ class Home(Base):
         going = sum(run.status == "running" for run in self._runs)
         news = [(f"◆ {counted(gates, 'gate')} waiting" if gates else "", f"bold {ASKS}")]
         right = joined([*news, f"● {going} running" if going else ""], "  ")
-        project = self.cockpit.places.project
+        project = self._project
         with suppress(ValueError):
             project = "~" / project.relative_to(Path.home())
         place = (f"  {project}", MUTED)
@@ -126,7 +126,7 @@ class Home(Base):
         number, placeholder = self._forecasts, ""
         try:
             forecast, budget_usd = await self.cockpit.actions.forecast(
-                self.launcher.wanted(self.cockpit.places.project)
+                self.launcher.wanted(self._project)
             )
         except Untrusted:
             text = line(("This project's files need your trust; starting shows them.", ASKS))
@@ -155,7 +155,7 @@ class Home(Base):
     def action_start(self) -> None:
         async def start() -> None:
             try:
-                await self.cockpit.start(self.launcher.wanted(self.cockpit.places.project))
+                await self.cockpit.start(self.launcher.wanted(self._project))
             finally:
                 self._is_starting = False
 

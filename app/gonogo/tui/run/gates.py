@@ -99,6 +99,11 @@ class GatePanel(Vertical):
     def is_armed_at(self, moment: float) -> bool:
         return self._visible_since is not None and moment >= self._visible_since + ARMING_S
 
+    def covered(self) -> None:
+        """Time behind a dialog does not count as time on screen."""
+        if not self.is_armed_at(time.monotonic()):
+            self._visible_since = None
+
     def next_in_queue(self) -> None:
         queue = [each.opened for each in self.feed.state.pending_gates]
         if self.gate in queue and len(queue) > 1:

@@ -43,14 +43,20 @@ class LiveScreen(Steering):
     def on_mount(self) -> None:
         self.cockpit.attempt(self._follow, owner=self)
 
+    def on_screen_suspend(self) -> None:
+        self.gates.covered()
+
     async def _follow(self) -> None:
         busy_until = 0.0
         while True:
-            if await self.catch_up():
+            began_s = time.thread_time()
+            if await self._catch_up():
                 busy_until = time.monotonic() + _BUSY_FOR_S
-            await asyncio.sleep(BUSY_POLL_S if time.monotonic() < busy_until else IDLE_POLL_S)
+            pause_s = BUSY_POLL_S if time.monotonic() < busy_until else IDLE_POLL_S
+            # However large the run, most of the time is left for keys.
+            await asyncio.sleep(min(max(pause_s, 3 * (time.thread_time() - began_s)), 1))
 
-    async def catch_up(self) -> bool:
+    async def _catch_up(self) -> bool:
         has_news = await self.feed.poll()
         if self.is_attached:
             self._announce()

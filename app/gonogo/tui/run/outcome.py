@@ -51,7 +51,7 @@ def result_page(feed: Feed, width: int, report: str | None, *, unfolded: bool) -
     if request := state.spec.launch.request:
         page.add(*hanging(("› ", MUTED), prose(request, width - 2, MUTED)))
     if (task := results.result_task(state)) and task.handoff:
-        title = "Result" if state.has_ended else "Latest handoff"
+        title = "Result" if state.has_ended else "So far"
         handoff = task.handoff.model_copy(update={"findings": ()})
         text = handoff.summary if report else results.handoff_markdown(handoff)
         page.add(BLANK, heading(title, width, task.id), *_document(text, width))

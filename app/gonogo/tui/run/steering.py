@@ -47,14 +47,13 @@ class Steering(Inspecting):
             self.notify(f"Refused: {refusal}.", severity="warning")
         elif moves:
             await self._resume()
-        await self.catch_up()
+        await self.feed.poll()
+        if self.is_attached:
+            self.redraw()
 
     async def _resume(self, *, retry: bool = False) -> None:
         await self.cockpit.actions.resume(self.state.id, retry=retry)
         self.feed.expect_engine()
-
-    async def catch_up(self) -> bool:
-        raise NotImplementedError
 
     async def _confirm(self, command: Command, title: str, text: str, *, moves: bool) -> None:
         if self.allows(command):
