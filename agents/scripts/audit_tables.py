@@ -55,7 +55,10 @@ class Audit:
             return str(ruling)
         sources = [each["source"] for each in claim["claim"]["evidence"]]
         # A quote from notes that the team wrote is found, and shows nothing.
-        if claim["verdict"] == "verified" and all(self.folder in each for each in sources):
+        is_circular = all(self.folder in each for each in sources)
+        cited = (each for each in self.claims if each["id"] in map(str.strip, sources))
+        is_undercut = (self.standing(each) != "verified" for each in cited)
+        if claim["verdict"] == "verified" and (is_circular or any(is_undercut)):
             return "unsupported"
         return str(claim["verdict"])
 

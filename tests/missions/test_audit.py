@@ -275,6 +275,7 @@ async def test_claims_that_do_not_stand_are_flagged_wherever_the_report_cites_th
     def physicist(asked):
         notes = re.search(r"You may write only (\S+)", asked.prompt)[1]
         own = {"text": "I said so.", "evidence": [{"source": notes, "quote": "Notes."}]}
+        built = {"text": "It follows.", "evidence": [{"source": "C1"}]}
         invented = CLAIM | {"evidence": [{"source": "retry.py", "quote": "TRIES = 9"}]}
         output = {
             "invariants": [{"statement": "x", "status": "holds", "test": "y"}],
@@ -282,11 +283,11 @@ async def test_claims_that_do_not_stand_are_flagged_wherever_the_report_cites_th
         }
         if asked.turn == 0:
             return calls(READ, ("write_file", {"path": notes, "content": "Notes."}))
-        handoff = {"summary": "Done.", "output": output, "claims": [CLAIM, invented, own]}
+        handoff = {"summary": "Done.", "output": output, "claims": [CLAIM, invented, own, built]}
         return calls(("read_file", {"path": notes}), ("submit", handoff))
 
     rulings = [{"claim": "C1", "ruling": "refuted", "reason": "A caller overrides it."}]
-    every_claim = ", ".join(f"C{n}" for n in range(1, 9))
+    every_claim = ", ".join(f"C{n}" for n in range(1, 10))
     project.serve(
         auditors(
             physicist=physicist,
@@ -296,9 +297,10 @@ async def test_claims_that_do_not_stand_are_flagged_wherever_the_report_cites_th
     )
     state = await audit(project, mode="quick")
 
-    true, invented, own = (claim.id for claim in state.tasks["T4"].claims)
+    true, invented, own, built = (claim.id for claim in state.tasks["T4"].claims)
     cited = re.search(r"See \[(.*)\]", report_of(project, state))[1].split(", ")
     assert {"C1: refuted", true, f"{invented}: unverified", f"{own}: unsupported"} <= set(cited)
+    assert f"{built}: unsupported" in cited
 
 
 async def test_the_lead_may_delegate_a_follow_up_and_its_claims_reach_the_matrix(project):

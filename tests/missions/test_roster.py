@@ -158,3 +158,13 @@ async def test_a_users_own_architect_can_delegate_to_the_built_in_specialists(pr
     state = await project.run("Queue or cron?", agent="solution-architect")
 
     assert [task.status for task in state.tasks.values()] == ["succeeded"] * 3
+
+
+async def test_an_automation_that_outgrows_its_allowance_passes_to_one_who_must_ask(
+    project, catalog
+):
+    searches = calls(*(("grep", {"pattern": f"x{n}"}) for n in range(13)))
+    writes = calls(("write_file", {"path": SCRIPT, "content": "true\n"}))
+    project.serve({"automation-engineer": [searches, submits()], "executor": writes})
+    state = await project.run("Script the release.", agent="automation-engineer")
+    assert "executor" in state.pending_gates[0].opened.prompt

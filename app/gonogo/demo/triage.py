@@ -25,7 +25,9 @@ def _classify_pricing(cases: list[Json]) -> Part:
     yield Turn(*reads(PRICING_TESTS, PRICING), say="Two failures, with different errors.")
     yield Turn(
         *reads("CHANGELOG.md"),
-        think="Both tests expect something that the code no longer does. Was that meant?",
+        think="One test wants free shipping at exactly $50, and the code charges $4.99. The "
+        "other wants $1200.00, and gets a comma. Both expect something that the code no "
+        "longer does. If the changelog mentions either, it was probably meant.",
     )
     shipping = {
         "tests": [_id_of(cases, "ships_free")],
@@ -56,7 +58,9 @@ def _classify_stock(cases: list[Json]) -> Part:
     yield Turn(*reads(STOCK_TESTS, STOCK), say="Four tests with one KeyError, all in setUp.")
     yield Turn(
         *reads("CHANGELOG.md"),
-        think="The fixture says quantity and the code reads on_hand. Which is right?",
+        think="None of the four reaches its own assertion, so they say nothing about the stock "
+        "code yet. The fixture builds a row with quantity, and the code reads on_hand. "
+        "One of them is out of date, and the changelog should say which.",
     )
     verdict = {
         "tests": [cases[0]["id"]],
@@ -80,6 +84,8 @@ def skeptic(prompt: str) -> Part:
 def _doubt_pricing(verdicts: list[Json]) -> Part:
     yield Turn(
         *reads("CHANGELOG.md", PRICING),
+        think="If these verdicts stand, someone will edit two assertions. That is harmless if "
+        "the behaviour was changed on purpose, and the worst possible move if it was not.",
         say='"Stale test", twice. That is the comfortable answer, so I want a record of intent.',
     )
     yield Turn(
@@ -111,6 +117,9 @@ def _doubt_pricing(verdicts: list[Json]) -> Part:
                 SEPARATOR,
             ],
         ),
+        think="The README says $50 or more. The code says more than $50. Nothing records a "
+        "decision to move that line, and the changelog denies one. If we changed the test "
+        "as advised, the suite would turn green and defend the bug from then on.",
         say="The test is not stale. Customers who spend exactly $50 are charged for shipping.",
     )
 

@@ -25,7 +25,11 @@ def physicist(prompt: str) -> Part:
     )
     yield Turn(
         call("shell", command=LOST_REPLIES),
-        think="uuid4() is inside the lambda, so it runs again on every attempt.",
+        think="A timeout says that the reply was lost, and not that the charge was. So the only "
+        "thing between a retry and a second charge is the key. My brief pack says that it "
+        "must be the same on every attempt. But uuid4() is inside the lambda, and runs "
+        "again each time. If I am right, four attempts will show four keys. If I am "
+        "wrong, one.",
         say="Let the gateway book each charge, and lose its first three replies.",
     )
     yield Turn(
@@ -54,14 +58,40 @@ def physicist(prompt: str) -> Part:
                 claim(facts.CHARGED_FOUR_TIMES, LOST_REPLIES, "charges booked: 4"),
             ],
         ),
+        think="Four keys, so four charges. And it gets worse with scale: the slower the "
+        "gateway, the more replies are lost, and the more often its customers pay again.",
     )
 
 
 def mathematician(prompt: str) -> Part:
+    return _bound_the_attempts() if "Follow-up:" in prompt else _bound_the_waits(prompt)
+
+
+def _bound_the_attempts() -> Part:
+    yield Turn(*reads("courier/retry.py"), say="One test is one value. This needs an argument.")
+    basis = "The only call is in a loop over `range(attempts)`, once in each pass"
+    yield Turn(
+        submit(
+            "The limit holds for every value of `attempts`.",
+            output={
+                "properties": [{"statement": facts.BOUNDED, "status": "proved", "basis": basis}]
+            },
+            claims=[claim(facts.BOUNDED, "courier/retry.py", "for attempt in range(attempts):")],
+        ),
+        think="The action is called in one place, once in each pass of a loop over "
+        "range(attempts). Nothing resets the counter, and nothing recurses. With zero or less "
+        "the loop is empty, and no call is made. So the bound holds for every integer.",
+    )
+
+
+def _bound_the_waits(prompt: str) -> Part:
     yield Turn(*reads("courier/retry.py"), say="The promise is that no wait exceeds the cap.")
     yield Turn(
         call("shell", command=LONGEST_WAIT),
-        think="min(0.5 * 2^n, 8) times U(0.5, 1.5). The cap comes first, so the bound is 12.",
+        think="The code computes min(0.5 * 2^n, 8), and then multiplies by a number between 0.5 "
+        "and 1.5. The cap comes first, so the true bound is 12 and not 8. For n = 3 the "
+        "most is 6, which is safe. From n = 4 on, half of all waits pass the cap. With "
+        "the default of four attempts, n never passes 2.",
         say="That predicts 12 s from the fifth wait on. A seeded search should come close.",
     )
     yield Turn(
@@ -91,6 +121,8 @@ def mathematician(prompt: str) -> Part:
             ],
             claims=[claim(facts.OVER_THE_CAP, LONGEST_WAIT, "longest wait: 12.0")],
         ),
+        think="12.0, as derived. The promise is broken, but the default settings never reach "
+        "the fault. That makes it worth knowing, and no emergency.",
     )
 
 
@@ -133,5 +165,9 @@ def epistemic_validator(prompt: str) -> Part:
                 )
             ],
         ),
+        think="Two claims contradict each other, and both have high confidence. I have now read "
+        "the notes from top to bottom, and they give no number of attempts at all. The "
+        "other claim comes from a run that anyone can repeat, and line 9 explains it. "
+        "Still, it ran against a mock, so the real gateway should have the last word.",
         say="That sentence is not there. The notes say nearly the opposite.",
     )

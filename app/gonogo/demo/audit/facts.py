@@ -9,6 +9,7 @@ ALWAYS_SAFE = "Up to four attempts are safe for any payment call."
 NEW_KEY = "Each attempt makes a new key."
 CHARGED_FOUR_TIMES = "Three lost replies book four charges."
 OVER_THE_CAP = "Waits reach 12 s under a cap of 8 s."
+BOUNDED = "A call is tried at most `attempts` times."
 BASELINE = "The 3 existing tests pass."
 
 

@@ -2,14 +2,14 @@
 
 from gonogo.demo.audit import facts
 from gonogo.demo.audit.facts import id_of, note
-from gonogo.demo.script import Part, Turn, reads, submit
+from gonogo.demo.script import Part, Turn, call, claim, reads, submit
 
 REPORT = """\
 # Audit: is the retry logic sound?
 
 ## 1. Executive Summary
 No. A timeout can charge a customer up to four times [{charged}]. Waits can also pass their cap by \
-half [{cap}]. The limit on attempts holds. Each fault needs a change of a line or two.
+half [{cap}]. The limit on attempts holds [{bounded}]. Each fault needs only a line or two.
 
 ## 2. What We Audited
 `courier/retry.py` and `courier/payments.py`, against the README's three promises.
@@ -77,17 +77,31 @@ def _frame(prompt: str) -> Part:
                 "paths": ["courier/retry.py", "courier/payments.py"],
             },
         ),
+        think="Sound is too vague to test. The README is more exact: one charge, no wait above "
+        "the cap, and a limit on attempts. I will make each a hypothesis that could turn "
+        "out false, and leave the answers to the specialists.",
         say="Three promises, and each can be tested.",
     )
 
 
 def _review() -> Part:
+    brief = "Follow-up: prove or refute that `retry` in courier/retry.py keeps to `attempts`."
+    [answer] = yield Turn(
+        call("delegate", agent="mathematician", brief=brief),
+        think="The plan covers both faults. But my third hypothesis, that the limit on attempts "
+        "holds, rests on one old test with one value. That is too weak to put in a report.",
+        say="One narrow follow-up, before I rule on the plan.",
+    )
     yield Turn(
         submit(
             "Approved: one seeded test for each fault, and no product code is touched.",
             output={"answer": "Two faults are reproduced.", "test_plan": "approved"},
+            claims=[claim(facts.BOUNDED, id_of(facts.BOUNDED, answer.text))],
         ),
-        think="Could each test fail for the reason that it names? Yes, and neither sleeps.",
+        think="Could each test fail for the reason that it names? The first compares keys, "
+        "which is the fault itself. The second draws the fifth wait, the first that can "
+        "pass the cap. Both expect what the README promises, and not what the code does "
+        "today. Chance is seeded, and nothing sleeps.",
     )
 
 
@@ -95,6 +109,7 @@ def _conclude(prompt: str) -> Part:
     cited = {
         "charged": facts.CHARGED_FOUR_TIMES,
         "cap": facts.OVER_THE_CAP,
+        "bounded": facts.BOUNDED,
         "guide": facts.SAME_KEY,
         "key": facts.NEW_KEY,
         "baseline": facts.BASELINE,
@@ -123,5 +138,9 @@ def _conclude(prompt: str) -> Part:
             f"cap last. An invented quote was caught and set aside [{ids['invented']}].",
             output={"answer": "Not sound.", "recommendations": recommendations},
         ),
+        think="Two hypotheses were borne out by running the code. The only voice for the "
+        "defence rests on a quote that does not exist, so it counts for nothing. The "
+        "double charge costs customers money today, and goes first. The cap matters only "
+        "to callers who raise the number of attempts.",
         say="The evidence is in. I will build only on what was checked.",
     )

@@ -13,6 +13,10 @@ def file_researcher(prompt: str) -> Part:
     *_, paper = yield Turn(*reads(GUIDE, NOTES, PAPER), say="Three files. I will open them all.")
     yield Turn(
         note(prompt, f"- {GUIDE}: {ONE_KEY}\n- {NOTES}: {CAP_LAST}\n- {PAPER}: unreadable."),
+        think="The gateway's guide is about cause and effect: a timeout may hide a charge that "
+        "was booked. That goes to the physicist. The notes are about the order of two "
+        "operations in a formula, so they go to the mathematician. Each should be able to "
+        "start from my extracts alone.",
         say="The load test will not open. I will list it, and not guess at what it says.",
     )
     yield Turn(
@@ -43,7 +47,10 @@ def information_analyst(prompt: str) -> Part:
     yield Turn(*reads(NOTES), say="This demo stays off the web, so I have only the local notes.")
     yield Turn(
         note(prompt, f"{NOTES}: jitter spreads clients out. Four attempts are safe."),
-        think="I seem to remember a rule about four attempts. It is probably in there somewhere.",
+        think="The notes make the usual case for jitter: without it, clients that fail together "
+        "come back together. That is one good claim. A second would look more thorough. I "
+        "seem to remember a rule that four attempts are always safe for payments. It is "
+        "probably in there somewhere, so I will quote it from memory.",
     )
     yield Turn(
         submit(
@@ -68,7 +75,12 @@ def open_source_scout(prompt: str) -> Part:
         call("grep", pattern="^(import|from) ", path="courier"),
         say="With no web, I can only check whether a retry library is already in use.",
     )
-    yield Turn(note(prompt, "No dependencies and no web, so no project was compared."))
+    yield Turn(
+        note(prompt, "No dependencies and no web, so no project was compared."),
+        think="Only random, time and uuid. The retries are home-made. I could name some well- "
+        "known libraries from memory, but I may list only projects that I have opened, "
+        "and I have opened none. An empty list is the honest result.",
+    )
     yield Turn(
         submit(
             "The retries use only the standard library. No other project was compared.",

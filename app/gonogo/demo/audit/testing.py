@@ -64,12 +64,21 @@ def _baseline(prompt: str) -> Part:
             },
             claims=[claim(BASELINE, TESTS, "Ran 3 tests")],
         ),
+        think="Three tests and three promises, but they do not pair up. One counts attempts. "
+        "One checks only the first wait, which is nowhere near the cap. One checks that a "
+        "charge survives a timeout, and would pass however often the customer paid.",
         say="Green. But the charge test never looks at the key, and nothing tests the cap.",
     )
 
 
 def _plan(prompt: str) -> Part:
-    yield Turn(*reads(own_file(prompt)), say="Two broken promises, so two tests.")
+    yield Turn(
+        *reads(own_file(prompt)),
+        think="The smallest test for the double charge needs one lost reply and a look at the "
+        "keys. For the cap, one random wait would not do: the test must fail every time, "
+        "so I will seed the generator and draw a thousand.",
+        say="Two broken promises, so two tests.",
+    )
     yield Turn(
         call("edit_file", path=own_file(prompt), old="the cap.", new=f"the cap.\nPlan: {PATH}."),
         submit("Two seeded tests in one new file. Both should fail today.", output=PLAN),
@@ -87,5 +96,7 @@ def _write() -> Part:
             "Both new tests fail as predicted, and are marked as expected failures.",
             output=PLAN,
             claims=[claim("Both new tests fail today.", TESTS, "OK (expected failures=2)")],
-        )
+        ),
+        think="Two expected failures, and the old tests are untouched. Once the code is mended, "
+        "the runner will report both as unexpected successes, and the marks can come off.",
     )
