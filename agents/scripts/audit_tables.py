@@ -158,11 +158,12 @@ class Audit:
         return table(("File", "Status", "Note"), body)
 
     def findings(self) -> str:
+        refuted = (self.task("T9").get("output") or {}).get("refuted_findings", [])
         found = [(name, each) for name in WORK for each in self.task(name).get("findings", [])]
         body = (
             [str(each["severity"]), f"**{text(each['title'])}** {text(each['detail'])}", name]
             for name, each in sorted(found, key=lambda pair: -pair[1]["severity"])
-            if each["severity"] >= FOLDED_BELOW
+            if each["severity"] >= FOLDED_BELOW and each["title"] not in refuted
         )
         return table(("Severity", "Finding", "Task"), body)
 

@@ -28,8 +28,8 @@ def tests(run: Json, command: str) -> Json:
     if _only_reads(run):
         if not (files := _xml_files(run)):
             raise Blocked(
-                f"--param junit: there is no XML to read at {params['junit']}. If it is one file "
-                "outside the project, give its folder, or copy it into the project."
+                f"--param junit: there is no XML to read at {params['junit']}. Check the path; "
+                "outside the project it also needs your grant at launch."
             )
         results, origin = junit.read(files), f"The results were read from {params['junit']}."
     elif not command.strip():

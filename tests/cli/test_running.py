@@ -82,6 +82,17 @@ def test_fail_on_exits_4_at_a_grave_finding(project):
     project.cli("run", "-a", "w", "Go.", "--fail-on", "critical", expect=0)
 
 
+def test_a_finding_that_a_later_task_refuted_is_not_counted(project):
+    project.mission("""
+        withdrawn = "check.output"
+        task = [{id = "look", agent = "w"}, {id = "check", agent = "w", needs = ["look"]}]
+    """)
+    found = [{"title": "False alarm", "severity": 95}, {"title": "Real", "severity": 40}]
+    project.serve(in_order(submits(findings=found), submits(output=["False alarm"])))
+    shown = project.json("run", "-m", "m", "--fail-on", "high")
+    assert [finding["title"] for finding in shown["findings"]] == ["Real"]
+
+
 @pytest.mark.parametrize(
     ("mission", "said"),
     [

@@ -6,7 +6,7 @@ from gonogo.engine.last_request import last_request
 from gonogo.journal import events as ev
 from gonogo.models.connect import request_body
 from tests.support.project import agent_of, events
-from tests.support.provider import APIS, calls, in_order, in_turns, overflow, says, submits
+from tests.support.provider import APIS, calls, cut, in_order, in_turns, overflow, says, submits
 
 
 def reads(path="a.txt"):
@@ -56,6 +56,12 @@ async def test_plain_text_never_stands_in_for_a_declared_output(project):
     project.serve(says("n is 3"))
     state = await project.run(agent="w")
     assert state.status == "failed" and "never called submit" in state.reason
+
+
+async def test_a_model_that_rambles_until_it_is_cut_off_is_stopped(project):
+    project.agent("w")
+    provider = project.serve(lambda asked: cut(says("On and")) if asked.turn % 2 else says("on."))
+    assert (await project.run(agent="w")).status == "failed" and len(provider.requests) == 7
 
 
 async def test_a_handoff_of_the_wrong_shape_goes_back_with_the_reason(project):

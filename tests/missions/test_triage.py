@@ -241,10 +241,11 @@ async def test_a_junit_file_from_any_runner_is_read_and_owners_are_found(project
     assert "flakes were not looked for" in state.tasks["rerun"].handoff.summary
 
 
-async def test_a_folder_of_results_outside_the_project_is_read_once_granted(project, tmp_path):
+@pytest.mark.parametrize("given", ["from ci", "from ci/a.xml"])
+async def test_results_outside_the_project_are_read_once_granted(project, tmp_path, given):
     project.write(tmp_path / "from ci/a.xml", JUNIT)
     project.serve(triagers())
-    launch = {"params": {"junit": str(tmp_path / "from ci")}, "allow": ("shell",)}
+    launch = {"params": {"junit": str(tmp_path / given)}, "allow": ("shell",)}
     state = await project.decide(await project.run("", mission="triage", **launch))
     assert len(the_list(project, state)) == 2
 

@@ -93,8 +93,8 @@ def result_text(state: RunState) -> str:
     ]
     if lines:
         blocks.append("**Findings of the run**\n\n" + "\n".join(lines))
-    if gaps := [f"- {task.id} {task.status}: {task.reason}" for task in results.gaps(state)]:
-        blocks.append("**Not done**\n\n" + "\n".join(gaps))
+    if gaps := results.gaps(state):
+        blocks.append("**Not done**\n\n" + _gaps_text(gaps))
     if report := results.report_path(state):
         is_here = report in results.artifacts(state)
         blocks.append(
@@ -108,11 +108,18 @@ def result_text(state: RunState) -> str:
     return "\n\n".join([*blocks, *(note.text for note in state.notes)])
 
 
+def _gaps_text(gaps: list[TaskState]) -> str:
+    """Those that never started only followed from the rest, so they share a line."""
+    unstarted = {t.id: t for t in gaps if t.status == "cancelled" and not t.started_at}
+    lines = [f"- {t.id} {t.status}: {t.reason}" for t in gaps if t.id not in unstarted]
+    return "\n".join([*lines, *([f"- never started: {', '.join(unstarted)}"] if unstarted else [])])
+
+
 def status_line(state: RunState, status: ev.RunStatus) -> str:
     spent = f"{dollars(state.spent_usd)} of {dollars(state.budget_usd)}"
     if state.unconfirmed:
         spent += f", of which {dollars(state.unconfirmed_usd)} is unconfirmed"
     scripted = " The model was scripted, so no money moved." if state.spec.is_scripted else ""
-    said = one_line(state.reason, 600).rstrip(".")
+    said = one_line(state.reason, 200 if results.gaps(state) else 2000).rstrip(".")
     reason = f": {said}" if state.reason and status != "waiting" else ""
     return f"Run {state.id} {status}{reason}. Spent {spent}.{scripted}"

@@ -1,6 +1,7 @@
 """An agent's turns. Each step follows from the task's state alone, so a resume needs no other."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 from gonogo.engine import conversation
 from gonogo.engine.calls import USEFUL_OUTPUT_TOKENS, Call, NoReply
@@ -19,6 +20,7 @@ from gonogo.spec.handoff import Handoff
 FIRST_OUTPUT_CAP_TOKENS = 16_000
 CONTEXT_SHARE = 0.8
 MAX_REMINDERS = 3
+MAX_REPLIES_WITHOUT_A_CALL = 6
 
 REMINDER = "You called no tool. Go on with your tools, or end the task by calling `submit`."
 CUT = "Your reply was cut off at the output limit, so none of its calls ran. Take smaller steps."
@@ -178,6 +180,11 @@ async def _respond_to_plain_reply(job: Job, reply: Reply) -> None:
     task = job.task
     if reply.stop == "refusal":
         raise Stuck(f"the model refused: {reply.text or 'it gave no reason'}")
+    replies = (each for each in reversed(task.messages) if isinstance(each, Reply))
+    if len([*takewhile(lambda each: not each.calls, replies)]) > MAX_REPLIES_WITHOUT_A_CALL:
+        raise Stuck(
+            f"it made no call in {MAX_REPLIES_WITHOUT_A_CALL} replies, some of them cut off"
+        )
     if reply.stop == "cut":
         return job.live.emit(ev.Told(task.id, CUT, "cut"))
     texts = _plain_replies(job)

@@ -10,7 +10,7 @@ from gonogo.engine.redaction import scrubber
 from gonogo.engine.scope import Scope, wanted_grants
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
-from gonogo.journal.results import left_in_place
+from gonogo.journal.results import left_in_place, standing_handoffs
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
 from gonogo.models.resolve import Resolver, require_keys
@@ -205,7 +205,6 @@ def budget_of(spec: RunSpec) -> ev.BudgetSet:
 
 
 def inheritance(state: RunState) -> Inheritance:
-    tasks = (task for task in state.tasks.values() if not task.spec.for_each)
     earlier, base, head = state.spec.inherited, None, None
     if state.has_unapplied_changes:
         base, head = state.applied_commit or state.base_commit, state.head_commit
@@ -214,7 +213,7 @@ def inheritance(state: RunState) -> Inheritance:
     return Inheritance(
         run_id=state.id,
         request=state.spec.launch.request,
-        handoffs={task.id: task.handoff for task in tasks if task.handoff},
+        handoffs=standing_handoffs(state),
         claims=tuple(state.claims.values()),
         outcome=f"{state.status} ({state.reason})" if state.reason else state.status,
         files=tuple(sorted(left_in_place(state, earlier.files if earlier else ()))) if head else (),

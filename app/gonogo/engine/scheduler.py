@@ -115,7 +115,7 @@ class Scheduler:
             )
         try:
             if task.spec.when and not holds(task.spec.when, Scope(state, task)):
-                return self._pass_over(task, "skipped", f"not needed: {task.spec.when.strip()}")
+                return self._pass_over(task, "skipped", "not needed in this run")
         except ExpressionError as error:
             return self._pass_over(task, "failed", str(error))
         return True

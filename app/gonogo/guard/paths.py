@@ -79,7 +79,7 @@ def opened_folders(policy: Policy) -> list[Path]:
         if rule.tool in READERS and rule.pattern and _leaves_project(rule.pattern):
             base, rest = split_pattern(rule.pattern)
             location = policy.workspace.locate(base)
-            is_whole = rest in ("", "*", "**", "**/*") and location.real.is_dir()
+            is_whole = rest in ("", "*", "**", "**/*") and location.real.exists()
             if is_whole and location.relative is None and judge_read(policy, base) == Allowed():
                 found[location.real] = None
     return list(found)

@@ -4,9 +4,10 @@ import json
 import re
 import textwrap
 from collections.abc import Iterable
+from contextlib import suppress
 
 from gonogo.journal.state import RunState, TaskState
-from gonogo.spec.expressions import fill
+from gonogo.spec.expressions import ExpressionError, evaluate, fill
 from gonogo.spec.handoff import FOLDED_BELOW, CheckedClaim, Finding, Handoff
 
 
@@ -40,8 +41,25 @@ def left_in_place(state: RunState, inherited: Iterable[str]) -> set[str]:
 
 def findings(state: RunState) -> list[tuple[str, Finding]]:
     """Current findings with their tasks, gravest first. A finding's number is its place here."""
-    sources = (task for task in state.tasks.values() if not task.spec.for_each)
-    return ranked((task.id, task.handoff) for task in sources if task.handoff)
+    return ranked(standing_handoffs(state).items())
+
+
+def standing_handoffs(state: RunState) -> dict[str, Handoff]:
+    """Each task's current handoff, without the findings that the mission has withdrawn."""
+    tasks = (task for task in state.tasks.values() if not task.spec.for_each)
+    handoffs = {task.id: task.handoff for task in tasks if task.handoff}
+    titles = None
+    if expression := state.spec.mission.withdrawn:
+        with suppress(ExpressionError):
+            titles = evaluate(expression, {n: {"output": h.output} for n, h in handoffs.items()})
+    if not titles or not isinstance(titles, list):
+        return handoffs
+    return {
+        name: each.model_copy(
+            update={"findings": tuple(f for f in each.findings if f.title not in titles)}
+        )
+        for name, each in handoffs.items()
+    }
 
 
 def ranked(handoffs: Iterable[tuple[str, Handoff]]) -> list[tuple[str, Finding]]:

@@ -99,6 +99,8 @@ class Mission(Frozen):
     """Allow rules that are asked for once, at launch."""
     result: Strings = ()
     """The run's result is the handoff of the first of these tasks that has one."""
+    withdrawn: Expression | None = None
+    """The titles of findings that a later task refuted, which the run then does not report."""
     report: str | None = None
     """The file that the run leaves for its reader."""
     tasks: tuple[Task, ...] = Field(alias="task", min_length=1)

@@ -117,6 +117,9 @@ def _check_settings(mission: Mission, source: Source) -> None:
             raise source.problem(
                 "report: a placeholder here reads only params and run.id.", "report"
             )
+    ids = {task.id for task in mission.tasks}
+    if mission.withdrawn and (fault := _fault_in(mission.withdrawn, mission, ids)):
+        raise source.problem(f"withdrawn: {fault}", "withdrawn")
     for rule in mission.grants:
         try:
             Rule.parse(rule)
