@@ -1,6 +1,7 @@
 import pytest
 
-from gonogo.engine.launch import Setup, freeze
+from gonogo.engine.freeze import freeze
+from gonogo.engine.setup import Setup
 from gonogo.spec.run import Launch
 from tests.support.provider import submits
 

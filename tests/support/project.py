@@ -121,7 +121,8 @@ class Project:
 
     async def create(self, request="Do it.", **launch):
         """The mission "m" unless `launch` names another, or an agent; mission=None routes."""
-        from gonogo.engine.launch import Setup, create, prepare
+        from gonogo.engine.launch import create, prepare
+        from gonogo.engine.setup import Setup
 
         launch = launch if "agent" in launch else {"mission": "m"} | launch
         async with Journal.open(self.places.data) as journal:

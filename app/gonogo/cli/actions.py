@@ -20,7 +20,7 @@ async def fork_run(
     journal: Journal, run_id: str, task: str, model: str | None, agreed: bool = False
 ) -> str:
     from gonogo.engine.fork import fork
-    from gonogo.engine.launch import Setup
+    from gonogo.engine.setup import Setup
 
     state = await journal.state(run_id)
     places = Places.of(state.project)
@@ -35,7 +35,8 @@ class Actions:
     places: Places
 
     async def start(self, launch: Launch) -> str:
-        from gonogo.engine.launch import Setup, create, prepare
+        from gonogo.engine.launch import create, prepare
+        from gonogo.engine.setup import Setup
 
         setup = Setup(replace(self.places, project=launch.project))
         return await self._started(
@@ -60,12 +61,13 @@ class Actions:
         await detach(self.journal, self.places, run_id, retry=retry)
 
     async def forecast(self, launch: Launch) -> tuple[Forecast, Decimal]:
-        from gonogo.engine.launch import Setup, budget_of, prepare
+        from gonogo.engine.launch import prepare
+        from gonogo.engine.setup import Setup
 
         setup = Setup(replace(self.places, project=launch.project))
         asked = launch.model_copy(update={"request": launch.request or "…"})
         spec = await prepare(self.journal, setup, asked)
-        return await forecast(self.journal, spec), budget_of(spec).budget_usd
+        return await forecast(self.journal, spec), spec.budget_usd
 
     async def missions(self) -> list[Mission]:
         from gonogo.spec.catalog import Catalog
@@ -76,7 +78,7 @@ class Actions:
         trust.remember(self.places, powers)
 
     async def missing_key(self) -> str | None:
-        from gonogo.engine.launch import Setup
+        from gonogo.engine.setup import Setup
         from gonogo.models.resolve import require_keys
 
         try:

@@ -8,7 +8,7 @@ from textwrap import indent
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here
 from gonogo.cli.output import say
-from gonogo.engine.launch import Setup
+from gonogo.engine.setup import Setup
 from gonogo.journal.store import Journal, JournalError
 from gonogo.models.keys import NoKey, require_keys
 from gonogo.models.roles import assignments

@@ -15,7 +15,7 @@ from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here, named_run
 from gonogo.cli.launching import accept
 from gonogo.cli.output import say, say_json, warn
-from gonogo.engine.launch import Setup
+from gonogo.engine.setup import Setup
 from gonogo.evals import scores, suite
 from gonogo.evals.proof import WRITTEN_ANSWERS, prove
 from gonogo.evals.purse import Purse

@@ -5,8 +5,9 @@ from argparse import Namespace
 from gonogo.cli.here import here
 from gonogo.cli.launching import launch_from, trusting
 from gonogo.cli.output import one_line, say, say_json, table
-from gonogo.engine.launch import Setup, budget_of, prepare
+from gonogo.engine.launch import prepare
 from gonogo.engine.scope import Scope, wanted_grants
+from gonogo.engine.setup import Setup
 from gonogo.journal.forecast import forecast
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
@@ -27,7 +28,7 @@ async def plan(args: Namespace) -> int:
     stage_of = {name: n for n, names in enumerate(stages(state.mission_needs), 1) for name in names}
     ordered = sorted(spec.mission.tasks, key=lambda task: stage_of[task.id])
     tasks = [{"stage": stage_of[task.id], **_describe(state, task)} for task in ordered]
-    budget_usd, grants = budget_of(spec).budget_usd, wanted_grants(Scope(state), spec)
+    budget_usd, grants = spec.budget_usd, wanted_grants(Scope(state), spec)
     if args.json:
         cost = None if likely.likely_usd is None else float(likely.likely_usd)
         money = {"budget_usd": float(budget_usd), "forecast_usd": cost, "basis": likely.basis}

@@ -12,7 +12,8 @@ from gonogo.cli.launching import launch_from, trusting
 from gonogo.cli.outcome import conclude
 from gonogo.cli.output import warn
 from gonogo.cli.progress import Progress
-from gonogo.engine.launch import Setup, all_models, create, prepare
+from gonogo.engine.launch import create, prepare
+from gonogo.engine.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.journal.commands import SetBudget
 from gonogo.journal.recorder import recording
@@ -54,7 +55,7 @@ async def resume(args: Namespace) -> int:
     async with named_run(args.run) as (journal, run_id):
         state = await journal.state(run_id)
         if state.status != "succeeded":
-            require_keys(all_models(state.spec))
+            require_keys(state.spec.all_models)
         if args.project:
             await _move(journal, run_id, Path(args.project).expanduser().resolve())
         if args.budget is not None:

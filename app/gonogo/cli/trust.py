@@ -7,7 +7,7 @@ from contextlib import suppress
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here
 from gonogo.cli.output import say, warn
-from gonogo.engine.launch import Setup
+from gonogo.engine.setup import Setup
 from gonogo.spec.evals_file import cases_of
 from gonogo.spec.problems import BadInput
 from gonogo.spec.trust import describe, remember, untrusted

@@ -12,7 +12,8 @@ from pathlib import Path
 import tomli_w
 
 from gonogo.demo.script import demo_of
-from gonogo.engine.launch import Setup, begin, prepare
+from gonogo.engine.launch import begin, prepare
+from gonogo.engine.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.journal.store import Journal
 from gonogo.spec.model import Model, Rates

@@ -119,10 +119,8 @@ async def _run_unconfined_in_worktree(job: "Job", command: str, timeout_s: float
         if reason := job.refuses(Access("write", path)):
             dropped.append((path, reason))
             continue
-        digests = (kept(job.live.recorder, each) for each in (before.get(path), content))
-        job.live.emit(
-            ev.FileWritten(job.task.id, path, next(digests), next(digests), in_place=False)
-        )
+        old, new = (kept(job.live.recorder, each) for each in (before.get(path), content))
+        job.live.emit(ev.FileWritten(job.task.id, path, old, new, in_place=False))
         taken.append(path)
     return Ran(result, tuple(taken), tuple(dropped))
 
@@ -154,7 +152,10 @@ async def _take(
     taken = []
     for change in (each for each in changes if each.path not in declined):
         current = content_of(root / change.path)
-        if current == change.content or digest_of(current) == before[change.path]:
+        # The files may have changed while a gate waited.
+        if reason := job.refuses(Access("write", change.path)):
+            dropped.append((change.path, reason))
+        elif current == change.content or digest_of(current) == before[change.path]:
             taken.append(change)
         else:
             dropped.append((change.path, "it changed while the command ran"))

@@ -9,7 +9,6 @@ from gonogo.engine.activity import stop
 from gonogo.engine.calls import OVERRUN, Connect
 from gonogo.engine.flight import fly
 from gonogo.engine.gates import HALT
-from gonogo.engine.launch import all_models
 from gonogo.engine.redaction import scrubber
 from gonogo.engine.run import Run
 from gonogo.engine.scheduler import Scheduler
@@ -158,4 +157,4 @@ def _check_can_run(state: RunState) -> None:
             f"The project of run {state.id} is no longer at {state.project}. "
             f"If it moved, run `gonogo resume {state.id} --project NEW_PLACE`."
         )
-    require_keys(all_models(state.spec))
+    require_keys(state.spec.all_models)

@@ -4,10 +4,11 @@ from contextlib import AsyncExitStack
 
 from gonogo.engine.calls import Connect
 from gonogo.engine.gates import Ask
-from gonogo.engine.launch import Setup, all_models, budget_of, prepare
+from gonogo.engine.launch import prepare
 from gonogo.engine.run import Run
 from gonogo.engine.scheduler import Scheduler
 from gonogo.engine.scope import Scope, wanted_grants
+from gonogo.engine.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState
 from gonogo.models.resolve import require_keys
@@ -37,7 +38,7 @@ async def fly(live: Run, scheduler: Scheduler, connect: Connect) -> ev.StatusCha
 async def _equip(live: Run, connect: Connect, held: AsyncExitStack) -> None:
     """Import and start all that the run needs, before anything streams."""
     spec = live.state.spec
-    live.caller.connect(all_models(spec), connect)
+    live.caller.connect(spec.all_models, connect)
     names = dict.fromkeys(name for agent in spec.agents.values() for name in agent.menu)
     standard = [name for name in names if name not in _ENGINE_TOOLS and "__" not in name]
     for name in (*standard, *(["skill"] if spec.skills else [])):
@@ -72,15 +73,15 @@ async def _follow_route(live: Run) -> ev.StatusChanged | None:
     scripted = state.spec.models[route.agent or ""][0] if state.spec.is_scripted else None
     try:
         spec = await prepare(live.recorder.journal, Setup(live.places, only_model=scripted), launch)
-        require_keys(all_models(spec))
+        require_keys(spec.all_models)
     except BadInput as problem:
         return ev.StatusChanged(
             "failed", f"The router chose {route.handoff.output['choice']}. {problem}"
         )
-    is_default_budget = state.budget_usd == budget_of(state.spec).budget_usd
+    is_default_budget = state.budget_usd == state.spec.budget_usd
     live.emit(ev.SpecFrozen(spec))
     if is_default_budget:
-        live.emit(ev.BudgetSet(max(budget_of(spec).budget_usd, state.spent_usd)))
+        live.emit(ev.BudgetSet(max(spec.budget_usd, state.spent_usd)))
     return None
 
 

@@ -1,8 +1,10 @@
 """A new run that starts from a task of an earlier one, with the files as they were then."""
 
+from gonogo.engine.freeze import freeze
 from gonogo.engine.isolation import Isolation
-from gonogo.engine.launch import Setup, begin, freeze
+from gonogo.engine.launch import begin
 from gonogo.engine.run import Run
+from gonogo.engine.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import RunState, TaskState

@@ -1,207 +1,18 @@
-"""Checks what the user asked for and freezes it. All bad input is found here, before any call."""
+"""Makes a new run, with what it inherits from the one that it follows."""
 
 import secrets
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
 
-from gonogo.engine.inputs import input_problems
+from gonogo.engine.freeze import freeze
 from gonogo.engine.redaction import scrubber
-from gonogo.engine.scope import Scope, wanted_grants
+from gonogo.engine.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
 from gonogo.journal.results import left_in_place, standing_handoffs
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
-from gonogo.models.resolve import Resolver, require_keys
-from gonogo.spec import project, routing, trust
-from gonogo.spec.agent import Agent
-from gonogo.spec.base import Tier
-from gonogo.spec.cast import cast, defined
-from gonogo.spec.catalog import Catalog
-from gonogo.spec.mission import Mission
-from gonogo.spec.model import Model
-from gonogo.spec.params import settle_params
-from gonogo.spec.places import Places
-from gonogo.spec.problems import BadInput, suggestion
-from gonogo.spec.rules import Rule
-from gonogo.spec.run import DEFAULT_BUDGET_USD, LAUNCH, Inheritance, Launch, RunSpec
-from gonogo.spec.settings import Settings, merge_settings, settings_sources
-from gonogo.spec.source import Source, read_toml
-
-
-@dataclass
-class Setup:
-    """A project's files as they are now."""
-
-    places: Places
-    only_model: Model | None = field(default=None, kw_only=True)
-    """Serves every role, in place of the registry."""
-
-    @cached_property
-    def catalog(self) -> Catalog:
-        return Catalog(self.places)
-
-    @cached_property
-    def settings_sources(self) -> list[Source]:
-        return settings_sources(self.places)
-
-    @cached_property
-    def registry_sources(self) -> list[Source]:
-        return [read_toml(path) for path in self.places.layers("registry.toml")]
-
-    @cached_property
-    def settings(self) -> Settings:
-        return merge_settings(self.settings_sources)
-
-    def resolver(self, family: str | None = None, model: str | None = None) -> Resolver:
-        return Resolver(self.registry_sources, self.places.data / "cache", family, model)
-
-    def untrusted(self, agents: Iterable[Agent], missions: Iterable[Mission]) -> list[trust.Power]:
-        powers = [p for source in self.settings_sources for p in trust.settings_powers(source)]
-        powers += [p for source in self.registry_sources for p in trust.registry_powers(source)]
-        powers += [p for a in agents if a.path for p in trust.agent_powers(a, a.path)]
-        powers += [p for m in missions if m.path for p in trust.mission_powers(m, m.path)]
-        return trust.untrusted(self.places, powers)
-
-
-async def freeze(setup: Setup, launch: Launch, inherited: Inheritance | None = None) -> RunSpec:
-    """Raises BadInput, or Untrusted with all that the run would need the user's trust for."""
-    if launch.mission or launch.agent:
-        spec = _freeze_mission(setup, launch, inherited)
-        _check_templates(spec)
-        await _check_repository(setup, spec.mission, inherited)
-        return spec
-    return await _freeze_routing(setup, launch, inherited)
-
-
-def _freeze_mission(setup: Setup, launch: Launch, inherited: Inheritance | None) -> RunSpec:
-    catalog, root = setup.catalog, setup.places.project
-    if launch.mission:
-        mission = catalog.mission(launch.mission)
-    else:
-        mission = routing.solo_mission(catalog.agent(launch.agent or ""))
-    params = settle_params(mission, launch.params)
-    agents = cast(mission, catalog, setup.settings)
-    _check_flags(launch, mission, agents, params)
-    # Naming a file on the command line is the user's word for that file.
-    named = {root / name for name in (launch.mission, launch.agent) if name}
-    if powers := [p for p in setup.untrusted(agents.values(), [mission]) if p.path not in named]:
-        raise trust.Untrusted(powers)
-    return _spec(setup, launch, mission, agents).model_copy(
-        update={
-            "params": params,
-            "test_command": setup.settings.test_command or project.find_test_command(root),
-            "constitution": project.constitution(setup.places),
-            "instructions": project.instructions(root),
-            "skills": project.skills(setup.places),
-            "inherited": inherited,
-        }
-    )
-
-
-def _spec(setup: Setup, launch: Launch, mission: Mission, agents: dict[str, Agent]) -> RunSpec:
-    resolver = setup.resolver(launch.family, launch.model)
-
-    def chain(role: str, tier: Tier) -> tuple[Model, ...]:
-        return (setup.only_model,) if setup.only_model else resolver.chain(role, tier)
-
-    declared = [signal for agent in agents.values() for signal in agent.success_signals]
-    declared += [signal for task in mission.tasks for signal in task.success_signals]
-    has_rubric = any(signal.rubric for signal in defined(tuple(declared), setup.settings))
-    delegates = any(agent.delegates_to for agent in agents.values())
-    return RunSpec(
-        launch=launch,
-        mission=mission,
-        agents=agents,
-        models={name: chain(agent.registry_role, agent.model) for name, agent in agents.items()},
-        topic_models=chain(routing.ROUTER, "fastest") if delegates else (),
-        judge_models=chain(routing.JUDGE, "balanced") if has_rubric else (),
-        settings=setup.settings,
-        secret_env=_secret_env(resolver, setup.settings),
-    )
-
-
-def _secret_env(resolver: Resolver, settings: Settings) -> tuple[str, ...]:
-    names = [settings.web_search.api_key_env, *(each.token_env for each in settings.mcp.values())]
-    return (*resolver.secret_env, *filter(None, names))
-
-
-def _check_flags(
-    launch: Launch, mission: Mission, agents: dict[str, Agent], params: dict[str, object]
-) -> None:
-    gates = [LAUNCH, *(task.id for task in mission.tasks if task.gate)]
-    for name in launch.approve:
-        if name not in gates:
-            raise BadInput(
-                f'--approve: {mission.name} has no gate "{name}". {suggestion(name, gates)}'
-            )
-    if mission.needs_request and not launch.request.strip():
-        raise BadInput(f'{mission.name} needs a request. Say what you want: gonogo run "…"')
-    if not launch.mission:
-        agent = agents[mission.name]
-        given = {name: params[name] for name in launch.params}
-        if faults := input_problems(agent, launch.request, given):
-            raise BadInput(
-                f"{'; '.join(faults)}. Give the request, or --param NAME=VALUE.", agent.path
-            )
-
-
-def _check_templates(spec: RunSpec) -> None:
-    mission, scope = spec.mission, Scope(RunState("run", spec, spec.launch.project))
-    try:
-        scope.text(mission.report or "")
-        for rule in wanted_grants(scope, spec):
-            Rule.parse(rule)
-    except ValueError as error:
-        raise BadInput(f"With these params, {error}", mission.path) from None
-
-
-async def _check_repository(setup: Setup, mission: Mission, inherited: Inheritance | None) -> None:
-    if any(task.isolation and not task.optional for task in mission.tasks) or (
-        inherited and inherited.head_commit
-    ):
-        from gonogo.workspace.branch import check_repository
-
-        await check_repository(setup.places.project, setup.settings.worktree)
-
-
-async def _freeze_routing(setup: Setup, launch: Launch, inherited: Inheritance | None) -> RunSpec:
-    if not launch.request.strip():
-        raise BadInput('Say what you want, as in: gonogo run "why is the login test flaky?"')
-    agents, missions = setup.catalog.agents()[0], setup.catalog.missions()[0]
-    if powers := setup.untrusted(agents, missions):
-        raise trust.Untrusted(powers)
-    routes: dict[str, Launch] = {}
-    triggers: dict[str, str] = {}
-    unavailable = []
-    for mission in (each for each in missions if each.use_when and each.path):
-        try:
-            await _check_repository(setup, mission, None)
-        except BadInput as problem:
-            unavailable.append(f"The mission {mission.name} cannot run here: {problem.message}")
-            continue
-        name = mission.path.stem if mission.path else mission.name
-        routes[f"mission {name}"] = launch.model_copy(update={"mission": name})
-        triggers[f"mission {name}"] = mission.use_when
-    for agent in agents:
-        if agent.id != routing.ROUTER and not input_problems(agent, launch.request):
-            routes[f"agent {agent.id}"] = launch.model_copy(update={"agent": agent.id})
-            triggers[f"agent {agent.id}"] = agent.use_when
-    router = routing.choosing_among(setup.catalog.agent(routing.ROUTER), list(routes))
-    mission = routing.routing_mission(triggers, unavailable, inherited)
-    spec = _spec(setup, launch, mission, {router.id: router})
-    return spec.model_copy(update={"routes": routes})
-
-
-def all_models(spec: RunSpec) -> list[Model]:
-    chains = (*spec.models.values(), spec.topic_models, spec.judge_models)
-    return [model for chain in chains for model in chain]
-
-
-def budget_of(spec: RunSpec) -> ev.BudgetSet:
-    stated = (spec.launch.budget_usd, spec.mission.budget_usd, DEFAULT_BUDGET_USD)
-    return ev.BudgetSet(next(amount for amount in stated if amount is not None))
+from gonogo.models.resolve import require_keys
+from gonogo.spec.problems import BadInput
+from gonogo.spec.run import Inheritance, Launch, RunSpec
 
 
 def inheritance(state: RunState) -> Inheritance:
@@ -238,10 +49,10 @@ async def prepare(journal: Journal, setup: Setup, launch: Launch) -> RunSpec:
 
 def begin(journal: Journal, spec: RunSpec, forked_from: str | None = None) -> Recorder:
     """A new run, not yet committed."""
-    require_keys(all_models(spec))
+    require_keys(spec.all_models)
     first = ev.SpecFrozen(spec, forked_from)
     recorder = Recorder.begin(journal, secrets.token_hex(4), first, scrubber(spec.secret_env))
-    recorder.emit(budget_of(spec))
+    recorder.emit(ev.BudgetSet(spec.budget_usd))
     return recorder
 
 

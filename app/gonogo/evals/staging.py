@@ -8,8 +8,9 @@ from decimal import Decimal
 from itertools import count
 from pathlib import Path
 
+from gonogo.engine.freeze import freeze
 from gonogo.engine.inputs import input_problems
-from gonogo.engine.launch import Setup, freeze
+from gonogo.engine.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.spec import project
 from gonogo.spec.agent import Agent

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
 from gonogo.engine.calls import Connect
-from gonogo.engine.launch import Setup
+from gonogo.engine.setup import Setup
 from gonogo.evals.purse import Purse
 from gonogo.evals.staging import Choice, Staged, stage
 from gonogo.evals.trial import Trial, scratch_folder, try_case

@@ -82,5 +82,16 @@ class RunSpec(Frozen):
     inherited: Inheritance | None = None
 
     @property
+    def budget_usd(self) -> Decimal:
+        """What the run starts with."""
+        stated = (self.launch.budget_usd, self.mission.budget_usd, DEFAULT_BUDGET_USD)
+        return next(amount for amount in stated if amount is not None)
+
+    @property
+    def all_models(self) -> list[Model]:
+        chains = (*self.models.values(), self.topic_models, self.judge_models)
+        return [model for chain in chains for model in chain]
+
+    @property
     def is_scripted(self) -> bool:
         return any(chain[0].api == "scripted" for chain in self.models.values())

@@ -1,0 +1,48 @@
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from gonogo.models.resolve import Resolver
+from gonogo.spec import trust
+from gonogo.spec.agent import Agent
+from gonogo.spec.catalog import Catalog
+from gonogo.spec.mission import Mission
+from gonogo.spec.model import Model
+from gonogo.spec.places import Places
+from gonogo.spec.settings import Settings, merge_settings, settings_sources
+from gonogo.spec.source import Source, read_toml
+
+
+@dataclass
+class Setup:
+    """A project's files as they are now."""
+
+    places: Places
+    only_model: Model | None = field(default=None, kw_only=True)
+    """Serves every role, in place of the registry."""
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.places)
+
+    @cached_property
+    def settings_sources(self) -> list[Source]:
+        return settings_sources(self.places)
+
+    @cached_property
+    def registry_sources(self) -> list[Source]:
+        return [read_toml(path) for path in self.places.layers("registry.toml")]
+
+    @cached_property
+    def settings(self) -> Settings:
+        return merge_settings(self.settings_sources)
+
+    def resolver(self, family: str | None = None, model: str | None = None) -> Resolver:
+        return Resolver(self.registry_sources, self.places.data / "cache", family, model)
+
+    def untrusted(self, agents: Iterable[Agent], missions: Iterable[Mission]) -> list[trust.Power]:
+        powers = [p for source in self.settings_sources for p in trust.settings_powers(source)]
+        powers += [p for source in self.registry_sources for p in trust.registry_powers(source)]
+        powers += [p for a in agents if a.path for p in trust.agent_powers(a, a.path)]
+        powers += [p for m in missions if m.path for p in trust.mission_powers(m, m.path)]
+        return trust.untrusted(self.places, powers)
