@@ -1,4 +1,4 @@
-"""How time, memory and the journal grow with ten times the work: python tests/benchmarks/growth.py"""
+"""Time, memory and the journal at ten times the work: python tests/benchmarks/growth.py"""
 
 import json
 import tempfile

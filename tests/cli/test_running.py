@@ -128,9 +128,16 @@ def test_field_fault_04_an_unpriced_model_exits_2_with_the_lines_to_add(project)
 
 @pytest.mark.parametrize(
     "flags",
-    [["--budget", "-1"], ["--budget", "nan"], ["--param", "x=1"], ["--approve", "og"], ["--allow", "shel"], ["--after", "zz"]],
+    [
+        ["--budget", "-1"],
+        ["--budget", "nan"],
+        ["--param", "x=1"],
+        ["--approve", "og"],
+        ["--allow", "shel"],
+        ["--after", "zz"],
+    ],
     ids=lambda flags: " ".join(flags),
-)  # fmt: skip
+)
 def test_a_bad_flag_exits_2_before_any_call(project, flags):
     provider = project.serve()
     assert flags[1].partition("=")[0] in project.cli("run", "-m", "m", *flags, expect=2).stderr

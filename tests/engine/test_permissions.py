@@ -68,15 +68,30 @@ BREACHES = {
     "read outside": ({}, "", read("../outside.txt"), None),
     "read through a link": ({}, "", read("link.txt"), None),
     "read a secret": ({}, "", read(".env"), None),
-    "read denied": ({}, 'deny = ["read_file(secrets/**)"]', read("src/../secrets/token.txt"), "secrets/**"),
+    "read denied": (
+        {},
+        'deny = ["read_file(secrets/**)"]',
+        read("src/../secrets/token.txt"),
+        "secrets/**",
+    ),
     "write outside writes": (AUTO, "", write("new"), "writes"),
     "write through a link": (AUTO, "", write("src/up/new"), "writes"),
     "write .git": ({"writes": ["**"]}, "", write(".git/hooks/new"), None),
     "write the configuration": ({"writes": ["**"]}, "", write(".gonogo/new"), None),
     "write unread": (AUTO, "", write("src/a.py"), "read-before-write"),
-    "field_fault_24 chained": (AUTO, 'deny = ["shell(touch *)"]', shell("ls && touch src/new"), "touch"),
-    "field_fault_24 substituted": (AUTO, 'deny = ["shell(touch *)"]', shell("ls $(touch src/new)"), "touch"),
-}  # fmt: skip
+    "field_fault_24 chained": (
+        AUTO,
+        'deny = ["shell(touch *)"]',
+        shell("ls && touch src/new"),
+        "touch",
+    ),
+    "field_fault_24 substituted": (
+        AUTO,
+        'deny = ["shell(touch *)"]',
+        shell("ls $(touch src/new)"),
+        "touch",
+    ),
+}
 
 
 @pytest.mark.parametrize("name", BREACHES)

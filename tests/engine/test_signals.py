@@ -67,11 +67,17 @@ RATIONALE = (
     "A queue decouples the two services, as ADR-7 asks, and it costs us only one more process."
 )
 BUILT_IN = {
-    "decision_rationale_documented": ({"output": {"rationale": "ADR-7"}}, {"output": {"rationale": RATIONALE}}),
-    "rejected_alternatives_listed": ({"output": {}}, {"output": {"rejected_alternatives": ["cron"]}}),
+    "decision_rationale_documented": (
+        {"output": {"rationale": "ADR-7"}},
+        {"output": {"rationale": RATIONALE}},
+    ),
+    "rejected_alternatives_listed": (
+        {"output": {}},
+        {"output": {"rejected_alternatives": ["cron"]}},
+    ),
     "adr_referenced_or_proposed": ({}, {"summary": "See ADR 12."}),
     "no_duplicate_citations": ({"claims": [CITED, CITED]}, {"claims": [CITED]}),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

@@ -25,10 +25,16 @@ id = "ship"
 @pytest.mark.parametrize(
     ("lines", "said"),
     [
-        ('agent = "w"\nneeds = ["tset"]', ':14: task "ship" needs "tset", which does not exist. Did you mean "test"?'),
+        (
+            'agent = "w"\nneeds = ["tset"]',
+            ':14: task "ship" needs "tset", which does not exist. Did you mean "test"?',
+        ),
         ("", ':11: task "ship" needs exactly one of agent, gate and command'),
         ('gate = "Go?"\nok_exit = [1]', '"ok_exit" is for command tasks'),
-        ('agent = "w"\nsend_back = "test"', ':14: task "ship": send_back names "test", which does not come before'),
+        (
+            'agent = "w"\nsend_back = "test"',
+            ':14: task "ship": send_back names "test", which does not come before',
+        ),
         ('agent = "w"\nwhen = "params.mod"', 'there is no param "mod". Did you mean "mode"?'),
         ('agent = "w"\nwhen = "params.mode == deep"', 'reads "deep"'),
         ('command = "echo {{ test.summary }}"', 'reads "test", which is no task before it'),
@@ -38,7 +44,7 @@ id = "ship"
         ('agent = "w"\nwhen = "!params.on"', "Write !(a.b)"),
         ("agent = w", ":13: is not valid TOML"),
     ],
-)  # fmt: skip
+)
 def test_a_fault_is_reported_at_its_line(project, lines, said):
     with pytest.raises(BadInput) as problem:
         read_mission(project.mission(START + lines + "\n"))

@@ -61,12 +61,13 @@ def find_test_command(project: Path) -> str | None:
         commands += [
             f"(cd {name} && {each})" for kind, each in nested.items() if kind not in at_top
         ]
+    commands = commands or list(_suites(project, ".", _PACKAGED_TESTS).values())
     if len(commands) < 2:
         return commands[0] if commands else None
     return "failed=0; " + "".join(f"{c} || failed=1; " for c in commands) + "exit $failed"
 
 
-def _suites(folder: Path, project: str, signs: tuple[str, ...] = _PYTEST_SIGNS) -> list[str]:
+def _suites(folder: Path, project: str, signs: tuple[str, ...] = _PYTEST_SIGNS) -> dict[str, str]:
     commands = {name: command for name, command in _RUNNERS.items() if (folder / name).is_file()}
     if any(next(folder.glob(sign), None) for sign in signs):
         homes = (

@@ -12,6 +12,8 @@ import common
 # isort: split
 import asyncio
 
+from openai import AsyncOpenAI, DefaultAioHttpClient
+
 from agents import (
     Agent,
     ModelSettings,
@@ -20,7 +22,6 @@ from agents import (
     SQLiteSession,
     function_tool,
 )
-from openai import AsyncOpenAI, DefaultAioHttpClient
 
 client = AsyncOpenAI(base_url=common.BASE_URL, http_client=DefaultAioHttpClient())
 agent = Agent(
