@@ -14,10 +14,18 @@ from gonogo.journal.commands import Cancel
 from gonogo.journal.recorder import deliver
 from gonogo.journal.store import Journal
 from gonogo.spec.places import Places
+from gonogo.tui.text.ink import MUTED, NO_GO
 from tests.tui.stage import sitting
 from tests.tui.svg import svg
 
 LARGE, MEDIUM, SMALL = (156, 40), (120, 36), (80, 24)
+
+
+def interest(row):
+    """How much a row has to show. Thoughts count for little, and errors count against it."""
+    costs = {f"italic {MUTED}": 0.8, NO_GO: 8}
+    dull = sum((end - start) * costs.get(ink, 0) for start, end, ink in row.spans)
+    return len("".join(row.plain.split())) - dull
 
 
 class Studio:
@@ -49,7 +57,7 @@ class Studio:
                 while not screen.state.has_ended:
                     assert screen.feed.status != "interrupted", user.text
                     streaming = sum(bool(task.stream) for task in screen.state.tasks.values())
-                    written = sum(len("".join(row.plain.split())) for row in screen.panes.lines)
+                    written = sum(map(interest, screen.panes.lines))
                     if shown := screen.gates.gate:
                         if gate and shown.kind == "task":
                             await self.shoot(user, gate)

@@ -160,6 +160,7 @@ async def test_field_fault_12_the_gate_on_screen_stays_and_one_key_answers_one_g
         while time.monotonic() < held_until or "┃ The second question" not in user.text:
             await user.press("y", at=user.app.keyboard.pressed_at + 0.03)
             await asyncio.sleep(0.03)
+            assert second.status == "pending"
         assert (first.status, second.status) == ("approved", "pending")
         await user.answer("y")
         await user.until(lambda: second.status == "approved")

@@ -16,6 +16,8 @@ async def test_each_working_agent_streams_in_its_own_pane(staged, screen):
     run = staged()
     run.start("one", "two")
     async with screen(run) as user:
+        run.reserve("one")
+        await user.sees("waiting for the model")
         run.stream("one", "The **cap** is mis")
         run.stream("two", "Perhaps jitter", "thinking")
         await user.sees("The cap is mis", "∴ Perhaps jitter", "scripted model", "$0.40 reserved")

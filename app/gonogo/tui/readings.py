@@ -54,7 +54,11 @@ def name(task: TaskState) -> Content:
 
 
 def elapsed_s(feed: Feed, task: TaskState) -> float:
-    return 0 if task.started_at is None else (task.ended_at or feed.now) - task.started_at
+    """It moves when the run's own clock ticks, so that every panel shows the same figure."""
+    if task.started_at is None:
+        return 0
+    tick = feed.state.started_at + int(feed.now - feed.state.started_at)
+    return max((task.ended_at or tick) - task.started_at, 0)
 
 
 def spent_usd(state: RunState, task: TaskState) -> Decimal:

@@ -9,11 +9,12 @@ from pathlib import PurePath
 from pydantic_core import from_json
 from textual.content import Content
 
+from gonogo.journal.events import CallReserved
 from gonogo.journal.results import outline
 from gonogo.journal.state import TaskState
 from gonogo.tui.run.entries import MAIN_ARGUMENTS, Detail, call_lines, target
 from gonogo.tui.text.code import code
-from gonogo.tui.text.ink import BLANK, FAINT, LIVE, MUTED, STATUS, hanging, prose
+from gonogo.tui.text.ink import BLANK, FAINT, LIVE, MUTED, STATUS, hanging, line, prose
 from gonogo.tui.text.markdown import markdown
 
 _LATEST_PIECES = 400
@@ -30,6 +31,8 @@ def in_progress(task: TaskState, width: int, detail: Detail, last: int | None) -
         lines += call_lines(STATUS["running"], call.name, target(call), BLANK, width, detail)
     if task.spec.command and task.started_calls and not task.has_ended:
         lines += call_lines(STATUS["running"], "$", task.spec.command, BLANK, width, detail)
+    if not task.stream and task.transcript and type(task.transcript[-1].event) is CallReserved:
+        lines.append(line(("… waiting for the model", MUTED)))
     room = max(width - 2, 2)
     for kind, pieces in groupby(task.stream, key=lambda piece: piece.kind):
         texts = [piece.text for piece in pieces]
@@ -82,7 +85,7 @@ def _gist(handoff: dict[str, object]) -> str:
             blocks.append("\n".join([f"**{field.title()}**", *(f"- {row}" for row in rows if row)]))
         elif field in ("summary", "output") and value:
             blocks.append(outline(value))
-    return "\n".join(blocks)
+    return "\n\n".join(blocks)
 
 
 def _draft(name: str, given: dict[str, object], width: int, most: int) -> list[Content]:
