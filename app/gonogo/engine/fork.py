@@ -6,6 +6,7 @@ from gonogo.engine.launch import begin
 from gonogo.engine.run import Run
 from gonogo.engine.setup import Setup
 from gonogo.journal import events as ev
+from gonogo.journal.fold import fold
 from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import RunState, TaskState
 from gonogo.journal.store import Journal
@@ -18,7 +19,7 @@ from gonogo.workspace.files import replace_file
 
 async def fork(journal: Journal, setup: Setup, run_id: str, task_id: str, model: str | None) -> str:
     records = await journal.records(run_id)
-    first = await journal.state(run_id)
+    first = fold(run_id, records)
     launch = first.spec.launch
     update = {"project": first.project, "model": model or launch.model, "approve": ()}
     spec = await freeze(setup, launch.model_copy(update=update), first.spec.inherited)

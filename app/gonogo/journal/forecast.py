@@ -9,7 +9,7 @@ from gonogo.journal.store import Journal
 from gonogo.spec.base import dollars
 from gonogo.spec.run import RunSpec
 
-RECENT_RUNS = 20
+RECENT_RUNS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,13 +27,13 @@ async def forecast(journal: Journal, spec: RunSpec) -> Forecast:
         return Forecast(None, "the router has yet to choose")
     if all(not rates.output_usd_per_mtok for c in spec.models.values() for rates in c[0].rates):
         return Forecast(Decimal(0), "every model is free")
-    costs: list[Decimal] = []
-    for run in await journal.runs():
-        if run.mission == spec.mission.name and run.status == "succeeded":
-            if _is_comparable(await journal.first_freeze(run.id, run.mission), spec):
-                costs.append(run.spent_usd)
-            if len(costs) == RECENT_RUNS:
-                break
+    runs = await journal.runs()
+    past = [run for run in runs if run.mission == spec.mission.name and run.status == "succeeded"]
+    costs = [
+        run.spent_usd
+        for run in past[:RECENT_RUNS]
+        if _is_comparable(await journal.first_freeze(run.id, run.mission), spec)
+    ]
     if len(costs) == 1:
         return Forecast(costs[0], "one past run on these models")
     if costs:

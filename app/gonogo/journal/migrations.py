@@ -23,6 +23,10 @@ STEPS: tuple[tuple[str, ...], ...] = (
             payload TEXT NOT NULL,
             PRIMARY KEY (run, seq)
         )""",
+        # The few events that `stats` reads. SQLite uses it only for this very list.
+        """CREATE INDEX milestones ON events (run, seq) WHERE type IN ('SentBack',
+            'HandoffAccepted', 'FileWritten', 'Expanded', 'TaskEnded', 'GateOpened',
+            'GateDecided')""",
         # `outcome` is NULL until the command is taken up, then empty or the reason for refusal.
         """CREATE TABLE commands (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
