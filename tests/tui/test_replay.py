@@ -68,7 +68,7 @@ MOVES += ["tell", "cancel"]
 @settings(deadline=None, max_examples=30)
 def test_replay_to_any_event_equals_the_live_fold_there(moves, data):
     run = Stage(NoJournal(), spec_of(Path("/p"), TASKS))
-    had, run.state.started_at = {}, run.recorder._batch.events[0][2]
+    had = {}
     for move in moves:
         act(run, *move)
         had[run.state.seq] = copy.deepcopy(run.state)

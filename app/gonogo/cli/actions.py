@@ -1,24 +1,29 @@
 """What the screen may ask for. Each action imports what it needs, so the first paint does not."""
 
+from __future__ import annotations
+
 import json
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from gonogo.cli.launching import trusting
-from gonogo.journal.forecast import Forecast, forecast
-from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
-from gonogo.spec import trust
-from gonogo.spec.mission import Mission
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
-from gonogo.spec.run import Launch
+
+if TYPE_CHECKING:
+    from gonogo.journal.forecast import Forecast
+    from gonogo.journal.state import RunState
+    from gonogo.spec.mission import Mission
+    from gonogo.spec.run import Launch
+    from gonogo.spec.trust import Power
 
 
 async def fork_run(
     journal: Journal, run_id: str, task: str, model: str | None, agreed: bool = False
 ) -> str:
+    from gonogo.cli.launching import trusting
     from gonogo.engine.fork import fork
     from gonogo.engine.setup import Setup
 
@@ -63,6 +68,7 @@ class Actions:
     async def forecast(self, launch: Launch) -> tuple[Forecast, Decimal]:
         from gonogo.engine.launch import prepare
         from gonogo.engine.setup import Setup
+        from gonogo.journal.forecast import forecast
 
         setup = Setup(replace(self.places, project=launch.project))
         asked = launch.model_copy(update={"request": launch.request or "…"})
@@ -74,8 +80,10 @@ class Actions:
 
         return Catalog(self.places).missions()[0]
 
-    async def trust(self, powers: list[trust.Power]) -> None:
-        trust.remember(self.places, powers)
+    async def trust(self, powers: list[Power]) -> None:
+        from gonogo.spec.trust import remember
+
+        remember(self.places, powers)
 
     async def missing_key(self) -> str | None:
         from gonogo.engine.setup import Setup

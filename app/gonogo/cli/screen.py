@@ -2,14 +2,17 @@
 
 import sys
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 from gonogo.cli.actions import Actions
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here, named_run
-from gonogo.cli.outcome import conclude
 from gonogo.journal.store import Journal
 from gonogo.spec.problems import BadInput
-from gonogo.spec.run import Launch
+
+# The first paint does not wait for pydantic.
+if TYPE_CHECKING:
+    from gonogo.spec.run import Launch
 
 
 async def home(args: Namespace) -> int:
@@ -32,7 +35,7 @@ async def open_screen(
     run_id: str | None = None,
     *,
     replay: bool = False,
-    launch: Launch | None = None,
+    launch: "Launch | None" = None,
 ) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput("This needs a terminal. Without one, see `gonogo --help` and `gonogo show`.")
@@ -45,5 +48,7 @@ async def open_screen(
         return ExitCode.FAILED
     if not last or replay:
         return ExitCode.BAD_INPUT if launch else ExitCode.SUCCEEDED
+    from gonogo.cli.outcome import conclude
+
     state = await journal.state(last)
     return conclude(state, journal.status_now(last, state.status))

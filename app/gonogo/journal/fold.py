@@ -25,7 +25,7 @@ def fold(run_id: str, records: Iterable[ev.Record]) -> RunState:
     first = next(remaining)
     assert isinstance(first.event, ev.SpecFrozen), "a run starts with its spec"
     spec = first.event.spec
-    state = RunState(run_id, spec, spec.launch.project, started_at=first.at)
+    state = RunState(run_id, spec, spec.launch.project)
     apply(state, first)
     for record in remaining:
         apply(state, record)
@@ -53,7 +53,7 @@ def _on(handler: H) -> H:
 
 @_on
 def _spec_frozen(state: RunState, event: ev.SpecFrozen) -> None:
-    state.spec = event.spec
+    state.spec, state.started_at = event.spec, state.started_at or state.at
     state.models |= event.spec.models
     state.forked_from = event.forked_from or state.forked_from
     for task in event.spec.mission.tasks:

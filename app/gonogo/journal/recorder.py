@@ -40,7 +40,7 @@ class Recorder:
         cls, journal: Journal, run_id: str, first: ev.SpecFrozen, scrub: Callable[[str], str] = str
     ) -> "Recorder":
         spec = first.spec
-        recorder = cls(journal, RunState(run_id, spec, spec.launch.project, started_at=time.time()))
+        recorder = cls(journal, RunState(run_id, spec, spec.launch.project))
         recorder.scrub = scrub
         recorder.emit(first)
         return recorder

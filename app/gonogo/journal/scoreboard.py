@@ -19,7 +19,7 @@ _MARKS = """SELECT run, type, at, json_extract(payload,
     FROM events WHERE type IN ('SentBack', 'HandoffAccepted', 'FileWritten', 'Expanded',
         'TaskEnded', 'GateOpened', 'GateDecided')
     ORDER BY run, seq"""
-_SCRIPTED = """SELECT run FROM runs JOIN events ON run = id AND seq = 1
+_SCRIPTED = """SELECT run FROM runs CROSS JOIN events ON run = id AND seq = 1
     WHERE instr(payload, '"api":"scripted"')"""
 _FIELDS = ("task", "gate", "kind", "by", "path", "reason")
 

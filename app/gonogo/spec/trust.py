@@ -100,21 +100,14 @@ def _key(power: Power) -> str:
     return hashlib.sha256(f"{power.path}\0{power.text}".encode(errors="replace")).hexdigest()
 
 
-def _record(places: Places) -> Path:
-    name = hashlib.sha256(bytes(places.project)).hexdigest()[:32]
-    return places.data / "trust" / name
-
-
 def untrusted(places: Places, powers: Iterable[Power]) -> list[Power]:
-    record = _record(places)
+    record = places.data / "trust"
     known = set(record.read_text().split()) if record.exists() else set()
     from_project = (power for power in powers if places.is_from_project(power.path))
     return [power for power in dict.fromkeys(from_project) if _key(power) not in known]
 
 
 def remember(places: Places, powers: Iterable[Power]) -> None:
-    record = _record(places)
     places.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    record.parent.mkdir(exist_ok=True)
-    with record.open("a") as file:
+    with (places.data / "trust").open("a") as file:
         file.write("".join(f"{_key(power)}\n" for power in powers))

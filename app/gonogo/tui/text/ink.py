@@ -1,11 +1,12 @@
 """Styled lines. All text enters through `line` or `visible`, so none is markup or a control."""
 
-import re
 from collections.abc import Iterable
 from itertools import accumulate
 
 from rich.cells import chop_cells
 from textual.content import Content, Span
+
+from gonogo.spec.text import visible as spelled_out
 
 MUTED = "$foreground 68%"
 FAINT = "$foreground 34%"
@@ -32,22 +33,11 @@ STATUS = {
 
 Part = str | tuple[str, str] | Content
 
-# Controls, and the characters that reorder or hide text: a gate must show what will run.
-_UNSEEN = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
-    "\ud800-\udfff\U000e0000-\U000e007f]"
-)
-
-
-def _picture(found: re.Match[str]) -> str:
-    code = ord(found[0])
-    return chr(0x2400 + code) if code < 0x20 else f"<U+{code:04X}>"
-
 
 def visible(text: str, *, keep_tabs: bool = False) -> str:
     if text.isprintable():
         return text
-    shown = _UNSEEN.sub(_picture, text.replace("\r\n", "\n"))
+    shown = spelled_out(text)
     return shown if keep_tabs else shown.expandtabs(4)
 
 
