@@ -75,6 +75,18 @@ def test_resume_with_a_budget_carries_on_from_the_budget_gate(project):
     assert project.json("resume", "last", "--budget", "1")["budget_usd"] == 1
 
 
+def test_a_request_may_be_unquoted_or_piped_and_an_answer_may_be_a_number(project):
+    question = {"question": "Which?", "default": "sqlite", "options": ["sqlite", "postgres"]}
+    provider = project.serve(in_turns(calls(("ask_user", {"questions": [question]})), submits()))
+    assert project.json("run", "-a", "w", "why", "so", expect=3)["request"] == "why so"
+    project.cli("run", "-a", "w", "-", stdin=None, input="From a pipe.", expect=3)
+    project.cli("approve", "last", "g1", "--answer", "2", expect=0)
+    project.cli("resume", "last", expect=0)
+    assert (
+        "From a pipe." in provider.requests[-1].prompt and "postgres" in provider.requests[-1].last
+    )
+
+
 def test_fail_on_exits_4_at_a_grave_finding(project):
     project.serve(submits(findings=[{"title": "Bad \x1b[2J", "severity": 80}]))
     done = project.cli("run", "-a", "w", "Go.", "--fail-on", "high", expect=4)
@@ -148,6 +160,7 @@ def test_untrusted_files_exit_2_until_trusted_and_again_when_they_change(project
     project.serve()
     project.write(".gonogo/settings.toml", '[permissions]\nallow = ["shell(ls)"]')
     assert "shell(ls)" in project.cli("run", "-a", "w", "Go.", expect=2).stderr
+    project.cli("trust", stdin=None, input="n\n", expect=1)
     assert "shell(ls)" in project.cli("trust", expect=0).stdout
     project.cli("run", "-a", "w", "Go.", expect=0)
     project.write(".gonogo/settings.toml", '[permissions]\nallow = ["shell"]')
@@ -163,6 +176,13 @@ def test_plan_declares_the_graph_and_forecasts_from_past_runs_without_a_call(pro
     spent_usd = project.json("run", "-m", "m", "--approve", "go")["spent_usd"]
     assert project.json("plan", "-m", "m")["forecast_usd"] == spent_usd
     assert "test-balanced" in project.cli("plan", "-m", "m", expect=0).stdout
+
+
+def test_plan_says_who_writes_where(project):
+    project.serve()
+    assert (
+        "writes docs/audit/<run>/CONTEXT.md" in project.cli("plan", "-m", "audit", expect=0).stdout
+    )
 
 
 def held_run(project, *args):

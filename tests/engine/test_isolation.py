@@ -106,7 +106,8 @@ async def test_a_conflict_with_the_users_edit_applies_nothing(project):
     state = await project.run(params=steps((2, "theirs")))
     mine = project.write("a.txt", LINES.replace("line 2\n", "mine\n")).read_text()
     state = await project.decide(state)
-    assert state.pending_gates[0].opened.kind == "recovery" and project.read("a.txt") == mine
+    both_sides = state.pending_gates[0].opened.exhibits[0].body
+    assert "+mine" in both_sides and "+theirs" in both_sides and project.read("a.txt") == mine
 
     project.write("a.txt", LINES)
     assert (await project.decide(state)).status == "succeeded" and "theirs" in project.read("a.txt")
@@ -153,6 +154,7 @@ async def test_undo_keeps_an_edit_that_came_between_two_of_the_runs_writes(proje
 
     project.serve(script)
     await project.run(agent="editor")
+    assert "give its id" in project.cli("undo", "last", cwd=project.home, expect=2).stderr
     project.cli("undo", "last", expect=0)
     assert project.read("a.txt") == "the user's\n"
 

@@ -208,6 +208,23 @@ async def test_an_approved_ceiling_binds_the_work_after_it(project):
     assert state.status == "succeeded" and state.budget_usd == 50
 
 
+async def test_the_routers_choice_never_raises_the_budget(project):
+    project.mission(
+        'use_when = "Use when asked."\nbudget_usd = 30\ntask = [{id = "a", agent = "w"}]'
+    )
+    project.serve({"router": submits(output={"choice": "mission m"}), "w": submits()})
+    state = await project.run(mission=None)
+    assert (state.status, state.budget_usd) == ("succeeded", 5)
+
+
+async def test_a_role_whose_family_has_no_key_uses_its_fallback(project):
+    wide(project, 1)
+    provider = project.serve()
+    role = '[roles]\nw = {family = "openai", tier = "deepest", fallback = ["test"]}\n'
+    project.write(project.home / "registry.toml", provider.registry() + role)
+    assert (await project.run()).tasks["t0"].model == "test-deepest"
+
+
 async def test_a_budget_below_the_spend_is_refused(project):
     wide(project, 1)
     project.serve()

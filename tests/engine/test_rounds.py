@@ -193,6 +193,14 @@ async def test_a_no_go_makes_a_new_version_with_a_diff_and_a_fresh_approval(proj
     assert "Use a queue." in project.asked("w")[0].prompt
 
 
+async def test_a_gate_shows_the_file_that_the_task_before_it_wrote(project):
+    project.mission(GATED)
+    project.serve(
+        {"planner": [calls(("write_file", {"path": "plan.md", "content": "Step 1"})), submits()]}
+    )
+    assert "+Step 1" in (await project.run()).pending_gates[0].opened.exhibits[-1].body
+
+
 async def test_approve_in_advance_covers_only_a_first_opening_without_a_critical_finding(project):
     project.mission(GATED.replace('needs = ["go"]', 'needs = ["go"], send_back = "plan"'))
     project.serve({"planner": submits(), "w": submits(findings=[CRITICAL])})

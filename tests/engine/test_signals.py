@@ -142,6 +142,21 @@ async def test_field_fault_22_success_without_the_file_is_no_success(project, de
     assert state.status == "failed" and "r.md does not exist" in state.reason
 
 
+async def test_an_agent_that_cannot_write_is_not_asked_for_a_file(project):
+    project.agent("w", tools=["read_file"])
+    project.mission('task = [{id = "a", agent = "w", writes = ["plan.md"]}]')
+    project.serve()
+    assert (await project.run()).status == "succeeded"
+
+
+async def test_submit_offers_the_output_that_signals_read_though_none_is_declared(project):
+    project.agent("w", success_signals=["rejected_alternatives_listed"])
+    provider = project.serve(submits(output={"rejected_alternatives": ["cron"]}))
+    await project.run(agent="w")
+    offered = provider.requests[0].body["tools"][-1]["function"]["parameters"]["properties"]
+    assert "rejected_alternatives" in offered["output"]["description"]
+
+
 async def test_a_file_from_before_does_not_pass_for_the_tasks_own(project):
     project.write("r.md", "Last week's.")
     project.agent("w", writes=["r.md"], success_signals=[{"file": "r.md"}])

@@ -8,6 +8,7 @@ import pytest
 from gonogo.journal import events as ev
 from gonogo.journal.results import report_path
 from gonogo.spec.places import BUILTIN
+from gonogo.spec.problems import BadInput
 from tests.support.project import agent_of, events, statuses, team
 from tests.support.provider import Tokens, calls, refusal, submits
 
@@ -266,8 +267,11 @@ async def test_a_corpus_outside_the_project_is_read_and_no_paper_is_lost(project
 
 async def test_a_mistyped_corpus_stops_the_audit_before_any_call(project):
     provider = project.serve(auditors())
-    state = await audit(project, corpus="papres")
-    assert state.status == "failed" and "papres is not a folder" in state.reason
+    with pytest.raises(BadInput, match="papres, which does not exist"):
+        await audit(project, corpus="papres")
+    project.write("paper.txt", "")
+    state = await audit(project, corpus="paper.txt")
+    assert state.status == "failed" and "paper.txt is not a folder" in state.reason
     assert not provider.requests
 
 

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from gonogo.cli.exit_codes import ExitCode
-from gonogo.cli.here import named_run
+from gonogo.cli.here import here, named_run
 from gonogo.cli.output import say, warn
 from gonogo.engine import writing
 from gonogo.engine.isolation import Isolation
@@ -15,7 +15,6 @@ from gonogo.engine.run import Run
 from gonogo.journal.recorder import Recorder, recording
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
-from gonogo.tools.diffs import unified
 from gonogo.workspace.git import GitFailed
 
 
@@ -27,16 +26,23 @@ async def _isolation(recorder: Recorder) -> AsyncIterator[Isolation]:
         raise BadInput(f"git failed in {recorder.state.project}: {failure}") from None
 
 
+@asynccontextmanager
+async def _changing(name: str) -> AsyncIterator[Recorder]:
+    async with named_run(name) as (journal, run_id), recording(journal, run_id) as recorder:
+        project = recorder.state.project
+        if name == "last" and not here().project.is_relative_to(project):
+            raise BadInput(
+                f"This folder has no runs. The last one is {run_id}, in {project}. "
+                "If you mean that one, give its id."
+            )
+        yield recorder
+
+
 async def diff(args: Namespace) -> int:
     async with named_run(args.run) as (journal, run_id):
         recorder = Recorder(journal, await journal.state(run_id))
-        state, patches = recorder.state, []
-        spans: dict[str, tuple[str | None, str | None]] = {}
-        for write in (each for each in state.written if each.in_place):
-            spans[write.path] = (spans.get(write.path, (write.before,))[0], write.after)
-        for path, digests in spans.items():
-            old, new = [await journal.blob(run_id, each) if each else None for each in digests]
-            patches.append(unified(path, old, new) if old != new else "")
+        state = recorder.state
+        patches = [await writing.patch(recorder, state.written)]
         if state.has_unapplied_changes:
             async with _isolation(recorder) as isolation:
                 patches.append(await isolation.unapplied_diff())
@@ -50,8 +56,8 @@ async def diff(args: Namespace) -> int:
 
 
 async def apply(args: Namespace) -> int:
-    async with named_run(args.run) as (journal, run_id), recording(journal, run_id) as recorder:
-        state = recorder.state
+    async with _changing(args.run) as recorder:
+        state, run_id = recorder.state, recorder.state.id
         if not state.has_unapplied_changes:
             raise BadInput(f"Run {run_id} has no changes that wait to be applied.")
         before = len(state.written)
@@ -69,20 +75,20 @@ async def apply(args: Namespace) -> int:
 
 
 async def undo(args: Namespace) -> int:
-    async with named_run(args.run) as (journal, run_id), recording(journal, run_id) as recorder:
+    async with _changing(args.run) as recorder:
         restored, left = await writing.undo(recorder)
     for path in restored:
         say(f"restored {path}")
     for path in left:
         say(f"left alone {path}: it changed after the run wrote it")
     if not restored and not left:
-        warn(f"Run {run_id} has left nothing in the project to undo.")
+        warn(f"Run {recorder.state.id} has left nothing in the project to undo.")
     return ExitCode.SUCCEEDED
 
 
 async def remove(args: Namespace) -> int:
-    async with named_run(args.run) as (journal, run_id), recording(journal, run_id) as recorder:
-        state = recorder.state
+    async with _changing(args.run) as recorder:
+        journal, state, run_id = recorder.journal, recorder.state, recorder.state.id
         scratch = Places.of(state.project).scratch(run_id)
         if not state.base_commit:
             shutil.rmtree(scratch, ignore_errors=True)

@@ -59,12 +59,18 @@ async def _decide(args: Namespace, go: bool, answers: tuple[str, ...]) -> int:
         opened = gate.opened
         if len(answers) > len(opened.questions):
             raise BadInput(f"Gate {opened.gate} asks {len(opened.questions)} question(s).")
+        answers = tuple(map(_in_words, answers, (each.options for each in opened.questions)))
         decision = Decide(opened.gate, opened.digest, go, args.note, args.choice, answers)
         await send(journal, run_id, decision)
         warn(f"{'Go' if go else 'No-go'} recorded for: {opened.prompt}")
         if not journal.lock(run_id).is_held() and not (await journal.state(run_id)).has_ended:
             warn(f"Carry on with: gonogo resume {run_id}")
     return 0
+
+
+def _in_words(answer: str, options: tuple[str, ...]) -> str:
+    numbered = {str(number): option for number, option in enumerate(options, start=1)}
+    return answer if answer in options else numbered.get(answer, answer)
 
 
 async def cancel(args: Namespace) -> int:

@@ -1,5 +1,6 @@
 """From arguments to a frozen spec."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -19,6 +20,7 @@ T = TypeVar("T")
 def launch_from(args: Namespace, places: Places) -> Launch:
     passed = Launch.model_fields.keys() & vars(args).keys()
     fields = {name: getattr(args, name) for name in passed}
+    fields["request"] = sys.stdin.read().strip() if args.words == ["-"] else " ".join(args.words)
     try:
         return Launch(
             project=places.project, params=dict(args.param), budget_usd=args.budget, **fields

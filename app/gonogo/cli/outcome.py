@@ -16,6 +16,7 @@ _CODES = {
 
 
 def conclude(state: RunState, status: RunStatus, *, as_json: bool = False) -> int:
+    status = "waiting" if state.paused and status == "running" else status
     if as_json:
         say_json(run_json(state, status))
     elif state.has_ended and (text := result_text(state)):

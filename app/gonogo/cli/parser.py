@@ -121,7 +121,14 @@ def _add_running(command: Command) -> None:
     )
     resume.add_argument("--project", metavar="DIR", help="where the project is now, if it moved")
     fork = command(
-        "fork", "running:fork", "run again from a task", "run", "--model", "--trust", *_SESSION
+        "fork",
+        "running:fork",
+        "run again from a task",
+        "run",
+        "--model",
+        "--budget",
+        "--trust",
+        *_SESSION,
     )
     fork.add_argument("--from", dest="task", required=True, metavar="TASK")
     command("engine", "running:engine", None, "run").add_argument("--retry", action="store_true")
@@ -129,7 +136,12 @@ def _add_running(command: Command) -> None:
 
 def _add_launch(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("request", nargs="?", default="", metavar="REQUEST", help="what you want, in quotes")
+    add(
+        "words",
+        nargs="*",
+        metavar="REQUEST",
+        help='what you want; "-" reads it from standard input',
+    )
     which = parser.add_mutually_exclusive_group()
     which.add_argument(
         "-m", "--mission", metavar="NAME|FILE", help="without -m or -a, a router picks"

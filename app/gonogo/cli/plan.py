@@ -1,10 +1,12 @@
 """`gonogo plan`: what would run together, who would write where, and the likely cost."""
 
 from argparse import Namespace
+from itertools import groupby
+from textwrap import wrap
 
 from gonogo.cli.here import here
 from gonogo.cli.launching import launch_from, trusting
-from gonogo.cli.output import one_line, say, say_json, table
+from gonogo.cli.output import say, say_json
 from gonogo.engine.launch import prepare
 from gonogo.engine.scope import Scope, wanted_grants
 from gonogo.engine.setup import Setup
@@ -34,9 +36,8 @@ async def plan(args: Namespace) -> int:
         money = {"budget_usd": float(budget_usd), "forecast_usd": cost, "basis": likely.basis}
         say_json({"mission": spec.mission.name, "tasks": tasks, "grants": grants, **money})
         return 0
-    columns = ("stage", "id", "agent", "model", "needs", "writes", "notes")
-    rows = ([one_line(_text(task[column]), 90) for column in columns] for task in tasks)
-    say(table([column.upper() for column in columns], rows))
+    for stage, members in groupby(tasks, key=lambda task: task["stage"]):
+        say(f"Stage {stage}\n" + "\n".join(map(_text, members)))
     say(f"\nTasks of one stage are independent, and up to {launch.jobs} agents work at once.")
     if spec.routes:
         say(f"The router has {len(spec.routes)} choices. Name one with -m or -a to see its plan.")
@@ -46,12 +47,17 @@ async def plan(args: Namespace) -> int:
     return 0
 
 
-def _text(value: object) -> str:
-    return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
+def _text(task: Json) -> str:
+    lines = [f"  {task['id']:<12} {task['agent']}  {task['model'] or ''}".rstrip()]
+    facts = {"needs": task["needs"], "writes": task["writes"], "": task["notes"]}
+    for label, values in facts.items():
+        lines += wrap(f"{label} {', '.join(values)}".strip(), 64) if values else []
+    return f"\n{'':17}".join(lines)
 
 
-def _is_known_now(state: RunState, expression: str) -> bool:
-    return all(path[0] != "item" and path[0] in Scope(state) for path in paths_read(expression))
+def _is_known_now(expression: str) -> bool:
+    fixed = ("request", "params", "project", "gonogo")
+    return all(path[0] in fixed or path == ("run", "id") for path in paths_read(expression))
 
 
 def _describe(state: RunState, task: Task) -> Json:
@@ -60,8 +66,8 @@ def _describe(state: RunState, task: Task) -> Json:
     declared = task.writes if task.writes is not None or not agent else agent.writes
     writes = [
         scope.text(pattern)
-        if all(_is_known_now(state, e) for e in placeholders(pattern))
-        else pattern
+        if all(_is_known_now(e) for e in placeholders(pattern))
+        else "(decided during the run)"
         for pattern in declared or ()
     ]
     if agent and (
@@ -70,12 +76,12 @@ def _describe(state: RunState, task: Task) -> Json:
         writes = []
     elif agent and declared is None:
         writes = ["(asks each time)"]
-    when = task.when and f"when {task.when}"
-    if task.when and _is_known_now(state, task.when):
+    when = task.when and "only if needed"
+    if task.when and _is_known_now(task.when):
         when = None if holds(task.when, scope) else "skipped with these params"
     notes = [
         when,
-        task.for_each and f"one for each of {task.for_each}",
+        task.for_each and "one for each item",
         task.isolation and "in a worktree",
         task.resource and f"takes turns at {task.resource}",
         task.send_back and f"can send back to {task.send_back}",

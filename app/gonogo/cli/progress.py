@@ -37,6 +37,8 @@ def _line(state: RunState, event: ev.Event) -> str | None:
             return f"▶ {name} ({task.agent or task.spec.kind}{version}) {task.spec.title}".rstrip()
         case ev.TaskEnded(name, status, reason):
             return f"{_GLYPHS[status]} {name}: {one_line(reason or _last_summary(state, name))}"
+        case ev.ConversationStarted(name, agent, cause="escalation"):
+            return f"↑ {name}: {agent} takes over"
         case ev.Expanded(name, items):
             return f"⑂ {name}: {len(items)} item(s)"
         case ev.CallFailed(name, _, reason, _, retry_in_s):

@@ -65,7 +65,7 @@ def gate_text(run_id: str, gate: ev.GateOpened) -> str:
     blocks = [f"Gate {gate.gate}: {gate.prompt}"]
     blocks += [indent(f"{each.title}\n{indent(each.body, '  ')}", "  ") for each in gate.exhibits]
     for question in gate.questions:
-        options = f" ({' / '.join(question.options)})" if question.options else ""
+        options = "".join(f"\n    {n}. {each}" for n, each in enumerate(question.options, start=1))
         blocks.append(f"  {question.text}{options}\n    Default: {question.default}")
     answers = [(gate.go_label, "approve", ""), (gate.no_go_label, "reject", "")]
     answers += [

@@ -76,6 +76,8 @@ async def fork(args: Namespace) -> int:
 
     async with named_run(args.run) as (journal, run_id):
         forked = await fork_run(journal, run_id, args.task, args.model, args.trust)
+        if args.budget is not None:
+            await send(journal, forked, SetBudget(args.budget))
         return await _carry_out(args, journal, forked)
 
 

@@ -1,5 +1,6 @@
 """`gonogo trust`."""
 
+import select
 import sys
 from argparse import Namespace
 from contextlib import suppress
@@ -26,13 +27,20 @@ async def trust(args: Namespace) -> int:
         warn("Nothing in this project waits for your trust.")
         return ExitCode.SUCCEEDED
     say(f"This project's files ask for:\n\n{describe(powers)}\n")
-    if sys.stdin.isatty() and not args.yes:
-        try:
-            answer = input("Trust them? [y/N] ")
-        except EOFError:
-            answer = ""
-        if answer.strip().lower() not in ("y", "yes"):
-            return ExitCode.FAILED
+    if not args.yes and not _agrees():
+        warn("Nothing was trusted.")
+        return ExitCode.FAILED
     remember(setup.places, powers)
     warn("Trusted. gonogo asks again if any of it changes.")
     return ExitCode.SUCCEEDED
+
+
+def _agrees() -> bool:
+    """A script that gives no answer has said yes by running the command."""
+    if sys.stdin.isatty():
+        print("Trust them? [y/N] ", end="", flush=True)
+        answer = sys.stdin.readline()
+    else:
+        has_input = select.select([sys.stdin], [], [], 0.2)[0]
+        answer = (sys.stdin.readline() if has_input else "") or "yes"
+    return answer.strip().lower() in ("y", "yes")

@@ -108,7 +108,9 @@ class Caller:
             self._settle_fault(reserved, result, delay_s)
             if result.kind in ("overflow", "rejected"):
                 cause: Literal["overflow", "rejected"] = result.kind
-                return NoReply(cause, f"{model.id} rejected the request: {result.message}")
+                where = f"{model.id} at {model.base_url}" if model.base_url else model.id
+                advice = " Check the registry's base_url and model id." * ("404" in result.message)
+                return NoReply(cause, f"{where} rejected the request: {result.message}{advice}")
             if delay_s is None:
                 failures = 0
                 self._give_up_on(call, model, result, has_fallback)

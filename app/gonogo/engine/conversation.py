@@ -9,7 +9,7 @@ from gonogo.engine.job import Job
 from gonogo.engine.run import TaskFailed
 from gonogo.engine.side_calls import side_reply
 from gonogo.engine.signals import signals_of
-from gonogo.engine.submit import output_schema, submit_schema
+from gonogo.engine.submit import submit_schema
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Message, Reply
 from gonogo.tools.base import Access, Tool
@@ -54,7 +54,7 @@ async def start(job: Job, *, taking_over: str = "") -> None:
             task.id,
             agent.id,
             prompts.system_prompt(job.spec, agent),
-            (*(tool.schema for tool in tools.values()), submit_schema(output_schema(job))),
+            (*(tool.schema for tool in tools.values()), submit_schema(job)),
             prompts.joined([prompt, prompts.section("You are taking over", taking_over)]),
             agent.effort,
             "escalation" if taking_over else "start",
@@ -70,6 +70,8 @@ async def _read_primary_sources(job: Job) -> None:
             read = ev.SourceRead(
                 job.task.id, outcome.source or source, outcome.text, outcome.digest
             )
+            if outcome.is_error:
+                job.live.emit(ev.Noted(f"{job.agent.id} has no {source} to read.", job.task.id))
         else:
             reason = job.refuses(Access("read", source)) or "Reading it needs approval."
             read = ev.SourceRead(job.task.id, source, f"Not read. {reason}")

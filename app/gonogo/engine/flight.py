@@ -78,9 +78,10 @@ async def _follow_route(live: Run) -> ev.StatusChanged | None:
         return ev.StatusChanged(
             "failed", f"The router chose {route.handoff.output['choice']}. {problem}"
         )
-    is_default_budget = state.budget_usd == state.spec.budget_usd
+    # The router's choice may lower the budget that the user saw at the start, and never raise it.
+    is_lower = spec.budget_usd < state.budget_usd == state.spec.budget_usd
     live.emit(ev.SpecFrozen(spec))
-    if is_default_budget:
+    if is_lower:
         live.emit(ev.BudgetSet(max(spec.budget_usd, state.spent_usd)))
     return None
 

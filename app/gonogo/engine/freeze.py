@@ -1,5 +1,7 @@
 """Checks what the user asked for and freezes it. All bad input is found here, before any call."""
 
+from pathlib import Path
+
 from gonogo.engine.inputs import input_problems
 from gonogo.engine.scope import Scope, wanted_grants
 from gonogo.engine.setup import Setup
@@ -9,6 +11,7 @@ from gonogo.spec import project, routing, trust
 from gonogo.spec.agent import Agent
 from gonogo.spec.base import Tier
 from gonogo.spec.cast import cast, defined
+from gonogo.spec.globs import fixed_part
 from gonogo.spec.mission import Mission
 from gonogo.spec.model import Model
 from gonogo.spec.params import settle_params
@@ -105,7 +108,10 @@ def _check_templates(spec: RunSpec) -> None:
     try:
         scope.text(mission.report or "")
         for rule in wanted_grants(scope, spec):
-            Rule.parse(rule)
+            tool, pattern = Rule.parse(rule)
+            folder = Path(*fixed_part(pattern or "")).expanduser()
+            if tool == "read_file" and not (spec.launch.project / folder).exists():
+                raise ValueError(f"the mission would read {folder}, which does not exist.")
     except ValueError as error:
         raise BadInput(f"With these params, {error}", mission.path) from None
 

@@ -9,6 +9,7 @@ from gonogo.engine.gates import Ask
 from gonogo.engine.isolation import Isolation
 from gonogo.engine.run import Run, TaskFailed
 from gonogo.engine.scope import Scope, sources_of
+from gonogo.engine.writing import patch
 from gonogo.journal import events as ev
 from gonogo.journal.results import handoff_markdown
 from gonogo.journal.state import TaskState
@@ -84,6 +85,9 @@ async def _ask(live: Run, isolation: Isolation, task: TaskState) -> Ask:
     reworked = {each.target for each in live.state.rounds}
     shown = _shown_tasks(live, task)
     exhibits = [exhibit for each in shown for exhibit in _exhibits(each, each.id in reworked)]
+    for each in shown:
+        if written := await patch(live.recorder, each.events(ev.FileWritten)):
+            exhibits.append(ev.Exhibit("diff", f"What {each.id} wrote", written))
     if spec.apply:
         diff = await isolation.unapplied_diff()
         exhibits.append(

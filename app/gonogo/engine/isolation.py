@@ -15,6 +15,7 @@ from gonogo.journal import events as ev
 from gonogo.journal.results import left_in_place
 from gonogo.journal.state import TaskState
 from gonogo.spec.graph import upstream
+from gonogo.tools.diffs import unified
 from gonogo.workspace.files import replace_file
 from gonogo.workspace.workspace import Change, Workspace
 
@@ -168,11 +169,16 @@ class Isolation:
     async def try_to_apply(self, task_id: str) -> tuple[tuple[str, ...], str]:
         """Applies all of the branch or nothing. Returns the paths in conflict, and their diff."""
         base, head, recorder = self._base_commit, self._state.head_commit, self._live.recorder
+        project = self._state.project
         if base and head and base != head:
             changes = await self.branch.to_apply(await self._with_own_files(base), head)
             if not isinstance(changes, tuple):
-                return changes.paths, changes.diff
-            await write_files(recorder, task_id, self._state.project, changes, in_place=True)
+                yours = [
+                    unified(path, await self.branch.file_at(base, path), content_of(project / path))
+                    for path in changes.paths
+                ]
+                return changes.paths, f"# Yours\n{''.join(yours)}# The run's\n{changes.diff}"
+            await write_files(recorder, task_id, project, changes, in_place=True)
             self._live.emit(ev.BranchApplied(head))
         return (), ""
 

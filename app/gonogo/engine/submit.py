@@ -11,9 +11,11 @@ from gonogo.engine.signals import failures, signals_of
 from gonogo.journal import events as ev
 from gonogo.journal.messages import ToolCall, ToolResult, ToolSchema
 from gonogo.spec.base import Json
+from gonogo.spec.expressions import paths_read
 from gonogo.spec.handoff import Handoff
 from gonogo.spec.shapes import mismatches
 from gonogo.spec.source import explain
+from gonogo.tools.schemas import with_items
 
 SUBMIT = "submit"
 
@@ -67,9 +69,16 @@ def output_schema(job: Job) -> Json | None:
     return job.spec.agents[job.task.spec.agent or ""].output
 
 
-def submit_schema(output: Json | None) -> ToolSchema:
+def submit_schema(job: Job) -> ToolSchema:
     parameters: Json = {"type": "object", "properties": _FIELDS, "required": ["summary"]}
+    output = output_schema(job)
+    # A contract may declare no output, and still have signals that look into it.
+    read = (path for each in signals_of(job) if each.expr for path in paths_read(each.expr))
+    if not output and (names := sorted({p[1] for p in read if p[0] == "output" and p[1:]})):
+        about = f"With the fields that are checked: {', '.join(names)}"
+        parameters["properties"] = _FIELDS | {"output": {"type": "object", "description": about}}
     if output:
+        output = with_items(output)
         # References start from the root of the whole schema.
         hoisted = {key: output[key] for key in ("$defs", "definitions") if key in output}
         inner = {key: value for key, value in output.items() if key not in (*hoisted, "$schema")}
@@ -149,6 +158,6 @@ async def unmet(job: Job, handoff: Handoff) -> list[tuple[str, str]]:
 def _never_written(job: Job) -> str | None:
     """A file that the mission named for this task, where the task wrote nothing at all."""
     named = [path for path in job.task.writes or () if re.fullmatch(r"[^*?{]+\.\w+", path)]
-    if not named or job.written():
+    if not named or job.written() or not job.guard.offered(("write_file", "edit_file", "shell")):
         return None
     return next((path for path in named if not (job.workspace.root / path).exists()), None)

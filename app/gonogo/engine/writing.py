@@ -2,10 +2,12 @@
 
 import stat
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
+from gonogo.tools.diffs import unified
 from gonogo.workspace.files import digest, replace_file
 from gonogo.workspace.workspace import Change
 
@@ -42,6 +44,20 @@ async def write_files(
         if content_of(path) != old:
             raise FileExistsError(f"{change.path} changed while it was being written")
         replace_file(path, change.content, change.mode)
+
+
+async def patch(recorder: Recorder, writes: Iterable[ev.FileWritten]) -> str:
+    """What these writes did to the project itself, as a unified diff."""
+    spans: dict[str, tuple[str | None, str | None]] = {}
+    for write in (each for each in writes if each.in_place):
+        spans[write.path] = (spans.get(write.path, (write.before,))[0], write.after)
+    blob = partial(recorder.journal.blob, recorder.state.id)
+    diffs = []
+    for path, (before, after) in spans.items():
+        if before != after:
+            old, new = [await blob(name) if name else None for name in (before, after)]
+            diffs.append(unified(path, old, new))
+    return "".join(diffs)
 
 
 async def undo(recorder: Recorder) -> tuple[list[str], list[str]]:

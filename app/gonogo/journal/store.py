@@ -177,8 +177,10 @@ class Journal:
     async def find(self, name: str, project: Path | None = None) -> str:
         """The run that an id, a unique prefix or `last` names. `last` prefers this project's."""
         if name == "last":
-            query = "SELECT id FROM runs ORDER BY project = ? DESC, started_at DESC LIMIT 1"
-            rows = await self.rows(query, str(project))
+            query = (
+                "SELECT id FROM runs ORDER BY instr(?, project || '/') = 1 DESC, started_at DESC"
+            )
+            rows = await self.rows(f"{query} LIMIT 1", f"{project}/")
         else:
             query = "SELECT id FROM runs WHERE substr(id, 1, ?) = ? LIMIT 6"
             rows = await self.rows(query, len(name), name) if name else []

@@ -79,7 +79,10 @@ class Resolver:
         if fallback is None:
             fallback = self.registry.families[first].fallback
         names = dict.fromkeys((first, *fallback))
-        return tuple(self._keyed(self.model_of(name, tier)) for name in names)
+        models = [self.model_of(name, tier) for name in names]
+        keyed = [each for each in models if not each.api_key_env or read_key(each.api_key_env)]
+        # A family that has no key is one that fails, which is what the fallbacks are for.
+        return tuple(map(self._keyed, models if models[0] in keyed else keyed or models))
 
     def model_of(self, family_name: str, tier: Tier) -> Model:
         """A family's model for a tier, whether or not its key is set."""

@@ -78,6 +78,8 @@ class Catalog:
         if name.endswith(".md") and name not in self.agent_paths:
             return self.places.project / Path(name).expanduser()
         if missing := self.missing_agent(name):
+            if name in self.mission_paths:
+                raise BadInput(f'"{name}" is a mission, and no agent. Use -m {name}.')
             raise BadInput(f"{missing[0].upper()}{missing[1:]} `gonogo agents` lists them.")
         first, *others = self.agent_paths[name]
         if others:
@@ -90,6 +92,8 @@ class Catalog:
             path = self.places.project / Path(name).expanduser()
         elif name in self.mission_paths:
             path = self.mission_paths[name]
+        elif name in self.agent_paths:
+            raise BadInput(f'"{name}" is an agent, and no mission. Use -a {name}.')
         else:
             raise BadInput(f'There is no mission "{name}". {suggestion(name, self.mission_paths)}')
         mission, self.sources[path] = read_mission(path)

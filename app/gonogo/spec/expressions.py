@@ -11,6 +11,7 @@ from gonogo.spec.base import Json
 if TYPE_CHECKING:
     import jmespath
 
+LITERALS = "Values are written as 'text', `2` and `true`."
 _PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}")
 
 
@@ -61,7 +62,7 @@ def well_formed(expression: str) -> str:
     try:
         is_trap = negates_too_little(jmespath.compile(expression.strip()).parsed)
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"`{expression.strip()}` is not JMESPath: {error}") from None
+        raise ValueError(f"`{expression.strip()}` is not JMESPath. {LITERALS}\n{error}") from None
     if is_trap:
         raise ValueError(f"in `{expression.strip()}`, !a.b would mean (!a).b. Write !(a.b).")
     return expression

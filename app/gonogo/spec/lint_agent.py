@@ -13,7 +13,8 @@ from gonogo.spec.source import Source
 
 MIN_CASES = 3
 _CONDITION = re.compile(
-    r"^\W*(when(ever)?|if)\b|\b(use|used|invoked?|call|called|triggers?)\b[^.]{0,40}?"
+    r"^\W*(when(ever)?|if|the (task|request|user) \w+s)\b"
+    r"|\b(use|used|invoked?|call|called|triggers?)\b[^.]{0,40}?"
     r"\b(when(ever)?|if|after|before|once|for)\b",
     re.IGNORECASE,
 )

@@ -99,7 +99,7 @@ def _fault_in(expression: str, mission: Mission, before: set[str]) -> str | None
         return str(error)
     for name, *rest in sorted(paths):
         if name not in before and name not in SCOPE_NAMES:
-            hint = suggestion(name, [*before, *SCOPE_NAMES])
+            hint = f"{suggestion(name, [*before, *SCOPE_NAMES])} {expressions.LITERALS}"
             return f'`{expression.strip()}` reads "{name}", which is no task before it. {hint}'
         if name == "params" and rest and rest[0] not in mission.params:
             return f'there is no param "{rest[0]}". {suggestion(rest[0], mission.params)}'

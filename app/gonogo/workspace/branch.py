@@ -273,6 +273,12 @@ class Branch:
 
         return await in_thread(work)
 
+    async def file_at(self, commit: str, path: str) -> bytes | None:
+        with suppress(GitFailed):
+            name = f"{commit}:{self._repository.prefix}{path}"
+            return await in_thread(partial(self._git.output, "cat-file", "--filters", name))
+        return None
+
     async def diff(self, base: str, head: str) -> str:
         return await in_thread(partial(self._diff, base, head, ()))
 
