@@ -1,5 +1,7 @@
 """Requests for Chat Completions, as gateways, local servers and most vendors speak it."""
 
+import re
+
 from gonogo.journal.messages import (
     Image,
     Reply,
@@ -24,6 +26,7 @@ PATH = "/chat/completions"
 
 # Gemini wants a signature on every turn's first call, and documents this one for foreign calls.
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+_MISTRAL = re.compile(r"(mi|mini|magi|dev|code)stral|[mp]ixtral", re.IGNORECASE)
 _QWEN_THINKING_SHARE = {"low": 8, "medium": 4}
 
 
@@ -92,7 +95,18 @@ def _messages(request: Request) -> list[Json]:
             sent[-1]["content"] += f"\n\n{message.text}"
         else:
             sent.append({"role": "user", "content": filled(message.text)})
-    return [*sent, _showing(images)] if images else sent
+    sent += [_showing(images)] if images else []
+    return _bridged(sent) if _MISTRAL.search(request.model.id) else sent
+
+
+def _bridged(messages: list[Json]) -> list[Json]:
+    """Wherever they are served, Mistral's models refuse a user's message after a tool's."""
+    sent: list[Json] = []
+    for message in messages:
+        if message["role"] == "user" and sent and sent[-1]["role"] == "tool":
+            sent.append({"role": "assistant", "content": NOTHING})
+        sent.append(message)
+    return sent
 
 
 def _showing(images: list[Image]) -> Json:

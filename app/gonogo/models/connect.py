@@ -28,7 +28,12 @@ def connect(model: Model) -> Wire:
             import openai
 
             return SdkWire(
-                openai, model, responses_api.PATH, responses_api.body, responses_api.Reader
+                openai,
+                model,
+                responses_api.PATH,
+                responses_api.body,
+                responses_api.Reader,
+                responses_api.plainer_body,
             )
         case "openai-chat":
             import openai

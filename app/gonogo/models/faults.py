@@ -21,7 +21,8 @@ _QUOTA = re.compile(
 )
 _OVERFLOW = re.compile(
     r"context[_ ](length|window|size|limit)|(prompt|input) (is )?too long|request_too_large"
-    r"|input token count|range of input length|prompt exceeds max|maximum prompt length",
+    r"|input token count|range of input length|prompt exceeds max|maximum prompt length"
+    r"|many-image requests",
     re.IGNORECASE,
 )
 _KEY = re.compile(r"api[_ -]?key.{0,12}(invalid|not valid|expired)|(in)?valid[_ ]api[_ ]key", re.I)

@@ -1,5 +1,6 @@
 """What every wire does to a conversation on its way out, and to a reply on its way in."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import get_args
@@ -86,7 +87,9 @@ def finished(request: Request, parts: list[Part], stop: Stop, usage: Usage | Non
                 call_id, attempt = f"g{len(request.messages):05}{attempt:03}", attempt + 1
             taken.add(call_id)
             arguments = part.arguments if part.arguments.strip() else "{}"
-            kept.append(ToolCall(call_id, part.name or "unnamed", arguments, part.native))
+            # A model can invent a name that its provider then refuses to be sent back.
+            name = re.sub(r"[^\w-]", "_", part.name[:64], flags=re.ASCII) or "unnamed"
+            kept.append(ToolCall(call_id, name, arguments, part.native))
         elif part.text or (isinstance(part, Thinking) and part.native):
             kept.append(part)
     return Answer(Reply(request.model.id, tuple(kept), stop), usage)

@@ -1,6 +1,6 @@
 """OpenAI's Responses API, with nothing stored on the provider's side."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from gonogo.journal.events import StreamKind
@@ -73,6 +73,18 @@ def body(request: Request) -> Json:
     if request.system:
         sent["instructions"] = request.system
     return sent | {"input": list(_items(request))}
+
+
+def plainer_body(fault: Fault) -> Callable[[Request], Json] | None:
+    """An organization that OpenAI has not verified gets no reply if it asks for summaries."""
+
+    def without_summary(request: Request) -> Json:
+        sent = body(request)
+        sent.get("reasoning", {}).pop("summary", None)
+        return sent
+
+    is_refused = "verified to generate reasoning summaries" in fault.message
+    return without_summary if is_refused and not fault.maybe_billed else None
 
 
 def _items(request: Request) -> Iterator[Json]:

@@ -47,7 +47,10 @@ class SdkWire:
         path: str,
         body: Callable[[Request], Json],
         reader: Callable[[Request, OnDelta], Reader],
+        plainer_body: Callable[[Fault], Callable[[Request], Json] | None] = lambda fault: None,
     ) -> None:
+        """`plainer_body` may answer a free rejection with what to send from then on."""
+        self._plainer_body = plainer_body
         self._sdk, self._path, self._body, self._reader = sdk, path, body, reader
         self._key = read_key(model.api_key_env)
         self._stream_class = sdk.AsyncStream[object]
@@ -83,6 +86,9 @@ class SdkWire:
         client = self._free.pop()
         try:
             outcome = await self._attempt(client, request, on_delta)
+            if isinstance(outcome, Fault) and (plainer := self._plainer_body(outcome)):
+                self._body = plainer
+                outcome = await self._attempt(client, request, on_delta)
         finally:
             self._free.append(client)
         return without_key(outcome, self._key) if isinstance(outcome, Fault) else outcome

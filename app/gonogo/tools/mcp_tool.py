@@ -12,6 +12,7 @@ from gonogo.spec.base import Json
 from gonogo.tools.base import Access, Context, Outcome, Tool
 from gonogo.tools.images import as_image
 from gonogo.tools.paging import both_ends
+from gonogo.tools.schemas import COMBINERS, one_object, with_items
 
 CALL_TIMEOUT_S = 600
 _MAX_IMAGES = 5
@@ -26,9 +27,10 @@ class McpTool(Tool[Json]):
 
     @property
     def schema(self) -> ToolSchema:
-        parameters = {"type": "object", "properties": {}} | self._offered.input_schema
-        parameters.pop("$schema", None)
-        return ToolSchema(self._name, self._offered.description or self._offered.name, parameters)
+        given, about = self._offered.input_schema, self._offered.description or self._offered.name
+        if choices := {key: given[key] for key in COMBINERS if key in given}:
+            about += f"\nThe arguments must also fit: {json.dumps(choices)}"
+        return ToolSchema(self._name, about, with_items(one_object(given)))
 
     def parse(self, arguments: str) -> Json:
         try:
