@@ -27,6 +27,15 @@ def spawn() -> str:
 
 
 @server.tool()
+def hang(log: str, mark: str) -> None:
+    daemon = [sys.executable, "-c", "import time; time.sleep(100)", "daemon", mark]
+    child = subprocess.Popen(daemon, start_new_session=True)
+    with open(log, "a") as file:
+        print(os.getpid(), file=file)
+    child.wait()
+
+
+@server.tool()
 def crash() -> str:
     os._exit(1)
 

@@ -121,6 +121,25 @@ async def test_a_huge_ignored_folder_is_lent_without_its_secrets(site, bubblewra
     assert "big" in result.output and "Read-only" in result.output and "hush" not in result.output
 
 
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("git stash; true", "git show HEAD:PATH"),
+        ("git checkout a 2>&1 | tail -1", "git show HEAD:PATH"),
+        ("echo x > .venv/x", "outside the sandbox"),
+        ("echo x > ~/.pyenv/x", '.pyenv"]'),
+        ("echo 'unavailable because the network was disabled'; false", "no network"),
+        ("git stash list; echo 'Read-only file system'", ""),
+    ],
+)
+async def test_a_blocked_command_is_told_what_would_work(site, bubblewrap, command, advice):
+    site.commit({"a": "1", ".gitignore": ".venv"})
+    site.write({"a": "2", ".venv/pyvenv.cfg": ""})
+    (site.home / ".pyenv").mkdir()
+    hint = (await site.workspace().run(command, timeout_s=30)).hint
+    assert advice in hint and bool(hint) == bool(advice) and "/bin" not in hint
+
+
 async def test_a_service_serves_the_tasks_code_and_then_is_gone(site, either_way):
     site.write({"page": "hello"})
     service = Service(command=f"{sys.executable} -m http.server -b 127.0.0.1 $PORT")

@@ -1,6 +1,6 @@
 """Runs a task's command, then takes its changes through the same checks as `write_file`."""
 
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from gonogo.engine.gates import Ask
@@ -35,8 +35,13 @@ async def execute(
             streamed_chars += len(text)
             live.streams.add(job.task.id, "output", text)
 
-    def is_wanted(path: str) -> bool:
-        return any(matches(path, [p for p in patterns if p != "**"]) for patterns in job.writes())
+    @cache
+    def wanted() -> list[str]:
+        """The patterns under which even files that git ignores are kept."""
+        from gonogo.workspace.ignored import naming_ignored_files
+
+        named = [pattern for patterns in job.writes() for pattern in patterns if pattern != "**"]
+        return naming_ignored_files(job.workspace, named) if job.owner.spec.isolation else named
 
     try:
         return await job.workspace.run(
@@ -49,7 +54,7 @@ async def execute(
             ports=[job.service_port] if job.service_port else [],
             readable=job.guard.readable(),
             on_output=show,
-            wanted=is_wanted,
+            wanted=lambda path: matches(path, wanted()),
         )
     finally:
         live.streams.drop(job.task.id)

@@ -46,6 +46,9 @@ def judge_write(policy: Policy, path: str, tool: str = "write_file") -> Verdict:
     if why := workspace.protected.why_unwritable(name):
         advice = "Leave it, and report any change that it needs."
         return Denied("protected", f"No agent may write {name}: {why.rstrip('.')}. {advice}")
+    if submodule := workspace.submodule_around(name):
+        why = f"{submodule} is a submodule, and a task in a worktree cannot change one"
+        return Denied("protected", f"{why}. Leave it, and report any change that it needs.")
 
     declared = policy.writes()
     allowing = about(policy.allow, tool, WRITERS)

@@ -1,14 +1,26 @@
+import asyncio
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from pydantic import Field, field_validator
 
 from gonogo.spec.base import Frozen
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
-from gonogo.tools.locations import shown
-from gonogo.tools.searching import TIMEOUT_S, git, is_ignored, prefix_of, sifted_page
+from gonogo.tools.locations import shown, to_read
+from gonogo.tools.searching import (
+    MAX_FILE_BYTES,
+    TIMEOUT_S,
+    ListingFailed,
+    files_in,
+    git,
+    is_ignored,
+    prefix_of,
+    sifted_page,
+)
 from gonogo.tools.wildcards import choices
 
 _LIMIT = 200
@@ -45,7 +57,7 @@ class Grep(TypedTool[GrepArguments]):
         return [Access("read", arguments.path or ".")]
 
     async def run(self, arguments: GrepArguments, context: Context) -> Outcome:
-        location = context.workspace.locate(arguments.path or ".")
+        location = await to_read(arguments.path or ".", context)
         folder, name = location.real, shown(location)
         if os.path.isfile(folder):
             scope = ["--", f":(literal){folder.name}"]
@@ -58,9 +70,14 @@ class Grep(TypedTool[GrepArguments]):
 
         shape = ["-l"] if arguments.files_only else ["-n", "--column", f"-C{arguments.context}"]
         search = ["grep", "--no-index", "--no-color", "-I", "-z", *shape, "-e", arguments.pattern]
-        result = await git(folder, context, *search, "-P", *scope)
+        result = await git(folder, context, *search, dialect := "-P", *scope)
         if "USE_LIBPCRE" in result.output:
-            result = await git(folder, context, *search, "-E", *scope)
+            result = await git(folder, context, *search, dialect := "-E", *scope)
+        large = []
+        if "attempting to allocate" in result.output:
+            large = await _too_large(location.real, "--exclude-standard" not in scope, context)
+            scope += [f":(exclude,literal){each}" for each in large]
+            result = await git(folder, context, *search, dialect, *scope)
         if result.exit_code is None:
             advice = "Simplify the pattern, or narrow it with `path` or `glob`."
             return Outcome.error(f"The search was stopped after {TIMEOUT_S} s. {advice}")
@@ -71,7 +88,26 @@ class Grep(TypedTool[GrepArguments]):
         page = await sifted_page(found, arguments.offset, _LIMIT, context)
         if result.omitted_bytes:
             page.append("[There are too many hits to page through. Narrow the search.]")
+        paths = (prefix_of(name) + each for each in large[:20])
+        if named := ", ".join(path for path in paths if context.permits(Access("read", path))):
+            page.append(
+                f"[Not searched, being over {MAX_FILE_BYTES >> 20} MB: {named}. Use shell.]"
+            )
         return Outcome("\n".join(page) or "[No matches.]", source=f"grep {arguments.pattern}")
+
+
+async def _too_large(place: Path, with_ignored: bool, context: Context) -> list[str]:
+    """Sizes are looked at only once git has refused a file, so most searches pay nothing."""
+
+    def is_large(name: str) -> bool:
+        return os.path.isfile(place / name) and os.lstat(place / name).st_size >= MAX_FILE_BYTES
+
+    if place.is_file():
+        return [place.name]
+    with suppress(ListingFailed):
+        files = await files_in(place, context, with_ignored)
+        return await asyncio.to_thread(lambda: [*filter(is_large, files)])
+    return []
 
 
 def _pathspecs(pattern: str) -> list[str]:
@@ -84,7 +120,7 @@ def _pathspecs(pattern: str) -> list[str]:
 
 
 def _explain(errors: str) -> str:
-    if "pcre2_match failed" in errors:
+    if re.search("pcre2_(jit_)?match failed", errors):
         return "The pattern backtracks too much. Take out nested repeats such as (a+)+."
     reason = errors.strip().removeprefix("fatal: ").removeprefix("-e option, ")
     return f"The search failed: {reason:.300}. To match a character such as ( or [, escape it."

@@ -13,7 +13,7 @@ from gonogo.tools.base import Access, Context, Outcome
 from gonogo.tools.documents import Pages, Unreadable, is_pdf, pdf_text
 from gonogo.tools.images import as_image, image_type
 from gonogo.tools.lines import numbered_page
-from gonogo.tools.locations import MAX_WHOLE_BYTES, shown
+from gonogo.tools.locations import MAX_WHOLE_BYTES, shown, to_read
 from gonogo.workspace.files import digest
 
 _INLINE_BYTES = 512 * 1024
@@ -42,7 +42,7 @@ class ReadFile(TypedTool[ReadArguments]):
         return [Access("read", arguments.path)]
 
     async def run(self, arguments: ReadArguments, context: Context) -> Outcome:
-        location = context.workspace.locate(arguments.path)
+        location = await to_read(arguments.path, context)
         name = shown(location)
         try:
             return await read_path(location.real, name, arguments, context)

@@ -3,14 +3,21 @@
 import asyncio
 from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from gonogo.tools.base import Access, Context
 from gonogo.tools.paging import PAGE_CHARS
 from gonogo.workspace.processes import CommandResult, run_process
 
 TIMEOUT_S = 30
+MAX_FILE_BYTES = 256 * 2**20
+"""Git holds each file that it searches in memory."""
 # A searched folder may be anyone's repository, whose configuration must start no program.
 _GIT = ("git", "-c", "core.fsmonitor=false", "-c", "grep.fullName=false")
+
+
+class ListingFailed(Exception):
+    pass
 
 
 async def git(folder: Path, context: Context, *arguments: str) -> CommandResult:
@@ -19,7 +26,7 @@ async def git(folder: Path, context: Context, *arguments: str) -> CommandResult:
     return await run_process(
         [*_GIT, *arguments],
         cwd=folder,
-        env=env | {"LC_ALL": "C.UTF-8", "LANGUAGE": "C"},
+        env=env | {"LC_ALL": "C.UTF-8", "LANGUAGE": "C", "GIT_ALLOC_LIMIT": str(MAX_FILE_BYTES)},
         timeout_s=TIMEOUT_S,
         capture_stdout=True,
     )
@@ -30,6 +37,29 @@ async def is_ignored(folder: Path, context: Context) -> bool:
     if (folder / ".git").exists():
         return False
     return (await git(folder, context, "check-ignore", "-q", ".")).exit_code == 0
+
+
+async def files_in(folder: Path, context: Context, with_ignored: bool) -> list[str]:
+    async def listed(*arguments: str) -> list[str]:
+        result = await git(folder, context, *arguments, "-z")
+        if result.exit_code is None or result.omitted_bytes:
+            raise ListingFailed(f"it has more files than {TIMEOUT_S} s or 16 MB of names allow")
+        if result.exit_code:
+            raise ListingFailed(result.output.strip()[:300])
+        return result.stdout.split("\0")[:-1]
+
+    untracked = ["ls-files", "--others", *([] if with_ignored else ["--exclude-standard"])]
+    tracked = await git(folder, context, "ls-files", "--recurse-submodules", "-z")
+    if tracked.exit_code == 0 and not tracked.omitted_bytes:
+        files = tracked.stdout.split("\0")[:-1] + await listed(*untracked)
+    else:
+        # Outside a repository, an empty one lets git apply the folder's .gitignore files.
+        with TemporaryDirectory() as empty:
+            await git(folder, context, "init", "--bare", "--template=", empty)
+            files = await listed(f"--git-dir={empty}", "--work-tree=.", *untracked)
+    for nested in [name for name in files if name.endswith("/") and name != "./"]:
+        files += [nested + name for name in await files_in(folder / nested, context, with_ignored)]
+    return files
 
 
 def prefix_of(name: str) -> str:

@@ -17,7 +17,15 @@ _KEPT_SETTINGS = (
     r"|extensions\.objectformat|user\.(name|email))$"
 )
 # Copies have other inodes and change times than the index recorded, but the same size and mtime.
-_CONFIG = "[core]\nrepositoryformatversion = 1\ncheckstat = minimal\ntrustctime = false\n"
+# A submodule's own git directory is absent, and git would stop at the first that it looks into.
+_CONFIG = """\
+[core]
+repositoryformatversion = 1
+checkstat = minimal
+trustctime = false
+[diff]
+ignoreSubmodules = all
+"""
 
 
 class GitView:

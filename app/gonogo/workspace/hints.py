@@ -13,15 +13,30 @@ _REFUSED = re.compile(r"connection refused|ECONNREFUSED|(couldn't|failed to) con
 _PORT = re.compile(r"(?:\bport[ =]|(?:localhost|127\.0\.0\.1|::1\]?)(?::|', ))(\d{2,5})\b", re.I)
 _NO_NETWORK = re.compile(
     r"name resolution|could not resolve|EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable"
-    r"|name or service not known|dns error",
+    r"|name or service not known|dns error|network was disabled",
     re.I,
 )
 _READ_ONLY = re.compile(r"read-only file system|EROFS", re.I)
 _ABSENT = re.compile(r"no such file|ENOENT|not found|cannot (open|access)|not permitted", re.I)
 _PATH = re.compile(r"(?<![\w.:/])/[\w.@+/-]+")
+_SPEAKER = re.compile(r"^/\S+: (?=.*: )")
+"""The program that complains, as in "/usr/bin/bash: line 1: a: Read-only file system"."""
+_GIT_LOCK = re.compile(r"\.lock': (Read-only file system|Operation not permitted)")
+# It fails without a word, and the tests that follow it would pass for those of the old code.
+_STASH = re.compile(r"\bgit stash\b(?! (list|show))")
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9_]{3,}\b")
 _UNSET = re.compile(r"KeyError|unbound|not set|unset|missing|undefined|required|variable", re.I)
 _OUTSIDE = "or ask to run the command outside the sandbox."
+
+
+def git_hint(command: str, output: str) -> str:
+    """Whatever the exit code, which is often that of a later command."""
+    if not _STASH.search(command) and not _GIT_LOCK.search(output):
+        return ""
+    return (
+        "In the sandbox git only reads: stash, checkout, restore, add and commit do nothing. "
+        "Use mv and rm, and `git show HEAD:PATH` for a file's committed content."
+    )
 
 
 def grant_hint(
@@ -34,15 +49,15 @@ def grant_hint(
     lines = [line[:500] for line in output.splitlines()[-200:]]
     by_path = {mount.path: mount for mount in confinement.mounts}
     for line in lines:
-        paths = [Path(path) for path in _PATH.findall(line)]
+        paths = [Path(path) for path in _PATH.findall(_SPEAKER.sub("", line))]
         paths = [p for p in paths if not p.is_relative_to(project)]
         paths = [p for p in paths if not protected.is_secret(Location(p, None))]
         if _READ_ONLY.search(line):
             if paths:
                 return _grant("can write only to the project and /tmp", "caches", paths[-1].parent)
             return (
-                "In the sandbox, git's directory and installed dependencies are read-only. "
-                "To install or commit, ask to run the command outside the sandbox."
+                "In the sandbox, installed dependencies, large files and huge ignored folders are "
+                "read-only. To change them, ask to run the command outside the sandbox."
             )
         for path in paths if _ABSENT.search(line) or _REFUSED.search(line) else ():
             if os.path.exists(path) and path.is_socket():

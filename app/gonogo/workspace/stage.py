@@ -14,7 +14,7 @@ from gonogo.workspace import mounts, sandbox, toolchains
 from gonogo.workspace.files import digest, remove_tree
 from gonogo.workspace.git import Git, GitFailed
 from gonogo.workspace.gitview import GitView
-from gonogo.workspace.hints import grant_hint
+from gonogo.workspace.hints import git_hint, grant_hint
 from gonogo.workspace.layout import Layout, holds_dependencies
 from gonogo.workspace.mirror import Mirror
 from gonogo.workspace.mounts import Mount
@@ -95,8 +95,10 @@ class Stage:
         return Launch(sandbox.confine(argv, confinement), cwd, variables | dict(env), confinement)
 
     def hint(self, launch: Launch, result: CommandResult) -> str:
-        if result.exit_code == 0 or launch.confinement is None:
+        if launch.confinement is None:
             return ""
+        if (hint := git_hint(launch.argv[-1], result.output)) or result.exit_code == 0:
+            return hint
         return grant_hint(
             result.output, self._project, self._protected, launch.confinement, launch.env
         )

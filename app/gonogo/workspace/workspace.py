@@ -2,10 +2,11 @@
 
 import asyncio
 import os
+import re
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,6 +52,23 @@ class Workspace:
             return path
         leaves = os.path.normpath(relative).split("/")[0] == ".."
         return path if leaves else self.root / relative
+
+    def submodule_around(self, relative: str) -> str | None:
+        """Only in a worktree, whose branch can hold no change to one."""
+        return next(
+            (each for each in self._submodules if f"{relative}/".startswith(f"{each}/")), None
+        )
+
+    @cached_property
+    def _submodules(self) -> list[str]:
+        if self.root == self.project:
+            return []
+        folders = (self.root, *self.root.parents)
+        top = next((each for each in folders if (each / ".git").exists()), self.root)
+        listing = top / ".gitmodules"
+        text = listing.read_text(errors="replace") if listing.is_file() else ""
+        paths = re.findall(r'^\s*path\s*=\s*"?(.+?)"?\s*$', text, re.MULTILINE)
+        return [relative for path in paths if (relative := _below(top / path, self.root))]
 
     async def run(
         self,
