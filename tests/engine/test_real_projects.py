@@ -48,7 +48,9 @@ def read(path):
     return "read_file", {"path": path}
 
 
-async def test_git_shows_the_tasks_edits_beside_a_submodule(project, submodule):
+@pytest.mark.parametrize("setting", ["", "ignore = untracked\n"])
+async def test_git_shows_the_tasks_edits_beside_a_submodule(project, submodule, setting):
+    project.write(".gitmodules", project.read(".gitmodules") + setting)
     [said] = await results(project, "echo new > web/app.js; git status -s && git diff")
     assert " M web/app.js" in said and "+new" in said
 

@@ -121,11 +121,27 @@ async def test_a_huge_ignored_folder_is_lent_without_its_secrets(site, bubblewra
     assert "big" in result.output and "Read-only" in result.output and "hush" not in result.output
 
 
+@pytest.mark.parametrize("denied", ["data/**", "data/private/**", "*.csv"])
+@pytest.mark.parametrize("count", [1, 3500])
+async def test_a_deny_rule_holds_inside_a_lent_folder(site, bubblewrap, denied, count):
+    site.commit({".gitignore": "data/\n"})
+    site.write({"data/private/0.csv": "hush", "data/big": "", "node_modules/a.csv": "lent"})
+    for number in range(1, count):
+        (site.project / f"data/private/{number}.csv").touch()
+    os.truncate(site.project / "data/big", 2**27)
+    workspace = site.workspace(permissions={"deny": [f"read_file({denied})"]})
+    result = await workspace.run("cat data/*/0* node_modules/*.csv; ls data", timeout_s=30)
+    assert "hush" not in result.output and "lent" in result.output
+    if denied == "data/private/**":
+        assert "big" in result.output
+
+
 @pytest.mark.parametrize(
     ("command", "advice"),
     [
         ("git stash; true", "git show HEAD:PATH"),
         ("git checkout a 2>&1 | tail -1", "git show HEAD:PATH"),
+        ("cat .env.test", 'copy = [".env.test"]'),
         ("echo x > .venv/x", "outside the sandbox"),
         ("echo x > ~/.pyenv/x", '.pyenv"]'),
         ("echo 'unavailable because the network was disabled'; false", "no network"),
@@ -133,7 +149,7 @@ async def test_a_huge_ignored_folder_is_lent_without_its_secrets(site, bubblewra
     ],
 )
 async def test_a_blocked_command_is_told_what_would_work(site, bubblewrap, command, advice):
-    site.commit({"a": "1", ".gitignore": ".venv"})
+    site.commit({"a": "1", ".gitignore": ".venv", ".env.test": "A=1"})
     site.write({"a": "2", ".venv/pyvenv.cfg": ""})
     (site.home / ".pyenv").mkdir()
     hint = (await site.workspace().run(command, timeout_s=30)).hint

@@ -4,6 +4,7 @@ It has the task's HEAD, index and refs, and reads the real objects. It has none 
 configuration, which can hold tokens and name programs, and writing to it changes nothing real.
 """
 
+import json
 import os
 import shutil
 from collections.abc import Collection
@@ -39,6 +40,13 @@ class GitView:
             section, name = key.split(".")
             text = " ".join(value.replace("\\", "").replace('"', "").split()) or "true"
             self._config += f'[{section}]\n{name} = "{text}"\n'
+        # What .gitmodules says of a submodule wins over the general setting.
+        listing = ("-f", str(repository.top / ".gitmodules"), "--name-only")
+        for key in (
+            git.answer("config", *listing, "--get-regexp", r"\.ignore$") or ""
+        ).splitlines():
+            name = json.dumps(key.partition(".")[2].removesuffix(".ignore"), ensure_ascii=False)
+            self._config += f"[submodule {name}]\nignore = all\n"
         own = git.answer("config", "--type=path", "core.excludesFile")
         user_config = Path(git.env.get("XDG_CONFIG_HOME") or Path.home() / ".config")
         self._excludes = (

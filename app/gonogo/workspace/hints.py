@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gonogo.workspace.mounts import Mount, covering
-from gonogo.workspace.protected import Location, Protected
+from gonogo.workspace.protected import Location, Protected, is_secret_name
 from gonogo.workspace.sandbox import Confinement
 
 _REFUSED = re.compile(r"connection refused|ECONNREFUSED|(couldn't|failed to) connect", re.I)
@@ -37,6 +37,19 @@ def git_hint(command: str, output: str) -> str:
         "In the sandbox git only reads: stash, checkout, restore, add and commit do nothing. "
         "Use mv and rm, and `git show HEAD:PATH` for a file's committed content."
     )
+
+
+def secret_hint(output: str, left_out: Iterable[str], protected: Protected) -> str:
+    missed = "\n".join(filter(_ABSENT.search, output.splitlines()[-200:]))
+    for path in sorted(left_out):
+        name = os.path.basename(path)
+        is_missed = re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", missed)
+        if is_missed and is_secret_name(name) and not protected.is_denied(path):
+            return (
+                f"The sandbox leaves out {path}, which may hold secrets. The user can add "
+                f'`copy = ["{path}"]` under [worktree] in .gonogo/settings.toml.'
+            )
+    return ""
 
 
 def grant_hint(

@@ -6,11 +6,9 @@ from pathlib import Path
 
 from gonogo.spec.globs import fixed_part, matches
 from gonogo.workspace.git import Git
-from gonogo.workspace.layout import BUILD_OUTPUT, DEPENDENCIES
+from gonogo.workspace.layout import ANY_NAME, BUILD_OUTPUT, DEPENDENCIES
 from gonogo.workspace.survey import entries_of
 from gonogo.workspace.workspace import Location, Workspace
-
-_ANY_NAME = "\x01"
 
 
 def lent(workspace: Workspace, location: Location) -> Location:
@@ -39,7 +37,7 @@ def naming_ignored_files(workspace: Workspace, patterns: Iterable[str]) -> list[
     """`web/**` means the sources there, and not `web/dist`. `gen/**` can only mean `gen`."""
 
     def covers_sources(pattern: str) -> bool:
-        inside = "/".join([*fixed_part(pattern), _ANY_NAME])
+        inside = "/".join([*fixed_part(pattern), ANY_NAME])
         return matches(inside, [pattern]) and not _ignores(workspace, workspace.root, inside)
 
     return [pattern for pattern in patterns if not covers_sources(pattern)]

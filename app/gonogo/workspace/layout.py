@@ -17,6 +17,8 @@ CACHES = frozenset(
 DEPENDENCIES = frozenset({"node_modules", ".venv"})
 BUILD_OUTPUT = frozenset({"build", "dist", "out", "target", "_build", "coverage", "htmlcov"})
 LARGE_FILE_BYTES = 32 * 1024 * 1024
+ANY_NAME = "\x01"
+"""A name in a folder that only a pattern for all of that folder matches."""
 
 
 def holds_dependencies(name: str, contents: Collection[str]) -> bool:

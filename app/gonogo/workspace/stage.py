@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from gonogo.spec.settings import SandboxSettings
@@ -14,17 +13,16 @@ from gonogo.workspace import mounts, sandbox, toolchains
 from gonogo.workspace.files import digest, remove_tree
 from gonogo.workspace.git import Git, GitFailed
 from gonogo.workspace.gitview import GitView
-from gonogo.workspace.hints import git_hint, grant_hint
-from gonogo.workspace.layout import Layout, holds_dependencies
+from gonogo.workspace.hints import git_hint, grant_hint, secret_hint
+from gonogo.workspace.layout import Layout
 from gonogo.workspace.mirror import Mirror
 from gonogo.workspace.mounts import Mount
 from gonogo.workspace.processes import CommandResult, shell
-from gonogo.workspace.protected import Protected, is_secret_name
-from gonogo.workspace.survey import TooLarge, entries_below, entries_of
+from gonogo.workspace.protected import Protected
+from gonogo.workspace.survey import TooLarge, entries_of
 
 STAGE_FAULTS = (OSError, GitFailed, TooLarge)
 _NODE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
-_SECRET_SEARCH_ENTRIES = 50_000
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,9 @@ class Stage:
             return ""
         if (hint := git_hint(launch.argv[-1], result.output)) or result.exit_code == 0:
             return hint
-        return grant_hint(
+        prefix = self._layout.prefix
+        secrets = (path.removeprefix(prefix) for path in self.mirror.survey.secrets)
+        return secret_hint(result.output, secrets, self._protected) or grant_hint(
             result.output, self._project, self._protected, launch.confinement, launch.env
         )
 
@@ -125,7 +125,7 @@ class Stage:
         if self._surroundings is None or self._surroundings[0] != lent:
             folders = toolchains.toolchain_folders(env, lent)
             tools = mounts.toolchain_mounts(folders, top, protected)
-            self._surroundings = lent, tools, [*mounts.secrets_at_top(tools), *_secrets_in(lent)]
+            self._surroundings = lent, tools, [*mounts.secrets_at_top(tools)]
         _, tools, secrets = self._surroundings
         asked = [
             mount
@@ -135,6 +135,7 @@ class Stage:
             or any(map(mount.path.is_relative_to, protected.own_paths))
         ]
         hidden = [*protected.secret_paths, *secrets, *mounts.listening_sockets()]
+        hidden += self.mirror.survey.secrets_in_borrowed
         hidden += mounts.secrets_at_top([*granted, *asked])
         listed = [*mounts.system_mounts(), *self._private_mounts(), *tools, *granted, *asked]
         opened = {mount.source for mount in granted if mount.source}
@@ -191,17 +192,6 @@ def _node_caches(folder: Path) -> list[Path]:
         with suppress(OSError):
             cache.mkdir()
     return [cache for cache in caches if cache.is_dir() and not cache.is_symlink()]
-
-
-def _secrets_in(borrowed: set[Path]) -> list[Path]:
-    secrets = []
-    for folder in borrowed:
-        names = entries_of(folder)
-        limit = len(names) if holds_dependencies(folder.name, names) else _SECRET_SEARCH_ENTRIES
-        for entry in islice(entries_below(folder), limit):
-            if is_secret_name(entry.name) or entry.path.endswith("/.git/config"):
-                secrets.append(Path(entry.path))
-    return secrets
 
 
 def _private_folder(parent: Path) -> Path:

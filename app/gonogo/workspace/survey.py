@@ -3,13 +3,14 @@
 import os
 import stat
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from gonogo.workspace.layout import (
+    ANY_NAME,
     BUILD_OUTPUT,
     CACHES,
     DEPENDENCIES,
@@ -23,6 +24,8 @@ MAX_FILES = 500_000
 MAX_BYTES = 8 * 1024**3
 MAX_BORROWED = 1_000
 _HUGE_FOLDER_FILES = 2_000
+_SECRET_SEARCH_ENTRIES = 50_000
+_MAX_HIDDEN = 500
 _HUGE_FOLDER_BYTES = 100 * 1024 * 1024
 
 Stamp = tuple[int, int, int, int]
@@ -72,13 +75,17 @@ def entries_of(folder: str | Path) -> dict[str, os.DirEntry[str]]:
         return {}
 
 
-def entries_below(folder: str | Path) -> Iterator[os.DirEntry[str]]:
-    """Shallowest first, so that a caller who stops early has seen what matters most."""
+def entries_below(folder: str | Path, closed: Container[str] = ()) -> Iterator[os.DirEntry[str]]:
+    """Shallowest first, so that a caller who stops early has seen what matters most.
+
+    The caller may add to `closed` as it goes, to keep out of a folder.
+    """
     queue = deque([str(folder)])
     while queue:
         for entry in entries_of(queue.popleft()).values():
             yield entry
-            if entry.is_dir(follow_symlinks=False) and entry.name not in DEPENDENCIES:
+            is_open = entry.name not in DEPENDENCIES and entry.path not in closed
+            if is_open and entry.is_dir(follow_symlinks=False):
                 queue.append(entry.path)
 
 
@@ -99,6 +106,7 @@ class Survey:
     secrets: set[str] = field(default_factory=set)
     borrowed: dict[str, Path] = field(default_factory=dict)
     """Dependencies, huge ignored folders and large files, and where they really are."""
+    secrets_in_borrowed: list[Path] = field(default_factory=list)
     inherited: set[str] = field(default_factory=set)
     """Ignored files that a worktree lacks, such as generated code, taken from the user's folder."""
 
@@ -110,6 +118,7 @@ class Surveyor:
             path.relative_to(layout.top).as_posix() for path in protected.project_secrets
         }
         self._huge: set[str] = set()
+        self._secrets_in: dict[Path, list[Path]] = {}
         self._beside = layout.tracked_beside_project()
         self._extras = None if layout.source == layout.top else self._walk(layout.top, extras=True)
 
@@ -118,10 +127,36 @@ class Surveyor:
         self._add_surroundings(survey)
         if self._extras:
             self._inherit(survey, self._extras)
+        for path, real in list(survey.borrowed.items()):
+            if real not in self._secrets_in:
+                self._secrets_in[real] = self._search(path, real)
+            # Hiding one takes a mount, and there can be only so many.
+            if len(self._secrets_in[real]) > _MAX_HIDDEN:
+                del survey.borrowed[path]
+                survey.secrets.add(path)
+            else:
+                survey.secrets_in_borrowed += self._secrets_in[real]
         sizes = (size for _, size, _, _ in survey.files.values())
         if sum(sizes) > MAX_BYTES or len(survey.borrowed) > MAX_BORROWED:
             raise TooLarge
         return survey
+
+    def _search(self, path: str, real: Path) -> list[Path]:
+        """Deny rules do not reach into dependencies, since the tests need all of them."""
+        names = entries_of(real)
+        if holds_dependencies(real.name, names):
+            return [real / name for name in names if is_secret_name(name)]
+        found: set[str] = set()
+        start, is_denied = path.removeprefix(self._layout.prefix), self._protected.is_denied
+        for entry in islice(entries_below(real, found), _SECRET_SEARCH_ENTRIES):
+            relative = start + entry.path.removeprefix(str(real))
+            if (
+                is_secret_name(entry.name)
+                or relative.endswith("/.git/config")
+                or is_denied(f"{relative}/{ANY_NAME}" if entry.is_dir() else relative)
+            ):
+                found.add(entry.path)
+        return [*map(Path, found)]
 
     def _is_secret(self, path: str, name: str) -> bool:
         relative = path.removeprefix(self._layout.prefix)
