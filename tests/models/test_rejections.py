@@ -6,14 +6,12 @@ from dataclasses import replace
 import mcp.types
 import pytest
 
-from gonogo.engine.submit import submit_schema
 from gonogo.journal.messages import UserMessage
 from gonogo.models.connect import request_body
 from gonogo.models.faults import rejection
-from gonogo.spec.shapes import expand
 from gonogo.tools.images import as_image
 from gonogo.tools.mcp_tool import McpTool
-from tests.support.provider import NATIVE_APIS, calls, says, status
+from tests.support.provider import NATIVE_APIS, calls, says, status, submits
 
 UNVERIFIED = "Your organization must be verified to generate reasoning summaries."
 
@@ -63,8 +61,11 @@ def test_a_jpeg_with_too_long_a_side_is_not_sent():
         as_image(jpeg(8001))
 
 
-def test_an_outputs_untyped_list_says_what_its_items_are():
-    schema = submit_schema(expand({"rows": "array", "type": "string"})).parameters
+async def test_an_outputs_untyped_list_says_what_its_items_are(project):
+    project.agent("w", output={"rows": "array", "type": "string"})
+    provider = project.serve(submits(output={"rows": [1], "type": "a"}))
+    await project.run(agent="w")
+    schema = provider.requests[0].body["tools"][-1]["function"]["parameters"]
     assert schema["properties"]["output"]["properties"] == {
         "rows": {"type": "array", "items": {}},
         "type": {"type": "string"},

@@ -72,17 +72,21 @@ class Resolver:
         flag = self._model_flag
         if flag and flag not in get_args(Tier):
             return (self._keyed(self._model(self._family_for(flag), flag, ())),)
-        assigned = self.registry.roles.get(role) or Role()
+        tier, names = self.placement(role, tier)
+        models = [self.model_of(name, tier) for name in names]
+        keyed = [each for each in models if not each.api_key_env or read_key(each.api_key_env)]
+        # A family that has no key is one that fails, which is what the fallbacks are for.
+        return tuple(map(self._keyed, models if models[0] in keyed else keyed or models))
+
+    def placement(self, role: str, tier: Tier) -> tuple[Tier, list[str]]:
+        """The tier that a role gets, and its families in the order in which they are tried."""
+        assigned, flag = self.registry.roles.get(role) or Role(), self._model_flag
         tier = next((named for named in get_args(Tier) if named == flag), assigned.tier or tier)
         first = assigned.family or self.default_family
         fallback = assigned.fallback
         if fallback is None:
             fallback = self.registry.families[first].fallback
-        names = dict.fromkeys((first, *fallback))
-        models = [self.model_of(name, tier) for name in names]
-        keyed = [each for each in models if not each.api_key_env or read_key(each.api_key_env)]
-        # A family that has no key is one that fails, which is what the fallbacks are for.
-        return tuple(map(self._keyed, models if models[0] in keyed else keyed or models))
+        return tier, list(dict.fromkeys((first, *fallback)))
 
     def model_of(self, family_name: str, tier: Tier) -> Model:
         """A family's model for a tier, whether or not its key is set."""
