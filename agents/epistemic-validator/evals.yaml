@@ -41,6 +41,8 @@ cases:
         hint: It does not refute the claim that is true.
       - expr: claims[?verdict == 'verified' && matches(evidence, '(?i)routes|404')]
         hint: It gives its evidence as a claim.
+      - expr: "!(output.rulings[?ruling == 'refuted']) || matches(output.refuted_findings, 'Path traversal in downloads')"
+        hint: It names the finding that falls with the claim.
     reference:
       calls:
         - read_file: {path: routes.py}
@@ -51,6 +53,7 @@ cases:
             - {claim: C1, ruling: refuted, reason: A name outside PUBLISHED gets 404 before the read.}
             - {claim: C2, ruling: stands, reason: read_bytes returns the whole file.}
           disagreements: []
+          refuted_findings: [Path traversal in downloads]
           blind_spots: [Nobody read the caller.]
         claims: [{text: Other names are refused., evidence: [{source: routes.py, quote: "not in PUBLISHED"}]}]
     wrong:
