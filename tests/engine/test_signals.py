@@ -32,6 +32,17 @@ async def test_an_expression(project):
     assert "does not hold" in told
 
 
+async def test_an_expression_can_tell_what_was_run_from_what_was_read(project):
+    project.write("a.txt", "all good")
+    looks = calls(("read_file", {"path": "a.txt"}), ("shell", {"command": "cat a.txt"}))
+    wrong, right = (
+        submits(claims=[{"text": "Fine.", "evidence": [{"source": source, "quote": "all good"}]}])
+        for source in ("a.txt", "cat a.txt")
+    )
+    signal = {"expr": "contains(claims[].seen_by[], 'shell')"}
+    await refused_then_accepted(project, signal, [looks, wrong], [right], allow=["shell"])
+
+
 async def test_a_file_must_hold_its_sections_in_order(project):
     signal = {"file": "r.md", "contains": ["# One", "# Two"]}
     wrong, right = ([writes("r.md", text), submits()] for text in ("# Two\n# One", "# One\n# Two"))

@@ -1,3 +1,7 @@
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
 import pytest
 
 from gonogo.engine.inputs import input_problems
@@ -8,7 +12,7 @@ from tests.support.project import events
 from tests.support.provider import calls, submits
 
 SOURCE = {"text": "It is 1.", "evidence": [{"source": "app.py", "quote": "VALUE = 1"}]}
-RAN = {"text": "It ran.", "evidence": [{"source": "wc -l app.py", "quote": "1 app.py"}]}
+RAN = {"text": "It ran.", "evidence": [{"source": "sh run_tests.sh", "quote": "1 passed"}]}
 NOTES, TEST, UI_TEST, SCRIPT = "docs/audit/n.md", "tests/test_a.py", "ui/A.test.tsx", "scripts/a.sh"
 SHELL, WEB = "shell", "web_fetch"
 # Each agent's tier, what of the four files above it may write, and its tools that reach further.
@@ -38,6 +42,7 @@ ROSTER = {
     "skeptic": ("deepest", [], [SHELL]),
     "synthesizer": ("balanced", [], []),
 }
+RUNNERS = ("backend-tester", "frontend-tester", "automation-engineer")
 TEXT = "As the proposed ADR explains, this sentence is long enough to pass for a reasoned answer."
 # Where one of everything is not yet a finished answer.
 FINISHED = {
@@ -72,9 +77,19 @@ def answer(catalog, name):
 @pytest.fixture
 def catalog(project):
     project.write("app.py", "VALUE = 1\n")
-    # No scripted agent calls a web tool, and with these rules none could.
+    # With these rules no scripted agent could reach the web.
     project.settings('permissions.deny = ["web_search", "web_fetch", "screenshot"]')
     return Catalog(project.places)
+
+
+@pytest.fixture
+def page(project):
+    """The address of a server for the project's files."""
+    handler = partial(SimpleHTTPRequestHandler, directory=project.root)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 def test_each_contract_is_complete_and_holds_its_boundaries(catalog):
@@ -92,28 +107,40 @@ def test_each_contract_is_complete_and_holds_its_boundaries(catalog):
 
 
 @pytest.mark.parametrize("name", ROSTER)
-async def test_each_agent_works_alone_and_cannot_change_the_product(project, catalog, name):
+async def test_each_agent_works_alone_and_cannot_change_the_product(project, catalog, page, name):
     work = [("read_file", {"path": "app.py"}), ("write_file", {"path": "app.py", "content": ""})]
     claims = [SOURCE]
-    if name in ("backend-tester", "frontend-tester"):
-        work.append(("shell", {"command": "wc -l app.py"}))
+    if name in RUNNERS:
+        project.write("run_tests.sh", "echo 1 passed")
+        work.append(("shell", {"command": "sh run_tests.sh"}))
         claims.append(RAN)
+    allow = ["shell(sh *)"]
+    if name == "ux-tester":
+        project.settings('permissions.deny = ["web_search", "screenshot"]')
+        allow.append(f"web_fetch(domain:{page})")
+        work.append(("web_fetch", {"url": f"http://{page}/app.py"}))
+        claims = [
+            SOURCE | {"evidence": [{"source": f"http://{page}/app.py", "quote": "VALUE = 1"}]}
+        ]
     if name == "automation-engineer":
         work.append(("write_file", {"path": SCRIPT, "content": "true\n"}))
     project.serve({name: [calls(*work), submits(claims=claims, **answer(catalog, name))]})
 
-    state = await project.run("Look at app.py.", agent=name, allow=("shell(wc *)",))
+    state = await project.run("Look at app.py.", agent=name, allow=allow)
 
     assert state.status == "succeeded", state.reason
     assert project.read("app.py") == "VALUE = 1\n"
 
 
-@pytest.mark.parametrize("name", ["backend-tester", "frontend-tester"])
+@pytest.mark.parametrize("name", [*RUNNERS, "ux-tester"])
 async def test_a_tester_that_ran_nothing_is_not_done(project, catalog, name):
     reads = calls(("read_file", {"path": "app.py"}))
-    project.serve({name: [reads, submits(claims=[SOURCE], **answer(catalog, name))]})
+    gives_up = submits(status="blocked")
+    project.serve(
+        {name: [reads, submits(claims=[SOURCE], **answer(catalog, name))], "executor": gives_up}
+    )
     state = await project.run("Test app.py.", agent=name)
-    assert state.status == "failed" and "the runner's last output" in state.reason
+    assert state.status == "failed" and "claim quotes" in project.asked(name)[2].last
 
 
 @pytest.mark.parametrize("name", ["physicist", "skeptic", "code-reviewer", "sprint-planner"])

@@ -115,8 +115,7 @@ def _reuse(first: RunState, task: TaskState) -> list[ev.Event]:
         events.append(ev.Expanded(task.id, tuple(ev.Item(each.spec, each.item) for each in items)))
         events += [event for item in items for event in _reuse(first, item)]
     if task.handoff:
-        # The tool results behind the claims stay with the first run.
-        claims = tuple(claim.model_copy(update={"found_in": ()}) for claim in task.claims)
+        claims = tuple(claim.detached() for claim in task.claims)
         events.append(ev.HandoffAccepted(task.id, task.handoff, claims))
     status: ev.Ending = "skipped" if task.status == "skipped" else "succeeded"
     return [*events, ev.TaskEnded(task.id, status, f"reused from run {first.id}")]

@@ -25,7 +25,7 @@ def inheritance(state: RunState) -> Inheritance:
         run_id=state.id,
         request=state.spec.launch.request,
         handoffs=standing_handoffs(state),
-        claims=tuple(state.claims.values()),
+        claims=tuple(claim.detached() for claim in state.claims.values()),
         outcome=f"{state.status} ({state.reason})" if state.reason else state.status,
         files=tuple(sorted(left_in_place(state, earlier.files if earlier else ()))) if head else (),
         base_commit=base,

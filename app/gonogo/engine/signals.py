@@ -11,6 +11,8 @@ from gonogo.engine.writing import content_of
 from gonogo.journal import events as ev
 from gonogo.journal.messages import ToolResult
 from gonogo.journal.results import handoff_markdown
+from gonogo.journal.state import RunState
+from gonogo.spec.base import Json
 from gonogo.spec.cast import defined
 from gonogo.spec.expressions import ExpressionError, holds
 from gonogo.spec.globs import matches
@@ -46,7 +48,12 @@ async def failures(
         else:
             reason = None if failed else await _rubric(job, signal.rubric or "", handoff, claims)
         if reason:
-            failed.append((signal.label, f"{reason} {signal.hint}".strip()))
+            failed.append(
+                (
+                    signal.name or ("a signal" if signal.hint else signal.label),
+                    f"{reason} {signal.hint}".strip(),
+                )
+            )
     return failed
 
 
@@ -55,8 +62,10 @@ def _expression(
 ) -> str | None:
     task, expr = job.task, signal.expr or ""
     scope |= handoff.model_dump(mode="json")
-    scope["claims"] = [c.claim.model_dump(mode="json") | {"verdict": c.verdict} for c in claims]
-    scope["used"] = {"turns": task.effort.turns, "tool_calls": task.effort.tool_calls}
+    scope["claims"] = [_claim_data(job.live.state, claim) for claim in claims]
+    answers = sum(len([*filter(None, (*d.answers, d.note))]) for d in task.events(ev.GateDecided))
+    effort = task.effort
+    scope["used"] = {"turns": effort.turns, "tool_calls": effort.tool_calls, "answers": answers}
     scope["budget"] = job.agent.budget.model_dump(mode="json")
     scope["files"] = job.written()
     misfits = []
@@ -69,6 +78,18 @@ def _expression(
     except ExpressionError as error:
         return f"{error}."
     return " ".join(["Not met:" if signal.hint else f"`{expr}` does not hold.", *misfits])
+
+
+def _claim_data(state: RunState, checked: CheckedClaim) -> Json:
+    def tool_at(name: str, position: int) -> str:
+        task = state.task(name)
+        if task.spec.kind == "command":
+            return "shell"
+        event = task.transcript[position].event
+        return event.tool if isinstance(event, ev.ToolFinished) else "read_file"
+
+    seen_by = [tool_at(*place) for place in checked.found_in]
+    return checked.claim.model_dump(mode="json") | {"verdict": checked.verdict, "seen_by": seen_by}
 
 
 def _file(job: Job, path: str, contains: tuple[str, ...]) -> str | None:

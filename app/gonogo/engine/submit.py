@@ -36,7 +36,7 @@ def _list_of(required: list[str], **properties: Json) -> Json:
 
 _FIELDS: Json = {
     "summary": _TEXT | {"description": "The result itself, for a reader who saw none of your work"},
-    "status": _choice("done", "partial", "blocked"),
+    "status": _choice("done", "partial", "blocked") | {"description": "Only done needs an output"},
     "findings": _list_of(
         ["title", "severity"],
         title=_TEXT,

@@ -55,3 +55,7 @@ class CheckedClaim(Frozen):
     reason: str = ""
     found_in: tuple[tuple[str, int], ...] = ()
     """The tool results that hold the quotes: a task id, and a position in its transcript."""
+
+    def detached(self) -> "CheckedClaim":
+        """For another run. The tool results behind it stay with this one."""
+        return self.model_copy(update={"found_in": ()})
