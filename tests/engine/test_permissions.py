@@ -189,6 +189,7 @@ async def test_a_read_deny_rule_hides_the_file_from_a_command_that_searches(proj
 
 
 async def test_changes_by_a_command_without_writes_ask_and_survive_a_park(project):
+    require("bwrap")
     project.agent("w")
     project.serve(in_turns(calls(shell("echo $RANDOM$RANDOM > made")), submits()))
     state = await project.run(agent="w", allow=["shell"])

@@ -3,6 +3,8 @@ import shutil
 
 import pytest
 
+from gonogo.workspace.sandbox import sandbox_problem
+
 
 def missing(what):
     """Skip for a user who lacks something optional. CI installs it all, so there it fails."""
@@ -12,4 +14,7 @@ def missing(what):
 
 
 def require(program):
+    # Some systems have bubblewrap and do not let it make namespaces.
+    if program == "bwrap" and (problem := sandbox_problem()):
+        missing(f"a sandbox ({problem})")
     return shutil.which(program) or missing(f"{program} on PATH")
