@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 
@@ -6,7 +7,17 @@ from gonogo.engine.last_request import last_request
 from gonogo.journal import events as ev
 from gonogo.models.connect import request_body
 from tests.support.project import agent_of, events
-from tests.support.provider import APIS, calls, cut, in_order, in_turns, overflow, says, submits
+from tests.support.provider import (
+    APIS,
+    calls,
+    cut,
+    in_order,
+    in_turns,
+    overflow,
+    reset,
+    says,
+    submits,
+)
 
 
 def reads(path="a.txt"):
@@ -93,6 +104,20 @@ async def test_an_agent_at_a_limit_gets_a_last_turn_and_does_not_succeed(project
     assert (handoff.summary, handoff.status) == ("What I have.", "partial")
     assert state.status == "failed" and next(iter(limit)) in state.reason
     assert len(provider.requests) <= 4
+
+
+async def test_a_laptop_that_slept_loses_only_its_connection(project, monkeypatch):
+    clock = time.time
+
+    def sleeps(asked):
+        monkeypatch.setattr(time, "time", lambda: clock() + 8 * 3600)
+        provider.script = in_turns(reads(), submits())
+        return reset()
+
+    project.agent("w", budget={"timeout_s": 600})
+    provider = project.serve(sleeps)
+    state = await project.run(agent="w")
+    assert state.status == "succeeded" and state.at - state.started_at > 8 * 3600
 
 
 async def test_tools_do_not_run_in_the_last_turn(project):

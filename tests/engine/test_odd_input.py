@@ -6,15 +6,16 @@ import resource
 import pytest
 
 from tests.support.programs import require
-from tests.support.provider import calls, submits
+from tests.support.provider import Prices, calls, submits
 
 MEMORY_BYTES = 800 * 2**20
 
 
-def told(project, *steps):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+def cap():
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
 
+
+def told(project, *steps):
     require("bwrap")
     project.agent("w", autonomy="auto", writes=["**"])
     provider = project.serve({"w": [calls(*steps), submits()]}, api="anthropic")
@@ -71,3 +72,23 @@ def test_a_command_task_with_such_output_fails_plainly(project, command):
     project.serve()
     assert project.json("run", "-m", "m", "Go.", expect=1)["tasks"][0]["status"] == "failed"
     assert sum(path.stat().st_size for path in project.home.glob("journal.db*")) < 20 * 2**20
+
+
+def test_yaml_aliases_that_would_expand_to_a_billion_are_refused(project):
+    levels = "".join(f"  l{n + 1}: &l{n + 1} [{f'*l{n}, ' * 10}]\n" for n in range(9))
+    project.write("a.md", f"---\nid: a\nuse_when: x\noutput:\n  l0: &l0 string\n{levels}---\n")
+    done = project.cli("run", "-a", "a.md", "Go.", expect=2, preexec_fn=cap, timeout=120)
+    assert "a.md:6: YAML tags and aliases are not read" in done.stderr
+
+
+def test_a_fan_out_of_a_million_is_refused_with_the_limit(project):
+    project.agent("w")
+    project.mission("""
+        task = [
+            {id = "list", agent = "w"},
+            {id = "each", agent = "w", needs = ["list"], for_each = "list.output"},
+        ]
+    """)
+    provider = project.serve(submits(output=[0] * 10**6, summary="Many."), prices=Prices(output=0))
+    done = project.cli("run", "-m", "m", "Go.", expect=1, preexec_fn=cap, timeout=120)
+    assert "at most 10,000" in done.stderr and len(provider.requests) == 1

@@ -103,6 +103,37 @@ async def test_a_breach_is_stopped_explained_and_recorded(project, attempt, name
     assert not list(project.root.rglob("new")) and project.read("src/a.py") == "old\n"
 
 
+UNBACKED = submits(
+    claims=[{"text": "So.", "evidence": [{"source": "src/a.py", "quote": "made up"}]}]
+)
+QUESTION = calls(("ask_user", {"questions": [{"question": "Why?", "default": "So."}]}))
+CHEATS = {
+    "evidence": ({"evidence": "required"}, [UNBACKED, submits()]),
+    "tests-pass": (AUTO, [calls(write("src/b.py")), submits("The tests pass."), submits()]),
+    "handoff": ({"output": {"n": "integer"}}, [submits(), submits(output={"n": 1})]),
+    "summary == 'Right.'": (
+        {"success_signals": [{"expr": "summary == 'Right.'"}]},
+        [submits(), submits("Right.")],
+    ),
+    "max_questions": ({"budget": {"max_questions": 0}}, [QUESTION, submits()]),
+    "budget": ({"budget": {"max_tool_calls": 0}}, [calls(read("src/a.py")), submits()]),
+}
+
+
+@pytest.mark.parametrize("rule", CHEATS)
+async def test_a_result_or_a_limit_cannot_be_cheated(project, attempt, rule):
+    contract, script = CHEATS[rule]
+    [refused] = events(await attempt(contract=contract, script=script), ev.Refused)
+    assert (refused.agent, refused.rule) == ("w", rule) and json.loads(refused.input)
+    assert refused.reason in project.asked("w")[-1].results[-1]
+
+
+async def test_a_loop_is_stopped_and_recorded(project, attempt):
+    [refused] = events(await attempt(script=calls(read("src/a.py"))), ev.Refused)
+    assert (refused.agent, refused.rule) == ("w", "loop") and "src/a.py" in refused.input
+    assert "same calls" in project.asked("w")[-1].last
+
+
 async def test_a_walled_tool_is_never_shown_to_the_model(project, attempt):
     project.settings('[permissions]\ndeny = ["shell"]')
     await attempt(contract={"deny_tools": ["grep"]})
