@@ -19,6 +19,8 @@ async def completion(args: Namespace) -> int:
         **dict.fromkeys(("FILE", "PATH", "NAME|FILE"), shtab.FILE),
     }
     [commands] = (each for each in parser._actions if isinstance(each, _SubParsersAction))
+    # What --help leaves out is not for people to type.
+    commands.choices = {name: each for name, each in commands.choices.items() if each.description}
     for command in commands.choices.values():
         for argument in command._actions:
             if argument.metavar in sources:

@@ -81,11 +81,16 @@ def test_doctor_names_each_fix(project, gonogo, monkeypatch):
 
 @pytest.mark.parametrize(
     ("words", "offered"),
-    [(["do"], "doctor"), (["eval", "--jun"], "--junit"), (["new", "mi"], "mission")],
+    [
+        (["do"], ["doctor"]),
+        (["eval", "--jun"], ["--junit"]),
+        (["new", "mi"], ["mission"]),
+        (["e"], ["export", "eval"]),
+    ],
 )
 def test_bash_completes(project, gonogo, words, offered):
     script = project.write("completion.sh", gonogo("completion", "bash").out)
     typed = f"COMP_WORDS=(gonogo {shlex.join(words)}); COMP_CWORD={len(words)}"
     ask = f'source "$0"; {typed}; _shtab_gonogo gonogo; echo "${{COMPREPLY[@]}}"'
     done = subprocess.run([require("bash"), "-c", ask, script], capture_output=True, text=True)
-    assert done.stdout.split() == [offered], done.stderr
+    assert done.stdout.split() == offered, done.stderr
