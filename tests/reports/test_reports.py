@@ -99,6 +99,15 @@ def test_model_text_stays_text_in_the_page_and_nothing_loads(project, gonogo, st
     assert "See the tool call" in page.text
 
 
+def test_a_character_that_reorders_text_is_spelled_out_in_the_page(project, gonogo):
+    project.agent("p")
+    project.mission('[[task]]\nid = "plan"\nagent = "p"')
+    project.serve({"p": submits("run\u202ethis, &#x2066;too")})
+    asyncio.run(project.run())
+    page = Tags(gonogo("export", "last", "--format", "html").out)
+    assert "run<U+202E>this, <U+2066>too" in page.text
+
+
 def test_model_text_stays_text_in_markdown(gonogo, state):
     exported = gonogo("export", "last", "--format", "md").out
     for text in (exported, comparison_markdown(state, state)):

@@ -15,7 +15,6 @@ from gonogo.journal.events import Record
 from gonogo.journal.fold import fold
 from gonogo.journal.state import RunState
 from gonogo.spec.problems import BadInput
-from gonogo.spec.text import visible
 
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".md": "md", ".html": "html", ".htm": "html"}
 _ENDPOINT_ENV = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
@@ -45,7 +44,7 @@ async def export(args: Namespace) -> int:
         from gonogo.reports.markdown import run_markdown as render
     else:
         from gonogo.reports.page import run_page as render
-    return _deliver(visible(render(state)), args.output)
+    return _deliver(render(state), args.output)
 
 
 def _format(args: Namespace) -> str:

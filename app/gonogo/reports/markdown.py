@@ -7,6 +7,7 @@ from gonogo.journal.state import GateState, RunState, TaskState
 from gonogo.reports.transcript import entries
 from gonogo.reports.wording import duration, fenced, literal, markdown_table
 from gonogo.spec.base import dollars
+from gonogo.spec.text import visible
 
 
 def run_markdown(state: RunState) -> str:
@@ -26,7 +27,7 @@ def run_markdown(state: RunState) -> str:
     }
     blocks = [f"# Run {state.id}: {literal(state.spec.mission.name)}", literal(facts + scripted)]
     blocks += [b for title, own in sections.items() if own for b in (f"## {title}", *own)]
-    return "\n\n".join(blocks) + "\n"
+    return visible("\n\n".join(blocks)) + "\n"
 
 
 def _tasks(state: RunState) -> str:

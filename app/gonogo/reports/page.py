@@ -15,6 +15,7 @@ from gonogo.reports.transcript import entries
 from gonogo.reports.wording import duration
 from gonogo.spec.base import dollars
 from gonogo.spec.handoff import FOLDED_BELOW
+from gonogo.spec.text import visible
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def run_page(state: RunState) -> str:
     by_agent: dict[str, Decimal] = {}
     for task in (each for each in tasks if each.spent_usd):
         by_agent[task.agent or task.id] = by_agent.get(task.agent or task.id, ZERO) + task.spent_usd
-    return environment.get_template("page.html").render(
+    page = environment.get_template("page.html").render(
         state=state,
         started=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(state.started_at)),
         total_s=max(state.at - state.started_at, 0.001),
@@ -55,6 +56,8 @@ def run_page(state: RunState) -> str:
         files=list(dict.fromkeys(write.path for write in state.written)),
         entries=entries,
     )
+    # A browser would take a spelled-out character, such as <U+202E>, for a tag.
+    return visible(page).replace("<U+", "&lt;U+")
 
 
 def _parents_first(state: RunState) -> list[TaskState]:
