@@ -126,9 +126,41 @@ async def test_a_fork_opens_the_new_run(run, staged, screen, actions):
 async def test_a_follow_up_inherits_the_run_and_shows_its_forecast_first(run, screen, actions):
     run.emit(ev.StatusChanged("succeeded"))
     async with screen(run) as user:
-        await user.press("f", *"fix finding 3", "enter")
+        await user.press("f")
+        await user.sees("Next you see its mission and budget")
+        await user.press(*"fix finding 3", "enter")
         await user.sees("Follow-up to r1", "fix finding 3", "Forecast")
+        await user.sees("check the budget, then press enter")
+        assert not actions.asked("start")
         await user.press("enter")
         await user.until(lambda: actions.asked("start"))
     [(launch,)] = actions.asked("start")
     assert (launch.after, launch.request, launch.mission) == ("r1", "fix finding 3", None)
+
+
+async def test_a_follow_up_stays_with_the_model_of_its_run(run, screen, actions):
+    launch = run.state.spec.launch.model_copy(update={"family": "local", "model": "small"})
+    spec = run.state.spec.model_copy(update={"launch": launch})
+    run.emit(ev.SpecFrozen(spec), ev.StatusChanged("succeeded"))
+    async with screen(run) as user:
+        await user.press("f", *"go on", "enter")
+        await user.sees("Follow-up to r1")
+        await user.press("enter")
+        await user.until(lambda: actions.asked("start"))
+    [(follow_up,)] = actions.asked("start")
+    assert (follow_up.family, follow_up.model) == ("local", "small")
+
+
+async def test_a_fork_whose_original_was_removed_compares_with_another_run(run, staged, screen):
+    run.emit(ev.SpecFrozen(run.state.spec, forked_from="removed"))
+    await staged(run_id="r2").commit()
+    async with screen(run) as user:
+        await user.press("C")
+        await user.sees("Compare r1 with")
+
+
+async def test_a_file_that_cannot_be_written_is_told_of_and_the_screen_stays(run, screen, actions):
+    actions.raises["save_eval_case"] = PermissionError(13, "Permission denied", "evals.yaml")
+    async with screen(run) as user:
+        await user.press("E")
+        await user.sees("That did not work", "Permission denied: 'evals.yaml'")

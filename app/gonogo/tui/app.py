@@ -145,7 +145,7 @@ class Cockpit(App[str | None]):
     async def _attempt(self, work: Callable[[], Awaitable[object]]) -> None:
         try:
             await work()
-        except (BadInput, JournalError) as problem:
+        except (BadInput, JournalError, OSError) as problem:
             from gonogo.tui.problems import resolve
 
             if await resolve(self, problem):

@@ -57,16 +57,17 @@ class Base(Screen[None]):
         await self.app.push_screen(dialog, answered)
 
     async def compare(self, run_id: str, other: str | None = None) -> None:
-        """Without `other`, ask which run."""
+        """Ask which run, unless `other` names one that is still there."""
         from gonogo.tui.dialogs import Picker, Reader
         from gonogo.tui.home.listing import run_line
         from gonogo.tui.text.markdown import markdown
 
-        if other:
+        runs = [run for run in await self.cockpit.journal.runs() if run.id != run_id]
+        if other and any(run.id == other for run in runs):
             text = await self.cockpit.actions.compare(other, run_id)
             reader = Reader(f"{other} and {run_id}", lambda w: markdown(text, w), source=text)
             await self.app.push_screen(reader)
-        elif runs := [run for run in await self.cockpit.journal.runs() if run.id != run_id]:
+        elif runs:
             options = [(run.id, run_line(run, 68)) for run in runs]
             picker = Picker(f"Compare {run_id} with", options)
             await self.ask(picker, lambda picked: self.compare(run_id, picked))

@@ -82,8 +82,10 @@ class Launcher(Vertical):
             self.mission.about[ROUTER] = (
                 f"Not routed: this request goes to the agent {launch.agent}."
             )
-        after = launch and launch.after
-        self.border_title = line(f"Follow-up to {after}" if after else "New run")
+        title = "New run"
+        if launch and launch.after:
+            title = f"Follow-up to {launch.after}: check the budget, then press enter"
+        self.border_title = line(title)
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="request-row"):

@@ -130,17 +130,21 @@ class Steering(Inspecting):
             self.cockpit.attempt(resume)
 
     async def action_follow_up(self) -> None:
-        state = self.state
+        state, first = self.state, self.state.spec.launch
 
         async def prepare(answers: list[str]) -> None:
-            family = state.spec.launch.family
             launch = Launch(
-                project=state.project, request=answers[0], after=state.id, family=family
+                project=state.project,
+                request=answers[0],
+                after=state.id,
+                family=first.family,
+                model=first.model,
             )
             await self.cockpit.action_home(launch)
 
         if state.has_ended:
-            await self.ask(Form("Follow up on this run", Field("", "fix finding 1")), prepare)
+            field = Field("Next you see its mission and budget. Request:", "fix finding 1")
+            await self.ask(Form("Follow up on this run", field), prepare)
         else:
             self.notify("A follow-up starts from a run that has ended.")
 
