@@ -12,6 +12,7 @@ from gonogo.journal import store
 from gonogo.journal.commands import Tell
 from gonogo.journal.recorder import recording
 from gonogo.journal.store import Journal, JournalError
+from gonogo.spec.problems import BadInput
 from tests.support.provider import calls, submits
 
 
@@ -85,6 +86,14 @@ def test_a_disk_that_fills_stops_the_run_and_resume_finishes_it(project):
 
     shown = project.json("resume", "last")
     assert len(provider.requests) <= 32 and shown["spent_usd"] >= float(provider.bill)
+
+
+async def test_a_run_that_was_removed_under_a_view_is_named(project, run_id):
+    async with Journal.open(project.places.data) as journal:
+        await journal.remove(run_id)
+        for reading in (journal.state(run_id), journal.blob(run_id, "digest")):
+            with pytest.raises(BadInput, match="was removed"):
+                await reading
 
 
 async def test_a_command_applies_once(project, run_id):

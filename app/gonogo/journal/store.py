@@ -197,6 +197,8 @@ class Journal:
 
         query = "SELECT seq, at, type, payload FROM events WHERE run = ? AND seq > ? ORDER BY seq"
         rows = await self.rows(query, run_id, after_seq)
+        if not rows and not after_seq:
+            raise _removed(run_id)
         try:
             return [Record(seq, at, decode(name, payload)) for seq, at, name, payload in rows]
         except (KeyError, ValueError) as error:
@@ -222,8 +224,9 @@ class Journal:
 
     async def blob(self, run_id: str, digest: str) -> bytes:
         query = "SELECT content FROM blobs WHERE run = ? AND digest = ?"
-        [(content,)] = await self.rows(query, run_id, digest)
-        return bytes(content)
+        for (content,) in await self.rows(query, run_id, digest):
+            return bytes(content)
+        raise _removed(run_id)
 
     async def remove(self, run_id: str) -> None:
         async with self._transaction():
@@ -246,8 +249,13 @@ class Journal:
         return [(number, decode(name, payload)) for number, name, payload in rows]
 
     async def outcome(self, command_id: int) -> str | None:
-        [(outcome,)] = await self.rows("SELECT outcome FROM commands WHERE id = ?", command_id)
-        return None if outcome is None else str(outcome)
+        for (outcome,) in await self.rows("SELECT outcome FROM commands WHERE id = ?", command_id):
+            return None if outcome is None else str(outcome)
+        return "the run was removed"
+
+
+def _removed(run_id: str) -> BadInput:
+    return BadInput(f"Run {run_id} was removed. `gonogo runs` lists those that are left.")
 
 
 _REMEDIES = {
