@@ -29,8 +29,7 @@ async def fork_run(
 
     state = await journal.state(run_id)
     places = Places.of(state.project)
-    scripted = next(iter(state.spec.models.values()))[0] if state.spec.is_scripted else None
-    setup = Setup(places, only_model=None if model else scripted)
+    setup = Setup(places, only_model=None if model else state.spec.scripted_model)
     return await trusting(places, agreed, lambda: fork(journal, setup, run_id, task, model))
 
 

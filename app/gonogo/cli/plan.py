@@ -17,6 +17,7 @@ from gonogo.spec.base import Json, dollars
 from gonogo.spec.expressions import holds, paths_read, placeholders
 from gonogo.spec.graph import stages
 from gonogo.spec.mission import Task
+from gonogo.spec.rules import CHANGING_TOOLS
 
 
 async def plan(args: Namespace) -> int:
@@ -70,9 +71,7 @@ def _describe(state: RunState, task: Task) -> Json:
         else "(decided during the run)"
         for pattern in declared or ()
     ]
-    if agent and (
-        agent.autonomy == "plan-only" or not {"write_file", "edit_file", "shell"} & {*agent.menu}
-    ):
+    if agent and (agent.autonomy == "plan-only" or not {*CHANGING_TOOLS} & {*agent.menu}):
         writes = []
     elif agent and declared is None:
         writes = ["(asks each time)"]

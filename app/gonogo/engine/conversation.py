@@ -12,6 +12,7 @@ from gonogo.engine.signals import signals_of
 from gonogo.engine.submit import submit_schema
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Message, Reply
+from gonogo.spec.rules import CHANGING_TOOLS
 from gonogo.tools.base import Access, Tool
 
 NOTE_REQUEST = (
@@ -20,7 +21,6 @@ NOTE_REQUEST = (
     "and the exact quotes that you mean to cite; what remains; and the next step. "
     "Reply in plain text and call no tool."
 )
-_CHANGING = ("write_file", "edit_file", "shell")
 
 
 def tools_of(job: Job) -> dict[str, Tool[Any]]:
@@ -37,7 +37,7 @@ async def start(job: Job, *, taking_over: str = "") -> None:
     state, task, agent = job.live.state, job.task, job.agent
     tools = tools_of(job)
     await _read_primary_sources(job)
-    can_write = any(name in tools for name in _CHANGING)
+    can_write = any(name in tools for name in CHANGING_TOOLS)
     facts = [f"The service for this task runs at {job.service_url}"] if job.service_url else []
     if job.spec.test_command and "shell" in tools:
         facts.append(f"The project's tests run with: {job.spec.test_command}")

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gonogo.engine.activity import stop
 from gonogo.engine.calls import OVERRUN, Connect
@@ -13,7 +13,7 @@ from gonogo.engine.redaction import scrubber
 from gonogo.engine.run import Run
 from gonogo.engine.scheduler import Scheduler
 from gonogo.journal import events as ev
-from gonogo.journal.recorder import Recorder, aftermath, recording
+from gonogo.journal.recorder import Recorder, lost_calls, recording
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
 from gonogo.journal.transitions import retries
@@ -49,7 +49,7 @@ class Driver:
         state = recorder.state
         recorder.scrub = scrubber(state.spec.secret_env)
         recorder.on_commit = lambda records: self.on_commit(state, records)
-        recorder.emit(*aftermath(state)[:-1])
+        recorder.emit(*lost_calls(state))
         await recorder.take_commands()
         if retry:
             recorder.emit(*_going_on(state))
@@ -60,9 +60,7 @@ class Driver:
             _check_can_run(state)
             recorder.emit(ev.StatusChanged("running"))
             await recorder.commit()
-            await self._work(
-                Run(recorder, Places(state.project, self.places.config, self.places.data))
-            )
+            await self._work(Run(recorder, replace(self.places, project=state.project)))
         except BadInput as problem:
             recorder.emit(ev.StatusChanged("interrupted", str(problem)))
             raise

@@ -157,9 +157,7 @@ def says_tests_pass(text: str) -> bool:
 
 def saw_tests_pass(state: RunState, task: TaskState) -> bool:
     """Whether the last test run by this task, or one before it, exited 0 with no edit since."""
-    top = task
-    while top.parent:
-        top = state.task(top.parent)
+    top = state.top_of(task)
     related = [task, *(state.tasks[name] for name in upstream(state.mission_needs, top.id))]
     related += [state.tasks[child] for each in related for child in each.children]
     passed = False

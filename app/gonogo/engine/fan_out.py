@@ -139,7 +139,7 @@ def _is_finished_and_same(state: RunState, spec: Task, value: object) -> bool:
 
 def gather(state: RunState, task: TaskState) -> list[ev.Event]:
     items = [state.tasks[name] for name in task.children]
-    stopped = [item for item in items if item.status in ("failed", "cancelled")]
+    stopped = [item for item in items if item.is_stopped]
     lines = [
         f"- {item.id}: {item.reason or (item.handoff and item.handoff.summary)}" for item in items
     ]

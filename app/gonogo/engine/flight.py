@@ -16,9 +16,7 @@ from gonogo.spec.cast import wants_mcp
 from gonogo.spec.problems import BadInput
 from gonogo.spec.routing import ROUTE_TASK
 from gonogo.spec.run import LAUNCH
-from gonogo.tools.catalog import standard_tool
-
-_ENGINE_TOOLS = ("delegate", "ask_user")
+from gonogo.tools.catalog import NAMES, standard_tool
 
 
 async def fly(live: Run, scheduler: Scheduler, connect: Connect) -> ev.StatusChanged:
@@ -40,10 +38,9 @@ async def _equip(live: Run, connect: Connect, held: AsyncExitStack) -> None:
     spec = live.state.spec
     live.caller.connect(spec.all_models, connect)
     names = dict.fromkeys(name for agent in spec.agents.values() for name in agent.menu)
-    standard = [name for name in names if name not in _ENGINE_TOOLS and "__" not in name]
+    standard = [name for name in names if name in NAMES and name != "skill"]
     for name in (*standard, *(["skill"] if spec.skills else [])):
-        if name != "submit" and (name != "skill" or spec.skills):
-            live.tools[name] = standard_tool(name, spec)
+        live.tools[name] = standard_tool(name, spec)
     if "ask_user" in names:
         from gonogo.engine.questions import AskUser
 
@@ -70,9 +67,9 @@ async def _follow_route(live: Run) -> ev.StatusChanged | None:
         return ev.StatusChanged(
             "failed", f"No mission or agent fits. {route.handoff.summary} {advice}"
         )
-    scripted = state.spec.models[route.agent or ""][0] if state.spec.is_scripted else None
+    setup = Setup(live.places, only_model=state.spec.scripted_model)
     try:
-        spec = await prepare(live.recorder.journal, Setup(live.places, only_model=scripted), launch)
+        spec = await prepare(live.recorder.journal, setup, launch)
         require_keys(spec.all_models)
     except BadInput as problem:
         return ev.StatusChanged(
@@ -110,8 +107,8 @@ async def _ask_for_grants(live: Run) -> None:
 
 def _final_status(state: RunState) -> ev.StatusChanged:
     tasks = (task for task in state.tasks.values() if not task.parent)
-    stopped = [task for task in tasks if task.status in ("failed", "cancelled")]
-    counted = [t for t in stopped if state.wrapping_up or not (t.spec.optional and t.started_at)]
+    stopped = [task for task in tasks if task.is_stopped]
+    counted = [t for t in stopped if state.wrapping_up or t.holds_up_dependants]
     if not counted:
         return ev.StatusChanged("succeeded")
     if state.wrapping_up:

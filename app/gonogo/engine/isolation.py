@@ -37,10 +37,6 @@ class Isolation:
             state.project, state.id, self._scratch, protected, state.spec.settings.worktree
         )
 
-    @property
-    def _base_commit(self) -> str | None:
-        return self._state.applied_commit or self._state.base_commit
-
     def sees_branch(self, task: TaskState) -> bool:
         state, inherited = self._state, self._state.spec.inherited
         if task.spec.kind == "gate" or task.is_delegate:
@@ -56,7 +52,7 @@ class Isolation:
             return not state.applied_commit
         if not state.has_unapplied_changes:
             return False
-        top = state.tasks[task.parent or task.id]
+        top = state.top_of(task)
         before = upstream(state.mission_needs, top.id)
         return bool(top.feedback) or any(state.tasks[name].spec.isolation for name in before)
 
@@ -143,7 +139,7 @@ class Isolation:
         inherited = self._state.spec.inherited
         if inherited and inherited.head_commit:
             await self._start_branch()
-        base, head = self._base_commit, self._state.head_commit
+        base, head = self._state.unapplied_since, self._state.head_commit
         return await self.branch.diff(base, head) if base and head else ""
 
     async def apply(self, task: TaskState) -> None:
@@ -168,7 +164,11 @@ class Isolation:
 
     async def try_to_apply(self, task_id: str) -> tuple[tuple[str, ...], str]:
         """Applies all of the branch or nothing. Returns the paths in conflict, and their diff."""
-        base, head, recorder = self._base_commit, self._state.head_commit, self._live.recorder
+        base, head, recorder = (
+            self._state.unapplied_since,
+            self._state.head_commit,
+            self._live.recorder,
+        )
         project = self._state.project
         if base and head and base != head:
             changes = await self.branch.to_apply(await self._with_own_files(base), head)

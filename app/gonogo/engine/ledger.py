@@ -16,7 +16,6 @@ from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import ZERO, TaskState
 from gonogo.models.prices import worst_case
 from gonogo.spec.base import dollars
-from gonogo.spec.mission import Task
 from gonogo.spec.model import Model
 
 Purpose = Literal["turn", "topic", "judge", "note"]
@@ -86,17 +85,12 @@ class Ledger:
             caps = range(min(bid.floor_tokens, bid.output_tokens), bid.output_tokens)
             if fitting := bisect_right(caps, room_usd, key=bid.cost_usd):
                 return caps[fitting - 1]
-            if self._state.wrapping_up and self._top(bid.task).optional:
+            if self._state.wrapping_up and self._state.top_of(bid.task).spec.optional:
                 return None
             await self._ask_for_more(bid)
 
-    def _top(self, task: TaskState) -> Task:
-        while task.parent:
-            task = self._state.task(task.parent)
-        return task.spec
-
     def _is_closing(self, task: TaskState) -> bool:
-        return self._top(task).closing
+        return self._state.top_of(task).spec.closing
 
     def room_usd_for(self, task: TaskState) -> Decimal:
         state = self._state
@@ -141,7 +135,7 @@ class Ledger:
             facts.append(f"{dollars(held_usd)} is held back for the closing tasks.")
         left = [task.id for task in state.tasks.values() if not task.has_ended and not task.parent]
         facts.append(f"Unfinished: {', '.join(left[:20])}{', …' if len(left) > 20 else ''}.")
-        top = self._top(bid.task)
+        top = self._state.top_of(bid.task).spec
         can_wrap_up = not state.wrapping_up and (top.optional or not top.closing)
         return Ask(
             None,

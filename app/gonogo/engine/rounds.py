@@ -28,12 +28,12 @@ class Round:
     def exhausted(self, state: RunState) -> TaskState | None:
         """An objector that is out of rounds. A person at a gate never is."""
         machines = (each for each in self.objectors if each.spec.kind != "gate")
-        return next((t for t in machines if _top(state, t).rounds >= t.spec.max_rounds), None)
+        return next((t for t in machines if state.top_of(t).rounds >= t.spec.max_rounds), None)
 
     def send_back(self, state: RunState) -> list[ev.Event]:
         tasks = [state.tasks[name] for name in self.tasks]
         unfinished = [task.id for task in tasks if task.started_at and not task.has_ended]
-        by = tuple(dict.fromkeys(_top(state, task).id for task in self.objectors))
+        by = tuple(dict.fromkeys(state.top_of(task).id for task in self.objectors))
         findings = tuple(finding for task in self.objectors for finding in task.objection)
         return [
             *ending(state, unfinished, "cancelled", f"sent back to {self.tasks[0]}"),
@@ -41,12 +41,8 @@ class Round:
         ]
 
 
-def _top(state: RunState, task: TaskState) -> TaskState:
-    return state.tasks[task.parent or task.id]
-
-
 def out_of_rounds(state: RunState, task: TaskState) -> Ask:
-    rounds = _top(state, task).rounds
+    rounds = state.top_of(task).rounds
     return Ask(
         task.id,
         "task",
@@ -64,5 +60,5 @@ def last_word(state: RunState, task: TaskState, decision: ev.GateDecided) -> lis
     if decision.go:
         return [ev.ObjectionOverruled(task.id)]
     stopped = f"stopped by {decision.by}"
-    reason = f"still objects after {_top(state, task).rounds} round(s); {stopped}"
+    reason = f"still objects after {state.top_of(task).rounds} round(s); {stopped}"
     return [ev.TaskEnded(task.id, "failed", reason), *stopping_after(state, task, stopped)]

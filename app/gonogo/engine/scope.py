@@ -57,7 +57,7 @@ def _run_data(state: RunState) -> Json:
     return {
         "id": state.id,
         "after": spec.inherited and spec.inherited.run_id,
-        "base": state.applied_commit or state.base_commit,
+        "base": state.unapplied_since,
         "head": state.head_commit,
         "allowed": [*spec.settings.permissions.allow, *spec.launch.allow, *state.allowed],
         "left_usd": round(float(state.budget_usd - state.spent_usd), 2),

@@ -13,6 +13,7 @@ from gonogo.journal.messages import ToolCall, ToolResult, ToolSchema
 from gonogo.spec.base import Json
 from gonogo.spec.expressions import paths_read
 from gonogo.spec.handoff import Handoff
+from gonogo.spec.rules import CHANGING_TOOLS
 from gonogo.spec.shapes import mismatches
 from gonogo.spec.source import explain
 from gonogo.tools.schemas import with_items
@@ -158,6 +159,6 @@ async def unmet(job: Job, handoff: Handoff) -> list[tuple[str, str]]:
 def _never_written(job: Job) -> str | None:
     """A file that the mission named for this task, where the task wrote nothing at all."""
     named = [path for path in job.task.writes or () if re.fullmatch(r"[^*?{]+\.\w+", path)]
-    if not named or job.written() or not job.guard.offered(("write_file", "edit_file", "shell")):
+    if not named or job.written() or not job.guard.offered(CHANGING_TOOLS):
         return None
     return next((path for path in named if not (job.workspace.root / path).exists()), None)

@@ -142,7 +142,7 @@ def _task_obstacle(state: RunState, task: TaskState, command: Command) -> str | 
             return f"{task.id} can be skipped once {unmet[0]} is done"
         case RetryTask() if task.parent and state.tasks[task.parent].status == "skipped":
             return f"{task.parent} was skipped"
-        case RetryTask() if task.status not in ("failed", "cancelled"):
+        case RetryTask() if not task.is_stopped:
             return "only a failed or cancelled task can be retried"
         case RetryTask() if task.is_delegate:
             return "a delegate is retried through the task that called it"

@@ -139,7 +139,8 @@ async def deliver(journal: Journal, run_id: str, command: Command) -> str | None
         try:
             recorder = Recorder(journal, await journal.state(run_id))
             if recorder.state.status == "running":
-                recorder.emit(*aftermath(recorder.state))
+                stopped = ev.StatusChanged("interrupted", "the engine stopped")
+                recorder.emit(*lost_calls(recorder.state), stopped)
             await recorder.take_commands()
             await recorder.commit()
         finally:
@@ -147,9 +148,8 @@ async def deliver(journal: Journal, run_id: str, command: Command) -> str | None
     return outcome or None
 
 
-def aftermath(state: RunState) -> list[ev.Event]:
-    """What an engine that died left unsaid. The provider may have billed its calls in flight."""
+def lost_calls(state: RunState) -> list[ev.CallFailed]:
+    """The calls that an engine had in flight as it died. The provider may have billed them."""
     reason = "the engine stopped during the call"
     calls = state.in_flight.values()
-    cut = [ev.CallFailed(call.task, call.call, reason, call.reserved_usd) for call in calls]
-    return [*cut, ev.StatusChanged("interrupted", "the engine stopped")]
+    return [ev.CallFailed(call.task, call.call, reason, call.reserved_usd) for call in calls]

@@ -100,10 +100,14 @@ class TaskState:
         return self.status in ENDED
 
     @property
+    def is_stopped(self) -> bool:
+        return self.status in ("failed", "cancelled")
+
+    @property
     def holds_up_dependants(self) -> bool:
         """An optional task that never started was itself held up, perhaps by a no-go."""
         is_excused = self.spec.optional and self.started_at is not None
-        return self.status in ("failed", "cancelled") and not is_excused
+        return self.is_stopped and not is_excused
 
     @property
     def attempt_records(self) -> list[ev.Record]:
@@ -183,8 +187,13 @@ class RunState:
         return [gate for gate in self.gates.values() if gate.status == "pending"]
 
     @property
+    def unapplied_since(self) -> str | None:
+        """The commit after which the branch's changes are not yet in the project."""
+        return self.applied_commit or self.base_commit
+
+    @property
     def has_unapplied_changes(self) -> bool:
-        return self.head_commit != (self.applied_commit or self.base_commit)
+        return self.head_commit != self.unapplied_since
 
     @property
     def mission_needs(self) -> dict[str, tuple[str, ...]]:
@@ -192,6 +201,12 @@ class RunState:
 
     def task(self, task_id: str) -> TaskState:
         return self.tasks.get(task_id) or self.retired[task_id]
+
+    def top_of(self, task: TaskState) -> TaskState:
+        """The mission's own task that an item or a delegate belongs to."""
+        while task.parent:
+            task = self.task(task.parent)
+        return task
 
     def snapshot(self) -> "RunState":
         """A copy that later events leave alone. Events are frozen, so the two share them."""

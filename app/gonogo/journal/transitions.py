@@ -48,7 +48,7 @@ def retries(state: RunState, *, only_closing: bool) -> list[ev.Event]:
     for task in tasks:
         if task.spec.for_each and task.is_expanded and not task.has_ended:
             names += with_stopped_items(state, task.id)[1:]
-        elif _is_stopped(task) and not task.objection and task.id not in built_on:
+        elif task.is_stopped and not task.objection and task.id not in built_on:
             # A no-go at an optional gate is an answer, and not a failure.
             is_declined = task.spec.gate and not task.holds_up_dependants
             if not is_declined and (task.spec.closing or not only_closing):
@@ -59,10 +59,6 @@ def retries(state: RunState, *, only_closing: bool) -> list[ev.Event]:
     return reopening([*names, *(t.id for t in outdated if t.spec.closing or _was_not_needed(t))])
 
 
-def _is_stopped(task: TaskState) -> bool:
-    return task.status in ("failed", "cancelled")
-
-
 def _was_not_needed(task: TaskState) -> bool:
     return task.status == "skipped" and bool(task.spec.when) and task.started_at is None
 
@@ -70,7 +66,7 @@ def _was_not_needed(task: TaskState) -> bool:
 def with_stopped_items(state: RunState, name: str) -> list[str]:
     task = state.tasks[name]
     items = [state.tasks[child] for child in task.children] if task.is_expanded else []
-    return [name, *(item.id for item in items if _is_stopped(item) and not item.objection)]
+    return [name, *(item.id for item in items if item.is_stopped and not item.objection)]
 
 
 def held_up_by(state: RunState, name: str) -> list[str]:
@@ -84,6 +80,6 @@ def held_up_by(state: RunState, name: str) -> list[str]:
         if other.status == "cancelled" or _was_not_needed(other)
         for each in with_stopped_items(state, other.id)
     ]
-    if task.parent and not task.is_delegate and _is_stopped(state.tasks[task.parent]):
+    if task.parent and not task.is_delegate and state.tasks[task.parent].is_stopped:
         return [*names, task.parent, *held_up_by(state, task.parent)]
     return names

@@ -21,6 +21,7 @@ STANDARD_TOOLS = (
     "delegate",
     "ask_user",
 )
+CHANGING_TOOLS = ("write_file", "edit_file", "shell")
 MCP_PREFIX = "mcp__"
 UNSANDBOXED = "unsandboxed"
 """Names, in a rule, the commands that may run outside the sandbox."""

@@ -93,5 +93,11 @@ class RunSpec(Frozen):
         return [model for chain in chains for model in chain]
 
     @property
+    def scripted_model(self) -> Model | None:
+        return next(
+            (chain[0] for chain in self.models.values() if chain[0].api == "scripted"), None
+        )
+
+    @property
     def is_scripted(self) -> bool:
-        return any(chain[0].api == "scripted" for chain in self.models.values())
+        return self.scripted_model is not None

@@ -149,9 +149,7 @@ class Steering(Inspecting):
             self.notify("A follow-up starts from a run that has ended.")
 
     async def action_fork(self) -> None:
-        task = self.selected
-        while task.parent:
-            task = self.state.tasks[task.parent]
+        task = self.state.top_of(self.selected)
 
         async def fork(answers: list[str]) -> None:
             forked = await self.cockpit.actions.fork(self.state.id, task.id, answers[0] or None)
