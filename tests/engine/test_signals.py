@@ -2,6 +2,7 @@ import pytest
 
 from gonogo.journal import events as ev
 from gonogo.spec.problems import BadInput
+from tests.support.programs import require
 from tests.support.project import events, verdict
 from tests.support.provider import calls, in_order, in_turns, submits
 
@@ -129,6 +130,17 @@ async def test_whoever_takes_over_must_pass_the_same_signals(project):
     state = await project.run(agent="w")
     assert state.status == "failed"
     assert (len(project.asked("w")), len(project.asked("senior"))) == (2, 1)
+
+
+async def test_whoever_takes_over_is_not_told_of_a_restart_that_never_was(project):
+    require("bwrap")
+    project.settings('[services.web]\ncommand = "python3 -m http.server $PORT --bind 127.0.0.1"')
+    project.agent("w", on_failure={"escalate_to": "senior"})
+    project.agent("senior")
+    project.mission('task = [{id = "a", agent = "w", service = "web"}]')
+    project.serve({"w": submits(status="partial"), "senior": submits()})
+    assert (await project.run()).status == "succeeded"
+    assert "restarted" not in project.asked("senior")[0].prompt
 
 
 async def test_an_unknown_signal_is_an_error_before_any_call(project):

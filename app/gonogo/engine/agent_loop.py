@@ -45,6 +45,11 @@ async def work_as_agent(job: Job) -> None:
         await conversation.start(job)
     elif job.service_url:
         job.notices.append(f"The service was restarted, and now runs at {job.service_url}")
+    await _converse_or_escalate(job)
+
+
+async def _converse_or_escalate(job: Job) -> None:
+    task = job.task
     try:
         await _converse(job)
     except Stuck as stuck:
@@ -55,7 +60,7 @@ async def work_as_agent(job: Job) -> None:
         handed = handoff_markdown(task.handoff, exact=True) if task.handoff else ""
         reason = f"{task.agent} could not finish this task: {stuck}\n\n{handed}".strip()
         await conversation.start(replace(job, successor=successor), taking_over=reason)
-        await work_as_agent(job)
+        await _converse_or_escalate(job)
 
 
 async def _converse(job: Job) -> None:
