@@ -9,10 +9,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from gonogo.cli.parser import build_parser
-from gonogo.spec.agent_file import declared_id
-from gonogo.spec.mission import Mission
-from gonogo.spec.registry import Registry
-from gonogo.spec.settings import Settings
+from gonogo.spec.agent.file import declared_id
+from gonogo.spec.config.registry import Registry
+from gonogo.spec.config.settings import Settings
+from gonogo.spec.mission.tasks import Mission
 from tests.support.command import gonogo  # noqa: F401
 
 ROOT = Path(__file__).parents[1]

@@ -8,8 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from gonogo.spec.config.settings import Settings
 from gonogo.spec.places import Places
-from gonogo.spec.settings import Settings
 from gonogo.workspace.branch import Branch
 from gonogo.workspace.protected import Protected
 from gonogo.workspace.workspace import Workspace

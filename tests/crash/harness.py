@@ -11,7 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from gonogo.journal import events as ev
-from gonogo.journal.commands import Decide
+from gonogo.journal.controls import Decide
 from tests.crash import mission
 from tests.support.project import Project, events
 from tests.support.provider import NATIVE_APIS

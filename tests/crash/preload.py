@@ -4,9 +4,9 @@ for name in (
     "anthropic",
     "openai",
     "wcmatch.glob",
-    "gonogo.cli.running",
+    "gonogo.cli.commands.running",
     "gonogo.engine.drive",
-    "gonogo.guard.commands",
+    "gonogo.guard.bash.judge",
     "gonogo.workspace.branch",
     "tests.crash.harness",
 ):

@@ -9,7 +9,7 @@ import pytest
 from gonogo.demo.start import create_demo
 from gonogo.demo.wire import ScriptedWire
 from gonogo.journal import events as ev
-from gonogo.journal.commands import Decide
+from gonogo.journal.controls import Decide
 from gonogo.journal.store import Journal
 from tests.missions.delivery import shown, waiting_at
 from tests.support.project import events

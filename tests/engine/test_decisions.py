@@ -5,9 +5,9 @@ from decimal import Decimal
 
 import pytest
 
+from gonogo.insight.results import gaps
 from gonogo.journal import events as ev
-from gonogo.journal.commands import Cancel, CancelTask, RetryTask, SetBudget, SetPaused, SkipTask
-from gonogo.journal.results import gaps
+from gonogo.journal.controls import Cancel, CancelTask, RetryTask, SetBudget, SetPaused, SkipTask
 from gonogo.spec.problems import BadInput
 from gonogo.workspace.workspace import Workspace
 from tests.support.programs import require

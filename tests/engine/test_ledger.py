@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from gonogo.journal import events as ev
-from gonogo.journal.commands import SetBudget
+from gonogo.journal.controls import SetBudget
 from gonogo.journal.fold import apply, fold
 from gonogo.journal.store import Journal
 from tests.support.project import events, statuses

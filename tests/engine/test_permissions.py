@@ -6,8 +6,8 @@ import os
 import pytest
 
 from gonogo.journal import events as ev
-from gonogo.journal.commands import Decide
-from gonogo.spec.trust import Untrusted
+from gonogo.journal.controls import Decide
+from gonogo.spec.config.trust import Untrusted
 from tests.support.programs import require
 from tests.support.project import events
 from tests.support.provider import KEY_ENV, calls, in_turns, submits

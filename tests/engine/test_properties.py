@@ -12,7 +12,7 @@ import tomli_w
 from gonogo.journal import events as ev
 from gonogo.journal.fold import apply, fold
 from gonogo.journal.store import Journal
-from gonogo.spec.graph import upstream
+from gonogo.spec.mission.graph import upstream
 from tests.support.provider import calls, reset, status, submits
 
 JOBS = 3

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from gonogo.journal import events as ev
-from gonogo.journal.commands import WriteOff
+from gonogo.journal.controls import WriteOff
 from tests.support import provider as fake
 from tests.support.project import events, statuses
 from tests.support.provider import APIS, Provider, calls, in_order, submits

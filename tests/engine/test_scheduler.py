@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from gonogo.journal import events as ev
-from gonogo.journal.commands import Cancel, CancelTask, RetryTask, SetPaused, SkipTask, Tell
+from gonogo.journal.controls import Cancel, CancelTask, RetryTask, SetPaused, SkipTask, Tell
 from tests.support.project import events, statuses
 from tests.support.provider import APIS, Provider, calls, in_order, status, submits
 

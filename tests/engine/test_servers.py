@@ -11,7 +11,7 @@ from gonogo.journal import events as ev
 from tests.support.programs import require
 from tests.support.project import events, wait_until
 from tests.support.provider import calls, submits
-from tests.tools.test_mcp import SERVER
+from tests.tools.mcp.test_mcp import SERVER
 
 ADD = "mcp__tracker__issues_add"
 TRACKER = f"[mcp.tracker]\ncommand = {json.dumps(SERVER)}\n"

@@ -1,7 +1,7 @@
 import pytest
 
-from gonogo.spec.evals_file import read_cases
-from gonogo.spec.expectations import departures
+from gonogo.spec.evals.expectations import departures
+from gonogo.spec.evals.file import read_cases
 from gonogo.spec.handoff import Handoff
 from gonogo.spec.problems import BadInput
 

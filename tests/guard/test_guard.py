@@ -2,8 +2,8 @@ import pytest
 
 from gonogo.guard.guard import Guard
 from gonogo.guard.verdict import Allowed, Asks, Denied
-from gonogo.spec.rules import STANDARD_TOOLS
-from gonogo.spec.settings import Permissions
+from gonogo.spec.config.rules import STANDARD_TOOLS
+from gonogo.spec.config.settings import Permissions
 from gonogo.tools.base import Access
 
 pytestmark = pytest.mark.usefixtures("with_sandbox")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gonogo.guard.hooks import Hooks
-from gonogo.spec.settings import Hook
+from gonogo.spec.config.settings import Hook
 
 
 def hooks(project, *commands, event="before_tool", **options):

@@ -3,9 +3,9 @@ import subprocess
 import pytest
 
 from gonogo.guard.remember import allow_always
+from gonogo.spec.config.trust import settings_powers, untrusted
+from gonogo.spec.parse.source import read_toml
 from gonogo.spec.problems import BadInput
-from gonogo.spec.source import read_toml
-from gonogo.spec.trust import settings_powers, untrusted
 
 LOCAL = ".gonogo/settings.local.toml"
 RULE = "shell(echo \"a\\b\" 'c')"

@@ -9,7 +9,7 @@ import pytest
 
 from gonogo.journal import events as ev
 from gonogo.journal import store
-from gonogo.journal.commands import Tell
+from gonogo.journal.controls import Tell
 from gonogo.journal.recorder import recording
 from gonogo.journal.store import Journal, JournalError
 from gonogo.spec.problems import BadInput
@@ -120,5 +120,6 @@ async def test_text_that_has_no_utf8_form_is_stored_and_time_never_runs_back(
 
 
 def test_the_engine_never_loads_the_screen():
-    code = "import sys, gonogo.cli.running, gonogo.engine.drive; sys.exit('textual' in sys.modules)"
+    imports = "import sys, gonogo.cli.commands.running, gonogo.engine.drive"
+    code = f"{imports}; sys.exit('textual' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

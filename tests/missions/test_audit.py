@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
+from gonogo.insight.results import report_path
 from gonogo.journal import events as ev
-from gonogo.journal.results import report_path
 from gonogo.spec.places import BUILTIN
 from gonogo.spec.problems import BadInput
 from tests.support.project import agent_of, events, statuses, team

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
+from gonogo.insight.results import result_task
 from gonogo.journal import events as ev
-from gonogo.journal.results import result_task
 from tests.missions.delivery import (
     TEST_CALC,
     UNITTEST,

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from gonogo.journal import events as ev
-from gonogo.tools.screenshot import browser_problem
+from gonogo.tools.web.screenshot import browser_problem
 from tests.missions.delivery import (
     by_version,
     crew,

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from gonogo.journal.results import findings, report_path
+from gonogo.insight.results import findings, report_path
 from tests.support.project import agent_of, statuses
 from tests.support.provider import calls, refusal, submits
 

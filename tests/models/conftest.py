@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 import pytest
 
 from gonogo.journal.messages import ToolResult, ToolSchema, UserMessage
+from gonogo.models.catalog.resolve import Resolver
 from gonogo.models.connect import connect
-from gonogo.models.resolve import Resolver
 from gonogo.models.wire import Answer, Request, Wire
-from gonogo.spec.model import Model
+from gonogo.spec.config.model import Model
+from gonogo.spec.parse.source import read_toml
 from gonogo.spec.places import BUILTIN
-from gonogo.spec.source import read_toml
 from tests.support.provider import Provider
 
 THINKING_MODEL = "anthropic/claude-sonnet-5-5"

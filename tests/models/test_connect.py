@@ -12,8 +12,8 @@ import asyncio, json, os, sys
 from pathlib import Path
 from gonogo.journal.messages import UserMessage
 from gonogo.models.connect import Request, connect
-from gonogo.models.resolve import Resolver
-from gonogo.spec.source import read_toml
+from gonogo.models.catalog.resolve import Resolver
+from gonogo.spec.parse.source import read_toml
 
 hosts = set()
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gonogo.journal.messages import Usage
 from gonogo.models.prices import cost, uncached_cost, worst_case
-from gonogo.spec.model import Model, Rates
+from gonogo.spec.config.model import Model, Rates
 
 
 @pytest.fixture

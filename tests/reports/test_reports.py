@@ -5,8 +5,8 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from gonogo.cli.compare import comparison_markdown
-from gonogo.journal.scoreboard import scoreboard_of
+from gonogo.cli.commands.compare import comparison_markdown
+from gonogo.insight.scoreboard import scoreboard_of
 from tests.support.http import answering
 from tests.support.provider import calls, in_order, submits
 

@@ -13,7 +13,7 @@ from textwrap import dedent
 
 import yaml
 
-from gonogo.journal.commands import Decide
+from gonogo.journal.controls import Decide
 from gonogo.journal.recorder import deliver
 from gonogo.journal.store import Journal
 from gonogo.spec.places import Places

@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from gonogo.tools import addresses
+from gonogo.tools.web import addresses
 from tests.tools.harness import Project
 
 

@@ -5,10 +5,10 @@ import subprocess
 
 from gonogo.guard.guard import Guard
 from gonogo.guard.verdict import Allowed, Denied
-from gonogo.spec.agent import Agent
+from gonogo.spec.agent.contract import Agent
+from gonogo.spec.config.settings import Settings
 from gonogo.spec.places import Places
 from gonogo.spec.run import RunSpec
-from gonogo.spec.settings import Settings
 from gonogo.tools.base import Access, Outcome, Ran
 from gonogo.tools.catalog import standard_tool
 from gonogo.workspace.files import replace_file

@@ -38,7 +38,7 @@ def test_schemas_are_flat_and_plain(project, name):
 def test_offering_every_tool_loads_no_heavy_library():
     script = """
 import sys, types
-import gonogo.guard.guard, gonogo.guard.hooks, gonogo.tools.mcp
+import gonogo.guard.guard, gonogo.guard.hooks, gonogo.tools.mcp.servers
 from gonogo.tools.catalog import NAMES, standard_tool
 [standard_tool(name, types.SimpleNamespace(skills=())).schema for name in NAMES]
 print({"httpx2", "playwright", "pypdf", "bs4", "mcp", "tree_sitter"} & set(sys.modules))

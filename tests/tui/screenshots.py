@@ -10,7 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from gonogo.cli.actions import Actions
-from gonogo.journal.commands import Cancel
+from gonogo.journal.controls import Cancel
 from gonogo.journal.recorder import deliver
 from gonogo.journal.store import Journal
 from gonogo.spec.places import Places

@@ -10,14 +10,14 @@ from itertools import count
 from textual import events
 from textual.keys import _character_to_key
 
+from gonogo.insight.forecast import Forecast
 from gonogo.journal import events as ev
-from gonogo.journal.forecast import Forecast
 from gonogo.journal.messages import Reply, Text, ToolCall, ToolResult, Usage
 from gonogo.journal.recorder import Recorder
-from gonogo.spec.agent import Agent
+from gonogo.spec.agent.contract import Agent
+from gonogo.spec.config.model import Model, Rates
 from gonogo.spec.handoff import Handoff
-from gonogo.spec.mission import Mission, Task
-from gonogo.spec.model import Model, Rates
+from gonogo.spec.mission.tasks import Mission, Task
 from gonogo.spec.run import Launch, RunSpec
 from gonogo.tui.app import Cockpit
 from gonogo.tui.keyboard import TYPING_GAP_S

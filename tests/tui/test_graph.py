@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gonogo.journal import events as ev
-from gonogo.spec.graph import upstream
+from gonogo.spec.mission.graph import upstream
 from gonogo.tui.graph.layers import DOWN, LEFT, RIGHT, UP
 from gonogo.tui.graph.layout import BORDERS, boxes, rails
 from gonogo.tui.graph.shape import Node, simplified

@@ -5,9 +5,9 @@ from pathlib import Path
 from textual import events
 
 from gonogo.journal import events as ev
+from gonogo.spec.config.trust import Power, Untrusted
 from gonogo.spec.problems import BadInput
 from gonogo.spec.run import Launch
-from gonogo.spec.trust import Power, Untrusted
 from gonogo.tui.keyboard import ARMING_S
 
 POWERS = [Power(Path("/p/.gonogo/settings.toml"), 'hooks = "./check.sh"')]

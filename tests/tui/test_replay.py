@@ -8,7 +8,7 @@ from unittest.mock import patch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gonogo.journal import commands
+from gonogo.journal import controls
 from gonogo.journal import events as ev
 from gonogo.journal.codec import decode
 from gonogo.tui import feed
@@ -54,7 +54,7 @@ def act(run, move, pick):
         case "tell":
             run.emit(ev.MessageQueued(task.id, "hello"))
         case "cancel":
-            run.emit(*commands.consequences(state, commands.CancelTask(task.id)))
+            run.emit(*controls.consequences(state, controls.CancelTask(task.id)))
 
 
 MOVES = ["stream", "tool", "cut", "finish", "gate", "decide", "expand", "delegate", "send back"]

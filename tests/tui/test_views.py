@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Image, Thinking, ToolResult
 from gonogo.spec.handoff import CheckedClaim, Claim, Evidence, Finding, Handoff
-from gonogo.spec.mission import Task
+from gonogo.spec.mission.tasks import Task
 from gonogo.tui.run.panes import seating
 from tests.tui.stage import AUDIT, agent
 

@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
+from gonogo.spec.config.settings import Settings
 from gonogo.spec.places import Places
-from gonogo.spec.settings import Settings
 from gonogo.workspace import sandbox
 from gonogo.workspace.branch import Branch
 from gonogo.workspace.files import replace_file

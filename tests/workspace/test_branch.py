@@ -3,8 +3,8 @@ import os
 
 import pytest
 
+from gonogo.spec.config.settings import WorktreeSettings
 from gonogo.spec.problems import BadInput
-from gonogo.spec.settings import WorktreeSettings
 from gonogo.workspace.branch import Conflict, GitFailed, check_repository
 from gonogo.workspace.processes import Change
 

@@ -11,7 +11,7 @@ from gonogo.workspace.processes import run_process, shell
 ENGINE = """
 import asyncio, pathlib, sys
 from gonogo.spec.places import Places
-from gonogo.spec.settings import Settings
+from gonogo.spec.config.settings import Settings
 from gonogo.workspace.workspace import Protected, Workspace
 places, settings = Places.of(pathlib.Path.cwd()), Settings()
 protected = Protected(places, settings, [])

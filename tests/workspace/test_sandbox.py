@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from gonogo.spec.config.settings import Service
 from gonogo.spec.places import BUILTIN
-from gonogo.spec.settings import Service
 from gonogo.workspace.mounts import Mount
 from gonogo.workspace.sandbox import Confinement, seatbelt_profile
 from gonogo.workspace.services import ServiceFailed, free_port

@@ -13,11 +13,11 @@ from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
 
 if TYPE_CHECKING:
-    from gonogo.journal.forecast import Forecast
+    from gonogo.insight.forecast import Forecast
     from gonogo.journal.state import RunState
-    from gonogo.spec.mission import Mission
+    from gonogo.spec.config.trust import Power
+    from gonogo.spec.mission.tasks import Mission
     from gonogo.spec.run import Launch
-    from gonogo.spec.trust import Power
 
 
 async def fork_run(
@@ -67,7 +67,7 @@ class Actions:
     async def forecast(self, launch: Launch) -> tuple[Forecast, Decimal]:
         from gonogo.engine.launch import prepare
         from gonogo.engine.setup import Setup
-        from gonogo.journal.forecast import forecast
+        from gonogo.insight.forecast import forecast
 
         setup = Setup(replace(self.places, project=launch.project))
         asked = launch.model_copy(update={"request": launch.request or "…"})
@@ -80,13 +80,13 @@ class Actions:
         return Catalog(self.places).missions()[0]
 
     async def trust(self, powers: list[Power]) -> None:
-        from gonogo.spec.trust import remember
+        from gonogo.spec.config.trust import remember
 
         remember(self.places, powers)
 
     async def missing_key(self) -> str | None:
         from gonogo.engine.setup import Setup
-        from gonogo.models.resolve import require_keys
+        from gonogo.models.catalog.resolve import require_keys
 
         try:
             require_keys(Setup(self.places).resolver().chain("", "balanced"))
@@ -95,7 +95,7 @@ class Actions:
         return None
 
     async def set_up(self) -> str:
-        from gonogo.cli.init import set_up
+        from gonogo.cli.commands.init import set_up
 
         return await set_up(self.places)
 
@@ -111,7 +111,7 @@ class Actions:
         return await save_case(self.journal, Places.of(state.project), state, task)
 
     async def compare(self, first: str, second: str) -> str:
-        from gonogo.cli.compare import comparison_markdown
+        from gonogo.cli.commands.compare import comparison_markdown
 
         return comparison_markdown(
             await self.journal.state(first), await self.journal.state(second)

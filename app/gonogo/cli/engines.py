@@ -9,14 +9,14 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 
-from gonogo.journal.commands import MakeWay
+from gonogo.journal.controls import MakeWay
 from gonogo.journal.events import Record
 from gonogo.journal.recorder import deliver
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
 from gonogo.models.connect import connect
 from gonogo.models.wire import Wire
-from gonogo.spec.model import Model
+from gonogo.spec.config.model import Model
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
 

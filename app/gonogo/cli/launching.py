@@ -7,12 +7,12 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from gonogo.cli.output import warn
-from gonogo.spec import trust
+from gonogo.cli.print.output import warn
+from gonogo.spec.config import trust
+from gonogo.spec.parse.source import explain
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
 from gonogo.spec.run import Launch
-from gonogo.spec.source import explain
 
 T = TypeVar("T")
 

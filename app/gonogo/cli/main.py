@@ -23,16 +23,16 @@ def main() -> NoReturn:
 
 def dispatch(argv: list[str]) -> int:
     args = build_parser().parse_args(argv)
-    module, function = args.handler.split(":")
+    module, function = f"gonogo.cli.commands.{args.handler}".split(":")
 
     import asyncio
 
-    from gonogo.cli.output import warn
+    from gonogo.cli.print.output import warn
     from gonogo.journal.store import JournalError
     from gonogo.spec.problems import BadInput
 
     try:
-        return int(asyncio.run(getattr(import_module(f"gonogo.cli.{module}"), function)(args)))
+        return int(asyncio.run(getattr(import_module(module), function)(args)))
     except BadInput as problem:
         warn(str(problem))
         return ExitCode.BAD_INPUT

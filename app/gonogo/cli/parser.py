@@ -1,4 +1,4 @@
-"""Every command and its arguments. A handler is named as `module:function` under gonogo.cli."""
+"""Every command and its arguments. A handler is named as `module:function` under cli/commands."""
 
 import argparse
 from decimal import Decimal, InvalidOperation

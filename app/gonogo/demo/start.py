@@ -16,7 +16,7 @@ from gonogo.engine.launch import begin, prepare
 from gonogo.engine.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.journal.store import Journal
-from gonogo.spec.model import Model, Rates
+from gonogo.spec.config.model import Model, Rates
 from gonogo.spec.places import BUILTIN, Places
 from gonogo.spec.problems import BadInput
 from gonogo.spec.run import Launch

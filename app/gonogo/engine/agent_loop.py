@@ -12,9 +12,9 @@ from gonogo.engine.run import TaskFailed
 from gonogo.engine.signals import signals_of
 from gonogo.engine.submit import output_schema, unmet
 from gonogo.engine.tool_calls import answer_calls
+from gonogo.insight.results import handoff_markdown
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Reply, ToolResult, UserMessage
-from gonogo.journal.results import handoff_markdown
 from gonogo.spec.handoff import Handoff
 
 FIRST_OUTPUT_CAP_TOKENS = 16_000

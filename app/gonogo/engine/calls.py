@@ -19,8 +19,8 @@ from gonogo.journal.state import ZERO, TaskState
 from gonogo.models.prices import cost, uncached_cost
 from gonogo.models.wire import Answer, Fault, Request, Wire
 from gonogo.spec.base import Effort, dollars
-from gonogo.spec.model import Model
-from gonogo.spec.settings import Retries
+from gonogo.spec.config.model import Model
+from gonogo.spec.config.settings import Retries
 
 Connect = Callable[[Model], Wire]
 

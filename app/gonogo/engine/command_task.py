@@ -14,7 +14,7 @@ from gonogo.engine.tool_calls import after_hooks, begin, finish
 from gonogo.journal import events as ev
 from gonogo.journal.messages import ToolCall
 from gonogo.spec.handoff import Handoff
-from gonogo.spec.source import explain
+from gonogo.spec.parse.source import explain
 from gonogo.tools.base import Outcome, Ran
 
 CALL_ID = "command"

@@ -9,7 +9,7 @@ from gonogo.guard.verdict import Asks, Denied
 from gonogo.journal import events as ev
 from gonogo.spec.globs import matches
 from gonogo.tools.base import Access, Ran
-from gonogo.tools.diffs import unified
+from gonogo.tools.files.diffs import unified
 from gonogo.workspace.workspace import Change, CommandResult
 
 if TYPE_CHECKING:

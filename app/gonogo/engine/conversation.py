@@ -12,7 +12,7 @@ from gonogo.engine.signals import signals_of
 from gonogo.engine.submit import submit_schema
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Message, Reply
-from gonogo.spec.rules import CHANGING_TOOLS
+from gonogo.spec.config.rules import CHANGING_TOOLS
 from gonogo.tools.base import Access, Tool
 
 NOTE_REQUEST = (

@@ -8,14 +8,14 @@ from pydantic import BaseModel, ConfigDict
 from gonogo.engine.inputs import input_problems
 from gonogo.engine.job import Job
 from gonogo.engine.side_calls import verdict
+from gonogo.insight.results import handoff_markdown
 from gonogo.journal import events as ev
 from gonogo.journal.messages import ToolSchema
-from gonogo.journal.results import handoff_markdown
 from gonogo.journal.state import TaskState
-from gonogo.spec.agent import Agent
+from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Shallow
 from gonogo.spec.expressions import as_text
-from gonogo.spec.mission import Task
+from gonogo.spec.mission.tasks import Task
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
 

@@ -17,8 +17,8 @@ from gonogo.journal.recorder import Recorder, lost_calls, recording
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
 from gonogo.journal.transitions import retries
+from gonogo.models.catalog.resolve import require_keys
 from gonogo.models.connect import connect
-from gonogo.models.resolve import require_keys
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
 

@@ -9,8 +9,8 @@ from functools import cached_property
 from gonogo.engine.scope import sources_of
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState, TaskState
-from gonogo.spec.graph import upstream
 from gonogo.spec.handoff import CheckedClaim, Claim, Evidence
+from gonogo.spec.mission.graph import upstream
 
 MIN_QUOTE_CHARS = 4
 # These results only repeat the agent's own words, or another agent's.

@@ -8,11 +8,11 @@ from gonogo.engine.run import TaskFailed
 from gonogo.engine.scope import Scope
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState, TaskState
-from gonogo.spec import graph
 from gonogo.spec.expressions import evaluate
 from gonogo.spec.globs import fixed_part, inside_project, is_within, overlap
 from gonogo.spec.handoff import Handoff
-from gonogo.spec.mission import Task
+from gonogo.spec.mission import graph
+from gonogo.spec.mission.tasks import Task
 
 MAX_ITEMS = 10_000
 

@@ -11,10 +11,10 @@ from gonogo.engine.scope import Scope, wanted_grants
 from gonogo.engine.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState
-from gonogo.models.resolve import require_keys
-from gonogo.spec.cast import wants_mcp
+from gonogo.models.catalog.resolve import require_keys
+from gonogo.spec.mission.roster import wants_mcp
+from gonogo.spec.mission.routing import ROUTE_TASK
 from gonogo.spec.problems import BadInput
-from gonogo.spec.routing import ROUTE_TASK
 from gonogo.spec.run import LAUNCH
 from gonogo.tools.catalog import NAMES, standard_tool
 
@@ -48,7 +48,7 @@ async def _equip(live: Run, connect: Connect, held: AsyncExitStack) -> None:
     agents = spec.agents.values()
     servers = {n: s for n, s in spec.settings.mcp.items() if any(wants_mcp(a, n) for a in agents)}
     if servers:
-        from gonogo.tools.mcp import mcp_tools
+        from gonogo.tools.mcp.servers import mcp_tools
 
         tools = mcp_tools(servers, live.state.project, live.protected)
         live.tools |= await held.enter_async_context(tools)

@@ -10,7 +10,7 @@ from gonogo.journal.fold import fold
 from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import RunState, TaskState
 from gonogo.journal.store import Journal
-from gonogo.spec.graph import downstream, in_order
+from gonogo.spec.mission.graph import downstream, in_order
 from gonogo.spec.problems import BadInput, suggestion
 from gonogo.spec.run import RunSpec
 from gonogo.workspace.branch import check_repository

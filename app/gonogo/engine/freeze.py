@@ -6,19 +6,20 @@ from gonogo.engine.inputs import input_problems
 from gonogo.engine.scope import Scope, wanted_grants
 from gonogo.engine.setup import Setup
 from gonogo.journal.state import RunState
-from gonogo.models.resolve import Resolver
-from gonogo.spec import project, routing, trust
-from gonogo.spec.agent import Agent
+from gonogo.models.catalog.resolve import Resolver
+from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Tier
-from gonogo.spec.cast import cast, defined
+from gonogo.spec.config import project, trust
+from gonogo.spec.config.model import Model
+from gonogo.spec.config.rules import Rule
+from gonogo.spec.config.settings import Settings
 from gonogo.spec.globs import fixed_part
-from gonogo.spec.mission import Mission
-from gonogo.spec.model import Model
-from gonogo.spec.params import settle_params
+from gonogo.spec.mission import routing
+from gonogo.spec.mission.params import settle_params
+from gonogo.spec.mission.roster import cast, defined
+from gonogo.spec.mission.tasks import Mission
 from gonogo.spec.problems import BadInput, suggestion
-from gonogo.spec.rules import Rule
 from gonogo.spec.run import LAUNCH, Inheritance, Launch, RunSpec
-from gonogo.spec.settings import Settings
 
 
 async def freeze(setup: Setup, launch: Launch, inherited: Inheritance | None = None) -> RunSpec:

@@ -10,14 +10,14 @@ from gonogo.engine.isolation import Isolation
 from gonogo.engine.run import Run, TaskFailed
 from gonogo.engine.scope import Scope, sources_of
 from gonogo.engine.writing import patch
+from gonogo.insight.results import handoff_markdown
 from gonogo.journal import events as ev
-from gonogo.journal.results import handoff_markdown
 from gonogo.journal.state import TaskState
 from gonogo.journal.transitions import stopping_after
 from gonogo.spec.base import Usd, dollars
 from gonogo.spec.expressions import evaluate
-from gonogo.spec.graph import upstream
 from gonogo.spec.handoff import Handoff
+from gonogo.spec.mission.graph import upstream
 
 
 async def work_as_gate(live: Run, isolation: Isolation, task: TaskState) -> None:

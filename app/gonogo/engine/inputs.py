@@ -2,10 +2,10 @@
 
 from gonogo.engine.scope import Scope, sources_of
 from gonogo.journal.state import RunState, TaskState
-from gonogo.spec.agent import Agent
+from gonogo.spec.agent.contract import Agent
+from gonogo.spec.agent.shapes import mismatches
 from gonogo.spec.base import Json
 from gonogo.spec.expressions import evaluate
-from gonogo.spec.shapes import mismatches
 
 
 def stated_inputs(state: RunState, task: TaskState, agent: Agent) -> Json:

@@ -11,11 +11,11 @@ from gonogo.engine.gates import Ask
 from gonogo.engine.job import Job
 from gonogo.engine.run import Run, TaskFailed
 from gonogo.engine.writing import content_of, write_files
+from gonogo.insight.results import left_in_place
 from gonogo.journal import events as ev
-from gonogo.journal.results import left_in_place
 from gonogo.journal.state import TaskState
-from gonogo.spec.graph import upstream
-from gonogo.tools.diffs import unified
+from gonogo.spec.mission.graph import upstream
+from gonogo.tools.files.diffs import unified
 from gonogo.workspace.files import replace_file
 from gonogo.workspace.workspace import Change, Workspace
 

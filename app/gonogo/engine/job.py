@@ -12,7 +12,7 @@ from gonogo.guard.guard import Guard
 from gonogo.guard.verdict import Allowed, Denied
 from gonogo.journal import events as ev
 from gonogo.journal.state import TaskState
-from gonogo.spec.agent import Agent
+from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Json
 from gonogo.spec.run import RunSpec
 from gonogo.tools.base import Access, Outcome, Ran

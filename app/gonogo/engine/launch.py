@@ -5,12 +5,12 @@ import secrets
 from gonogo.engine.freeze import freeze
 from gonogo.engine.redaction import scrubber
 from gonogo.engine.setup import Setup
+from gonogo.insight.results import left_in_place, standing_handoffs
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
-from gonogo.journal.results import left_in_place, standing_handoffs
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
-from gonogo.models.resolve import require_keys
+from gonogo.models.catalog.resolve import require_keys
 from gonogo.spec.problems import BadInput
 from gonogo.spec.run import Inheritance, Launch, RunSpec
 

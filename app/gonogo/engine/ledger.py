@@ -16,7 +16,7 @@ from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import ZERO, TaskState
 from gonogo.models.prices import worst_case
 from gonogo.spec.base import dollars
-from gonogo.spec.model import Model
+from gonogo.spec.config.model import Model
 
 Purpose = Literal["turn", "topic", "judge", "note"]
 

@@ -9,14 +9,14 @@ from collections.abc import Iterable, Sequence
 
 from gonogo.engine.inputs import stated_inputs
 from gonogo.engine.scope import Scope, sources_of
+from gonogo.insight.results import claim_line, finding_line, handoff_markdown, ranked
 from gonogo.journal import events as ev
-from gonogo.journal.results import claim_line, finding_line, handoff_markdown, ranked
 from gonogo.journal.state import RunState, TaskState
-from gonogo.spec.agent import Agent
+from gonogo.spec.agent.contract import Agent
+from gonogo.spec.agent.signal import Signal
 from gonogo.spec.expressions import paths_read
 from gonogo.spec.globs import matches
 from gonogo.spec.run import Inheritance, RunSpec
-from gonogo.spec.signal import Signal
 
 # Above this, the output that a fan-out came from is not repeated to each of its items.
 MAX_SHARED_OUTPUT_CHARS = 20_000

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from gonogo.engine.gates import Ask
+from gonogo.insight.results import findings_markdown
 from gonogo.journal import events as ev
-from gonogo.journal.results import findings_markdown
 from gonogo.journal.state import RunState, TaskState
 from gonogo.journal.transitions import ending, stopping_after
-from gonogo.spec.graph import downstream, in_order
+from gonogo.spec.mission.graph import downstream, in_order
 
 AGAIN = "again"
 

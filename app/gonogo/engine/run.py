@@ -16,8 +16,8 @@ from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import TaskState
 from gonogo.spec.base import Json
+from gonogo.spec.config.settings import HookEvent
 from gonogo.spec.places import Places
-from gonogo.spec.settings import HookEvent
 from gonogo.tools.base import Tool
 from gonogo.tools.catalog import standard_tool
 from gonogo.workspace.protected import Protected

@@ -14,7 +14,7 @@ from gonogo.journal import events as ev
 from gonogo.journal.state import TaskState
 from gonogo.journal.transitions import ending
 from gonogo.spec.expressions import ExpressionError, holds
-from gonogo.spec.graph import upstream
+from gonogo.spec.mission.graph import upstream
 from gonogo.workspace.workspace import Workspace
 
 

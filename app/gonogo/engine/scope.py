@@ -8,7 +8,7 @@ from gonogo.journal.state import RunState, TaskState
 from gonogo.models.prices import worst_case
 from gonogo.spec import expressions
 from gonogo.spec.base import Json
-from gonogo.spec.graph import upstream
+from gonogo.spec.mission.graph import upstream
 from gonogo.spec.places import BUILTIN
 from gonogo.spec.run import RunSpec
 

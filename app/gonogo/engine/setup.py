@@ -2,15 +2,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from gonogo.models.resolve import Resolver
-from gonogo.spec import trust
-from gonogo.spec.agent import Agent
+from gonogo.models.catalog.resolve import Resolver
+from gonogo.spec.agent.contract import Agent
 from gonogo.spec.catalog import Catalog
-from gonogo.spec.mission import Mission
-from gonogo.spec.model import Model
+from gonogo.spec.config import trust
+from gonogo.spec.config.model import Model
+from gonogo.spec.config.settings import Settings, merge_settings, settings_sources
+from gonogo.spec.mission.tasks import Mission
+from gonogo.spec.parse.source import Source, read_toml
 from gonogo.spec.places import Places
-from gonogo.spec.settings import Settings, merge_settings, settings_sources
-from gonogo.spec.source import Source, read_toml
 
 
 @dataclass

@@ -9,7 +9,7 @@ from gonogo.engine.job import Job
 from gonogo.engine.ledger import Purpose
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Reply, ToolSchema, UserMessage
-from gonogo.spec.model import Model
+from gonogo.spec.config.model import Model
 
 OUTPUT_TOKENS = 4_000
 VERDICT = ToolSchema(

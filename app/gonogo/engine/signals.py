@@ -8,16 +8,16 @@ from gonogo.engine.prompts import joined, section
 from gonogo.engine.scope import Scope
 from gonogo.engine.side_calls import verdict
 from gonogo.engine.writing import content_of
+from gonogo.insight.results import handoff_markdown
 from gonogo.journal import events as ev
 from gonogo.journal.messages import ToolResult
-from gonogo.journal.results import handoff_markdown
 from gonogo.journal.state import RunState
+from gonogo.spec.agent.signal import Signal
 from gonogo.spec.base import Json
-from gonogo.spec.cast import defined
 from gonogo.spec.expressions import ExpressionError, holds
 from gonogo.spec.globs import matches
 from gonogo.spec.handoff import CheckedClaim, Handoff
-from gonogo.spec.signal import Signal
+from gonogo.spec.mission.roster import defined
 from gonogo.tools.base import Access
 
 COMMAND_TIMEOUT_S = 1800

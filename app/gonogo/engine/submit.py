@@ -10,12 +10,12 @@ from gonogo.engine.job import Job
 from gonogo.engine.signals import failures, signals_of
 from gonogo.journal import events as ev
 from gonogo.journal.messages import ToolCall, ToolResult, ToolSchema
+from gonogo.spec.agent.shapes import mismatches
 from gonogo.spec.base import Json
+from gonogo.spec.config.rules import CHANGING_TOOLS
 from gonogo.spec.expressions import paths_read
 from gonogo.spec.handoff import Handoff
-from gonogo.spec.rules import CHANGING_TOOLS
-from gonogo.spec.shapes import mismatches
-from gonogo.spec.source import explain
+from gonogo.spec.parse.source import explain
 from gonogo.tools.schemas import with_items
 
 SUBMIT = "submit"

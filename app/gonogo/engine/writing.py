@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
-from gonogo.tools.diffs import unified
+from gonogo.tools.files.diffs import unified
 from gonogo.workspace.files import digest, replace_file
 from gonogo.workspace.workspace import Change
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import tomlkit
 
 from gonogo.evals.staging import Choice
+from gonogo.spec.parse.source import read_toml
 from gonogo.spec.places import BUILTIN, Places
 from gonogo.spec.problems import BadInput
-from gonogo.spec.source import read_toml
 from gonogo.workspace.toml_edit import Table, edit_toml
 
 

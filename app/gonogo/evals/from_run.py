@@ -16,16 +16,16 @@ from gonogo.journal import events as ev
 from gonogo.journal.messages import ToolCall
 from gonogo.journal.state import RunState, TaskState
 from gonogo.journal.store import Journal
-from gonogo.spec.agent import Agent
+from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Json
-from gonogo.spec.evals import Evals
-from gonogo.spec.evals_file import beside, read_cases
+from gonogo.spec.evals.cases import Evals
+from gonogo.spec.evals.file import beside, read_cases
 from gonogo.spec.handoff import CRITICAL_ABOVE
+from gonogo.spec.mission.routing import ROUTER
+from gonogo.spec.parse.source import Source, read_text
+from gonogo.spec.parse.yaml_source import parse_yaml
 from gonogo.spec.places import BUILTIN, Places
 from gonogo.spec.problems import BadInput, suggestion
-from gonogo.spec.routing import ROUTER
-from gonogo.spec.source import Source, read_text
-from gonogo.spec.yaml_source import parse_yaml
 from gonogo.workspace.files import replace_file
 
 _REPLAYABLE = ("read_file", "glob", "grep", "write_file", "edit_file", "shell")

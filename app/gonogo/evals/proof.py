@@ -13,8 +13,8 @@ from gonogo.journal.messages import Reply, ToolCall, Usage
 from gonogo.journal.store import Journal
 from gonogo.models import wire
 from gonogo.spec.base import Json
-from gonogo.spec.evals import Answer
-from gonogo.spec.model import Model, Rates
+from gonogo.spec.config.model import Model, Rates
+from gonogo.spec.evals.cases import Answer
 from gonogo.spec.places import Places
 
 _FREE = Decimal(0)

@@ -12,19 +12,19 @@ from gonogo.engine.freeze import freeze
 from gonogo.engine.inputs import input_problems
 from gonogo.engine.setup import Setup
 from gonogo.journal import events as ev
-from gonogo.spec import project
-from gonogo.spec.agent import Agent
+from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Tier
 from gonogo.spec.catalog import Catalog
-from gonogo.spec.evals import Case
-from gonogo.spec.evals_file import FiledCase
+from gonogo.spec.config import project
+from gonogo.spec.config.model import Model
+from gonogo.spec.config.settings import Permissions, SandboxSettings, Settings
+from gonogo.spec.evals.cases import Case
+from gonogo.spec.evals.file import FiledCase
 from gonogo.spec.handoff import CheckedClaim, Handoff
-from gonogo.spec.mission import Mission, Task
-from gonogo.spec.model import Model
+from gonogo.spec.mission.routing import ROUTER
+from gonogo.spec.mission.tasks import Mission, Task
 from gonogo.spec.problems import BadInput
-from gonogo.spec.routing import ROUTER
 from gonogo.spec.run import Launch, RunSpec
-from gonogo.spec.settings import Permissions, SandboxSettings, Settings
 from gonogo.workspace.files import remove_tree
 from gonogo.workspace.git import Git
 

@@ -11,16 +11,16 @@ from gonogo.evals.purse import Purse
 from gonogo.evals.staging import Choice, Staged, stage
 from gonogo.evals.trial import Trial, scratch_folder, try_case
 from gonogo.journal.store import Journal
-from gonogo.models.resolve import require_keys
+from gonogo.models.catalog.resolve import require_keys
 from gonogo.models.wire import Answer, Fault, OnDelta, Request, Wire
-from gonogo.spec import trust
-from gonogo.spec.agent import Agent
+from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Tier
-from gonogo.spec.evals_file import FiledCase, cases_of
-from gonogo.spec.model import Model
+from gonogo.spec.config import trust
+from gonogo.spec.config.model import Model
+from gonogo.spec.config.registry import Role
+from gonogo.spec.evals.file import FiledCase, cases_of
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput, suggestion
-from gonogo.spec.registry import Role
 
 KEPT_RUNS = 200
 Chosen = list[tuple[Agent, FiledCase]]

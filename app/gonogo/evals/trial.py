@@ -23,10 +23,10 @@ from gonogo.evals.staging import Staged, lay_out, upstream_events
 from gonogo.journal import events as ev
 from gonogo.journal.state import ZERO, RunState, TaskState
 from gonogo.journal.store import Journal
-from gonogo.spec.cast import defined
-from gonogo.spec.evals import Case
-from gonogo.spec.expectations import departures
+from gonogo.spec.evals.cases import Case
+from gonogo.spec.evals.expectations import departures
 from gonogo.spec.expressions import ExpressionError
+from gonogo.spec.mission.roster import defined
 from gonogo.spec.places import Places
 from gonogo.workspace.files import remove_tree
 

@@ -17,9 +17,9 @@ from gonogo.guard.policy import (
     written,
 )
 from gonogo.guard.verdict import Allowed, Asks, Denied, Verdict, strictest
-from gonogo.spec.agent import Agent
-from gonogo.spec.rules import MCP_PREFIX, UNSANDBOXED, Rule
-from gonogo.spec.settings import Permissions
+from gonogo.spec.agent.contract import Agent
+from gonogo.spec.config.rules import MCP_PREFIX, UNSANDBOXED, Rule
+from gonogo.spec.config.settings import Permissions
 from gonogo.tools.base import Access
 from gonogo.workspace.workspace import Workspace
 
@@ -146,7 +146,7 @@ def _by_kind(policy: Policy, access: Access, tool: str | None) -> Verdict:
         case "write":
             return judge_write(policy, access.target, tool or WRITERS[0])
         case "command" | "unsandboxed":
-            from gonogo.guard.commands import judge_command
+            from gonogo.guard.bash.judge import judge_command
 
             return judge_command(policy, access.target, sandboxed=access.kind == "command")
         case "url" | "private":

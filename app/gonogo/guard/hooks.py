@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from gonogo.guard.commands import may_restrict, restricts
+from gonogo.guard.bash.judge import may_restrict, restricts
+from gonogo.guard.bash.split import split
+from gonogo.guard.bash.words import plain
 from gonogo.guard.policy import names_tool
-from gonogo.guard.shell import split
-from gonogo.guard.words import plain
 from gonogo.spec.base import Json
-from gonogo.spec.settings import Hook, HookEvent
+from gonogo.spec.config.settings import Hook, HookEvent
 from gonogo.tools.paging import both_ends
 from gonogo.workspace.processes import run_process
 from gonogo.workspace.protected import Protected

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from gonogo.guard.policy import READERS, WRITERS, Policy, about, asked_by, denied_by, first
 from gonogo.guard.verdict import Allowed, Denied, Verdict
+from gonogo.spec.config.rules import Rule
 from gonogo.spec.globs import matches
-from gonogo.spec.rules import Rule
-from gonogo.tools.locations import shown, split_pattern
+from gonogo.tools.files.locations import shown, split_pattern
 from gonogo.workspace.workspace import Location, Workspace
 
 _MAGIC = re.compile(r"[*?{\\]")

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from gonogo.guard.verdict import Allowed, Asks, Denied, Verdict
-from gonogo.spec.agent import Autonomy
-from gonogo.spec.rules import MCP_PREFIX, Rule
+from gonogo.spec.agent.contract import Autonomy
+from gonogo.spec.config.rules import MCP_PREFIX, Rule
 from gonogo.workspace.workspace import Workspace
 
 READERS = ("read_file", "glob", "grep")

@@ -5,11 +5,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from gonogo.spec.config.settings import Settings
+from gonogo.spec.config.trust import remember, settings_powers
+from gonogo.spec.parse.source import Source, read_toml
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
-from gonogo.spec.settings import Settings
-from gonogo.spec.source import Source, read_toml
-from gonogo.spec.trust import remember, settings_powers
 from gonogo.workspace.files import replace_file
 from gonogo.workspace.toml_edit import Table, edit_toml
 

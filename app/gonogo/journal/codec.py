@@ -8,7 +8,7 @@ from typing import Any, get_args
 from pydantic import TypeAdapter
 from pydantic_core import PydanticSerializationError
 
-from gonogo.journal.commands import Command
+from gonogo.journal.controls import Command
 from gonogo.journal.events import Event
 
 REPLACED = "\N{REPLACEMENT CHARACTER}"

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from gonogo.journal.messages import Reply, ToolResult, ToolSchema, Usage
 from gonogo.spec.base import Effort
 from gonogo.spec.handoff import CheckedClaim, Finding, Handoff
-from gonogo.spec.mission import Task
+from gonogo.spec.mission.tasks import Task
 from gonogo.spec.run import RunSpec
 
 RunStatus = Literal["running", "waiting", "interrupted", "succeeded", "failed", "cancelled"]

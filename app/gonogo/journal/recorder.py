@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 from gonogo.journal import events as ev
 from gonogo.journal.codec import REPLACED, decode, encode
-from gonogo.journal.commands import Command, consequences, obstacle
+from gonogo.journal.controls import Command, consequences, why_refused
 from gonogo.journal.fold import apply
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Batch, Journal
@@ -98,7 +98,7 @@ class Recorder:
             if number in self._taken:
                 continue
             self._taken.add(number)
-            refusal = obstacle(self.state, command)
+            refusal = why_refused(self.state, command)
             events = [] if refusal else consequences(self.state, command)
             self.emit(*events)
             self._batch.outcomes.append((refusal or "", number))

@@ -9,9 +9,9 @@ from typing import Any, Literal, TypeVar
 
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Message, ToolCall
+from gonogo.spec.config.model import Model
 from gonogo.spec.handoff import CheckedClaim, Finding, Handoff
-from gonogo.spec.mission import Task
-from gonogo.spec.model import Model
+from gonogo.spec.mission.tasks import Task
 from gonogo.spec.run import RunSpec
 
 TaskStatus = Literal["pending", "running", "waiting"] | ev.Ending

@@ -18,7 +18,7 @@ from gonogo.spec.problems import BadInput
 
 # Listing runs decodes no event, so it does not pay for importing their classes.
 if TYPE_CHECKING:
-    from gonogo.journal.commands import Command
+    from gonogo.journal.controls import Command
     from gonogo.journal.events import Record, RunStatus, SpecFrozen
     from gonogo.journal.state import RunState
 

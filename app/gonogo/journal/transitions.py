@@ -2,7 +2,7 @@
 
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState, TaskState
-from gonogo.spec.graph import downstream, upstream
+from gonogo.spec.mission.graph import downstream, upstream
 
 
 def cancellation(state: RunState, reason: str) -> list[ev.Event]:

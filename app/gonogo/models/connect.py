@@ -3,10 +3,10 @@
 import resource
 from contextlib import suppress
 
-from gonogo.models import chat, chat_reader, litellm_wire, messages_api, responses_api
 from gonogo.models.wire import Request, Wire
+from gonogo.models.wires import chat, chat_reader, litellm_wire, messages_api, responses_api
 from gonogo.spec.base import Json
-from gonogo.spec.model import Model
+from gonogo.spec.config.model import Model
 
 _OPEN_FILES = 10_240
 """The most that macOS grants."""
@@ -14,7 +14,7 @@ _OPEN_FILES = 10_240
 
 def connect(model: Model) -> Wire:
     """A wire for every model with this one's api, address and key variable. Call it at start-up."""
-    from gonogo.models.sdk_wire import SdkWire
+    from gonogo.models.wires.sdk_wire import SdkWire
 
     _allow_many_connections()
     match model.api:

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from gonogo.journal.messages import Usage
-from gonogo.spec.model import Model, Rates
+from gonogo.spec.config.model import Model, Rates
 
 _MTOK = 1_000_000
 

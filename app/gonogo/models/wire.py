@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 from gonogo.journal.events import StreamKind
 from gonogo.journal.messages import Message, Reply, ToolSchema, Usage
 from gonogo.spec.base import Effort
-from gonogo.spec.model import Model
+from gonogo.spec.config.model import Model
 
 OnDelta = Callable[[StreamKind, str], None]
 FaultKind = Literal["rate_limit", "unavailable", "overflow", "key", "quota", "rejected"]

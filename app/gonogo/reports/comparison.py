@@ -3,8 +3,8 @@
 import difflib
 from dataclasses import dataclass
 
-from gonogo.journal import results
-from gonogo.journal.scoreboard import scoreboard_of
+from gonogo.insight import results
+from gonogo.insight.scoreboard import scoreboard_of
 from gonogo.journal.state import RunState, TaskState
 from gonogo.reports.wording import duration
 from gonogo.spec.base import dollars

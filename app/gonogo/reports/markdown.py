@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gonogo.journal import results
+from gonogo.insight import results
 from gonogo.journal.state import GateState, RunState, TaskState
 from gonogo.reports.transcript import entries
 from gonogo.reports.wording import duration, fenced, literal, markdown_table

@@ -7,9 +7,9 @@ from decimal import Decimal
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 
+from gonogo.insight import results
+from gonogo.insight.scoreboard import scoreboard_of
 from gonogo.journal import events as ev
-from gonogo.journal import results
-from gonogo.journal.scoreboard import scoreboard_of
 from gonogo.journal.state import ZERO, RunState, TaskState
 from gonogo.reports.transcript import entries
 from gonogo.reports.wording import duration

@@ -15,7 +15,7 @@ from opentelemetry.trace import SpanKind, StatusCode, Tracer, set_span_in_contex
 
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState, TaskState
-from gonogo.spec.model import Model
+from gonogo.spec.config.model import Model
 
 BATCH_SPANS = 512
 _PROVIDERS = {"gemini": "gcp.gemini"}

@@ -5,14 +5,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from gonogo.spec.agent import Agent
-from gonogo.spec.agent_file import declared_id, read_agent
-from gonogo.spec.front_matter import has_front_matter
-from gonogo.spec.mission import Mission
-from gonogo.spec.mission_file import read_mission
+from gonogo.spec.agent.contract import Agent
+from gonogo.spec.agent.file import declared_id, read_agent
+from gonogo.spec.mission.file import read_mission
+from gonogo.spec.mission.tasks import Mission
+from gonogo.spec.parse.front_matter import has_front_matter
+from gonogo.spec.parse.source import Source, read_text
 from gonogo.spec.places import BUILTIN, Places
 from gonogo.spec.problems import BadInput, suggestion
-from gonogo.spec.source import Source, read_text
 
 T = TypeVar("T")
 _NOT_AGENTS = ("readme.md", "skill.md", "constitution.md", "agents.md", "claude.md")

@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import Field, PositiveInt
 
-from gonogo.spec.agent import Agent
+from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Frozen, Strings, Usd
+from gonogo.spec.config.model import Model
+from gonogo.spec.config.rules import Rules
+from gonogo.spec.config.settings import Settings
 from gonogo.spec.handoff import CheckedClaim, Handoff
-from gonogo.spec.mission import Mission
-from gonogo.spec.model import Model
-from gonogo.spec.rules import Rules
-from gonogo.spec.settings import Settings
+from gonogo.spec.mission.tasks import Mission
 
 DEFAULT_BUDGET_USD = Decimal(5)
 LAUNCH = "launch"

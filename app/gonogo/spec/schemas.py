@@ -5,13 +5,13 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
-from gonogo.spec.agent import Agent
-from gonogo.spec.agent_file import DECORATIVE, DERIVED, SYNONYMS, TRANSLATED
+from gonogo.spec.agent.contract import Agent
+from gonogo.spec.agent.file import DECORATIVE, DERIVED, SYNONYMS, TRANSLATED
 from gonogo.spec.base import Json
-from gonogo.spec.evals import Evals
-from gonogo.spec.mission import Mission
-from gonogo.spec.registry import Registry
-from gonogo.spec.settings import Settings
+from gonogo.spec.config.registry import Registry
+from gonogo.spec.config.settings import Settings
+from gonogo.spec.evals.cases import Evals
+from gonogo.spec.mission.tasks import Mission
 
 MODELS: dict[str, type[BaseModel]] = {
     "agent": Agent,

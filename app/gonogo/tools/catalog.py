@@ -1,27 +1,27 @@
-"""The standard tools by name. Each lives in the module of that name, loaded when asked for."""
+"""The standard tools by name. Each is imported only when it is asked for."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 from gonogo.spec.run import RunSpec
 from gonogo.tools.base import Tool
 
 _CLASSES = {
-    "read_file": "ReadFile",
-    "write_file": "WriteFile",
-    "edit_file": "EditFile",
-    "glob": "Glob",
-    "grep": "Grep",
-    "shell": "Shell",
-    "web_search": "WebSearch",
-    "web_fetch": "WebFetch",
-    "screenshot": "Screenshot",
-    "skill": "LoadSkill",
+    "read_file": "files.read_file:ReadFile",
+    "write_file": "files.write_file:WriteFile",
+    "edit_file": "files.edit_file:EditFile",
+    "glob": "files.glob:Glob",
+    "grep": "files.grep:Grep",
+    "shell": "shell:Shell",
+    "web_search": "web.web_search:WebSearch",
+    "web_fetch": "web.web_fetch:WebFetch",
+    "screenshot": "web.screenshot:Screenshot",
+    "skill": "skill:LoadSkill",
 }
 NAMES = tuple(_CLASSES)
 
 
 def standard_tool(name: str, spec: RunSpec) -> Tool[Any]:
-    kind = getattr(import_module(f"gonogo.tools.{name}"), _CLASSES[name])
+    kind = resolve_name(f"gonogo.tools.{_CLASSES[name]}")
     tool: Tool[Any] = kind(spec.skills) if name == "skill" else kind()
     return tool

@@ -8,7 +8,7 @@ from gonogo.spec.problems import suggestion
 from gonogo.spec.run import Skill
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
-from gonogo.tools.read_file import ReadArguments, read_path
+from gonogo.tools.files.read_file import ReadArguments, read_path
 from gonogo.workspace.protected import is_secret_name
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from gonogo.journal.forecast import Forecast
+    from gonogo.insight.forecast import Forecast
     from gonogo.journal.state import RunState
-    from gonogo.spec.mission import Mission
+    from gonogo.spec.config.trust import Power
+    from gonogo.spec.mission.tasks import Mission
     from gonogo.spec.run import Launch
-    from gonogo.spec.trust import Power
 
 
 class Actions(Protocol):

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from gonogo.spec.trust import Untrusted, describe
+from gonogo.spec.config.trust import Untrusted, describe
 from gonogo.tui.dialogs import Reader
 from gonogo.tui.keyboard import ARMING_S
 

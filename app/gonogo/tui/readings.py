@@ -5,8 +5,8 @@ from decimal import Decimal
 from textual.content import Content
 
 from gonogo.journal.state import RunState, TaskState
-from gonogo.spec.graph import in_order
 from gonogo.spec.handoff import Finding
+from gonogo.spec.mission.graph import in_order
 from gonogo.tui.amounts import cents
 from gonogo.tui.feed import Feed
 from gonogo.tui.text.ink import ASKS, BLANK, GO, MUTED, NO_GO, STATUS, duration, joined, line

@@ -11,9 +11,9 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
+from gonogo.spec.config.settings import WorktreeSettings
 from gonogo.spec.globs import matches
 from gonogo.spec.problems import BadInput
-from gonogo.spec.settings import WorktreeSettings
 from gonogo.workspace.files import digest, replace_file
 from gonogo.workspace.git import Git, GitFailed, Repository
 from gonogo.workspace.merging import merge_commits, merge_onto_files, tree_with

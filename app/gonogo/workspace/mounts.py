@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gonogo.spec.settings import SandboxSettings
+from gonogo.spec.config.settings import SandboxSettings
 from gonogo.workspace.protected import Protected, is_secret_name
 from gonogo.workspace.survey import entries_of
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from gonogo.spec.config.rules import Rule
+from gonogo.spec.config.settings import Settings
 from gonogo.spec.globs import matches
 from gonogo.spec.places import BUILTIN, Places
-from gonogo.spec.rules import Rule
-from gonogo.spec.settings import Settings
 
 _SECRET_NAME = re.compile(
     r"(?!.*\.(example|sample|template|tmpl|dist|defaults?|schema)(\.|$))"

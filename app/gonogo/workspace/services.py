@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from urllib.parse import SplitResult, quote, urlsplit
 
-from gonogo.spec.settings import Service
+from gonogo.spec.config.settings import Service
 from gonogo.workspace.processes import CommandResult
 
 _LOG_CHARACTERS = 4_000

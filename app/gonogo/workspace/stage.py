@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gonogo.spec.settings import SandboxSettings
+from gonogo.spec.config.settings import SandboxSettings
 from gonogo.workspace import mounts, sandbox, toolchains
 from gonogo.workspace.files import digest, remove_tree
 from gonogo.workspace.git import Git, GitFailed

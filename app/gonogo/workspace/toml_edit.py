@@ -10,8 +10,8 @@ from typing import Any
 import tomli_w
 import tomlkit
 
+from gonogo.spec.parse.source import read_text, read_toml
 from gonogo.spec.problems import BadInput
-from gonogo.spec.source import read_text, read_toml
 from gonogo.workspace.files import replace_file
 
 Table = MutableMapping[str, Any]

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gonogo.spec.settings import SandboxSettings, Service
+from gonogo.spec.config.settings import SandboxSettings, Service
 from gonogo.workspace.processes import Change, CommandResult, run_process, shell
 from gonogo.workspace.protected import Location, Protected
 from gonogo.workspace.services import RunningService, ServiceFailed, free_port, running

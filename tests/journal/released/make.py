@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing
 from decimal import Decimal
 from pathlib import Path
 
-from gonogo.journal import commands
+from gonogo.journal import controls
 from gonogo.journal.migrations import STEPS
 from tests.support.project import Project
 from tests.support.provider import calls, in_order, reset, says, submits
@@ -62,7 +62,7 @@ async def record(project):
     project.serve(scripts(), "anthropic")
     project.mission(MISSION)
     state = await project.run(jobs=1)
-    for command in (commands.Tell("plan", "Be brief."), commands.SetPaused(False)):
+    for command in (controls.Tell("plan", "Be brief."), controls.SetPaused(False)):
         await project.send(state.id, command)
     no_goes = {"go"}
     while state.pending_gates:
@@ -70,11 +70,11 @@ async def record(project):
         state = await project.decide(state, go=task not in no_goes, by="user")
         no_goes.discard(task)
     assert state.status == "succeeded", state.reason
-    await project.send(state.id, commands.WriteOff(tuple(state.unconfirmed)))
+    await project.send(state.id, controls.WriteOff(tuple(state.unconfirmed)))
 
     project.mission(WAITING)
     state = await project.decide(await project.run(budget_usd=0), go=False, by="user")
-    await project.send(state.id, commands.SetBudget(Decimal(1)))
+    await project.send(state.id, controls.SetBudget(Decimal(1)))
     await project.drive(state.id)
 
 

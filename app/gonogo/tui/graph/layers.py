@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import fmean
 
-from gonogo.spec.graph import stages
+from gonogo.spec.mission.graph import stages
 from gonogo.tui.graph.shape import Node
 
 Edge = tuple[str, str]

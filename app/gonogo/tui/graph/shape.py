@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from gonogo.journal.state import RunState, TaskState
-from gonogo.spec.graph import in_order
+from gonogo.spec.mission.graph import in_order
 
 MOST_SIDE_BY_SIDE = 5
 """More items than this fold into their parent, and more tasks with the same edges are stacked."""

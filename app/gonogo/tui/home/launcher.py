@@ -19,7 +19,7 @@ from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.ink import ACCENT, MUTED, fit, joined, line, link, prose
 
 if TYPE_CHECKING:
-    from gonogo.spec.mission import Mission
+    from gonogo.spec.mission.tasks import Mission
     from gonogo.spec.run import Launch
 
 ROUTER = ""

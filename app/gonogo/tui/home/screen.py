@@ -120,7 +120,7 @@ class Home(Base):
         return fit(joined([*hints, *leaving], "  "), width)
 
     async def _forecast(self) -> None:
-        from gonogo.spec.trust import Untrusted
+        from gonogo.spec.config.trust import Untrusted
 
         form, self._forecasts = self.launcher, self._forecasts + 1
         number, placeholder = self._forecasts, ""

@@ -5,8 +5,8 @@ from enum import IntEnum
 
 from textual.content import Content
 
+from gonogo.insight import results
 from gonogo.journal import events as ev
-from gonogo.journal import results
 from gonogo.journal.messages import Text, Thinking, ToolCall
 from gonogo.journal.state import TaskState
 from gonogo.spec.base import dollars

@@ -9,7 +9,7 @@ from typing import ClassVar
 from textual.app import SuspendNotSupported
 from textual.binding import BindingType
 
-from gonogo.journal import results
+from gonogo.insight import results
 from gonogo.spec.problems import BadInput
 from gonogo.tui.dialogs import Field, Form, Picker, Reader
 from gonogo.tui.keyboard import key

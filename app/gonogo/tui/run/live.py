@@ -7,7 +7,7 @@ from typing import ClassVar
 from textual.binding import BindingType
 from textual.content import Content
 
-from gonogo.journal import commands
+from gonogo.journal import controls
 from gonogo.journal import events as ev
 from gonogo.tui.dialogs import Field, Form, Reader
 from gonogo.tui.feed import Live
@@ -83,8 +83,8 @@ class LiveScreen(Steering):
             ("f", "follow up", state.has_ended),
             ("P", "replay", state.has_ended),
             ("w", "write off", bool(state.unconfirmed)),
-            ("r", "retry", not commands.obstacle(state, commands.RetryTask(task.id))),
-            ("m", "message", not commands.obstacle(state, commands.Tell(task.id, ""))),
+            ("r", "retry", not controls.why_refused(state, controls.RetryTask(task.id))),
+            ("m", "message", not controls.why_refused(state, controls.Tell(task.id, ""))),
             ("p", "go on" if state.paused else "pause", not state.has_ended),
             ("b", "budget", not state.has_ended),
             ("x", "cancel task", not task.has_ended),
@@ -110,7 +110,7 @@ class LiveScreen(Steering):
         async def decide(
             go: bool, note: str = "", choice: str | None = None, answers: tuple[str, ...] = ()
         ) -> None:
-            await self.send(commands.Decide(gate.gate, gate.digest, go, note, choice, answers))
+            await self.send(controls.Decide(gate.gate, gate.digest, go, note, choice, answers))
 
         async def reply(typed: list[str]) -> None:
             await decide(True, answers=tuple(map(_option, gate.questions, typed)))
@@ -133,7 +133,7 @@ class LiveScreen(Steering):
     async def request_quit(self) -> None:
         async def leave(answer: str) -> None:
             if answer in ("p", "X"):
-                stop = commands.SetPaused(True) if answer == "p" else commands.Cancel()
+                stop = controls.SetPaused(True) if answer == "p" else controls.Cancel()
                 await self.send(stop, moves=False)
             self.cockpit.leave()
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from textual.content import Content
 
-from gonogo.journal import results
+from gonogo.insight import results
 from gonogo.journal.state import RunState
 from gonogo.spec.handoff import FOLDED_BELOW
 from gonogo.tui.feed import Feed

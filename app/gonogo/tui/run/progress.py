@@ -9,8 +9,8 @@ from pathlib import PurePath
 from pydantic_core import from_json
 from textual.content import Content
 
+from gonogo.insight.results import outline
 from gonogo.journal.events import CallReserved
-from gonogo.journal.results import outline
 from gonogo.journal.state import TaskState
 from gonogo.tui.run.entries import MAIN_ARGUMENTS, Detail, call_lines, target
 from gonogo.tui.text.code import code

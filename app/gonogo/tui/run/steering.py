@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from textual.binding import BindingType
 
-from gonogo.journal import commands
-from gonogo.journal.commands import Command, obstacle
+from gonogo.journal import controls
+from gonogo.journal.controls import Command, why_refused
 from gonogo.journal.recorder import deliver
 from gonogo.spec.base import dollars
 from gonogo.spec.run import Launch
@@ -37,7 +37,7 @@ class Steering(Inspecting):
     feed: Live
 
     def allows(self, command: Command) -> bool:
-        if reason := obstacle(self.state, command):
+        if reason := why_refused(self.state, command):
             self.notify(f"Not now: {reason}.")
         return reason is None
 
@@ -65,25 +65,27 @@ class Steering(Inspecting):
 
         async def tell(answers: list[str]) -> None:
             if answers[0]:
-                await self.send(commands.Tell(name, answers[0]), moves=False)
+                await self.send(controls.Tell(name, answers[0]), moves=False)
 
-        if self.allows(commands.Tell(name, "")):
+        if self.allows(controls.Tell(name, "")):
             field = Field(placeholder="It reads this before its next turn.")
             await self.ask(Form(f"Message to {name}", field), tell)
 
     def action_pause(self) -> None:
-        command = commands.SetPaused(not self.state.paused)
+        command = controls.SetPaused(not self.state.paused)
         if self.allows(command):
             self.cockpit.attempt(lambda: self.send(command, moves=not command.paused))
 
     async def action_budget(self) -> None:
-        def command(answers: list[str]) -> commands.SetBudget | None:
+        def command(answers: list[str]) -> controls.SetBudget | None:
             base_usd = self.state.budget_usd if answers[0].startswith("+") else Decimal(0)
             given_usd = amount_usd(answers[0].removeprefix("+"))
-            return None if given_usd is None else commands.SetBudget(base_usd + given_usd)
+            return None if given_usd is None else controls.SetBudget(base_usd + given_usd)
 
         def check(answers: list[str]) -> str | None:
-            return obstacle(self.state, wanted) if (wanted := command(answers)) else NOT_AN_AMOUNT
+            return (
+                why_refused(self.state, wanted) if (wanted := command(answers)) else NOT_AN_AMOUNT
+            )
 
         async def change(answers: list[str]) -> None:
             if wanted := command(answers):
@@ -98,26 +100,26 @@ class Steering(Inspecting):
             f"Calls that were cut off count as {dollars(self.state.unconfirmed_usd)}, the most "
             "that they can have cost. Write that off only if your provider did not bill them."
         )
-        command = commands.WriteOff(tuple(self.state.unconfirmed))
+        command = controls.WriteOff(tuple(self.state.unconfirmed))
         await self._confirm(command, "Write off", text, moves=self.feed.status == "waiting")
 
     def action_retry(self) -> None:
-        if self.allows(command := commands.RetryTask(self.selected.id)):
+        if self.allows(command := controls.RetryTask(self.selected.id)):
             self.cockpit.attempt(lambda: self.send(command))
 
     async def action_skip(self) -> None:
         name = self.selected.id
         text = f"{name} stops, and the tasks that need it go on without it."
-        await self._confirm(commands.SkipTask(name), "Skip the task", text, moves=True)
+        await self._confirm(controls.SkipTask(name), "Skip the task", text, moves=True)
 
     async def action_cancel_task(self) -> None:
         name, moves = self.selected.id, self.feed.status == "waiting"
         text = f"{name} stops, and so do the tasks that need it. You can retry it later."
-        await self._confirm(commands.CancelTask(name), "Cancel the task", text, moves=moves)
+        await self._confirm(controls.CancelTask(name), "Cancel the task", text, moves=moves)
 
     async def action_cancel_run(self) -> None:
         text = "Every task stops. What is finished is kept."
-        await self._confirm(commands.Cancel(), "Cancel the run", text, moves=False)
+        await self._confirm(controls.Cancel(), "Cancel the run", text, moves=False)
 
     def action_resume(self) -> None:
         async def resume() -> None:

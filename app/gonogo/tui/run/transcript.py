@@ -4,8 +4,8 @@ import re
 
 from textual.content import Content
 
+from gonogo.insight import results
 from gonogo.journal import events as ev
-from gonogo.journal import results
 from gonogo.journal.state import TaskState
 from gonogo.tui import readings
 from gonogo.tui.feed import Feed

@@ -1,0 +1,104 @@
+"""`diff`, `apply`, `undo` and `rm`: what a run did to files."""
+
+import shutil
+import sys
+from argparse import Namespace
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from gonogo.cli.exit_codes import ExitCode
+from gonogo.cli.here import here, named_run
+from gonogo.cli.print.output import say, warn
+from gonogo.engine import writing
+from gonogo.engine.isolation import Isolation
+from gonogo.engine.run import Run
+from gonogo.journal.recorder import Recorder, recording
+from gonogo.spec.places import Places
+from gonogo.spec.problems import BadInput
+from gonogo.workspace.git import GitFailed
+
+
+@asynccontextmanager
+async def _isolation(recorder: Recorder) -> AsyncIterator[Isolation]:
+    try:
+        yield Isolation(Run(recorder, Places.of(recorder.state.project)))
+    except GitFailed as failure:
+        raise BadInput(f"git failed in {recorder.state.project}: {failure}") from None
+
+
+@asynccontextmanager
+async def _changing(name: str) -> AsyncIterator[Recorder]:
+    async with named_run(name) as (journal, run_id), recording(journal, run_id) as recorder:
+        project = recorder.state.project
+        if name == "last" and not here().project.is_relative_to(project):
+            raise BadInput(
+                f"This folder has no runs. The last one is {run_id}, in {project}. "
+                "If you mean that one, give its id."
+            )
+        yield recorder
+
+
+async def diff(args: Namespace) -> int:
+    async with named_run(args.run) as (journal, run_id):
+        recorder = Recorder(journal, await journal.state(run_id))
+        state = recorder.state
+        patches = [await writing.patch(recorder, state.written)]
+        if state.has_unapplied_changes:
+            async with _isolation(recorder) as isolation:
+                patches.append(await isolation.unapplied_diff())
+    if not any(patches):
+        warn(f"Run {run_id} has changed no file.")
+    elif sys.stdout.isatty():
+        say("".join(patches).rstrip("\n"))
+    else:
+        sys.stdout.write("".join(patches))
+    return ExitCode.SUCCEEDED
+
+
+async def apply(args: Namespace) -> int:
+    async with _changing(args.run) as recorder:
+        state, run_id = recorder.state, recorder.state.id
+        if not state.has_unapplied_changes:
+            raise BadInput(f"Run {run_id} has no changes that wait to be applied.")
+        before = len(state.written)
+        async with _isolation(recorder) as isolation:
+            conflicts, both_sides = await isolation.try_to_apply(list(state.tasks)[-1])
+        await recorder.commit()
+    if conflicts:
+        say(both_sides)
+        warn(f"Nothing was applied. You and the run both changed lines of {', '.join(conflicts)}.")
+        warn(f"Settle them in your files and try again. The run's side is on gonogo/{run_id}.")
+        return ExitCode.FAILED
+    for write in state.written[before:]:
+        say(f"{'changed' if write.after else 'removed'} {write.path}")
+    return ExitCode.SUCCEEDED
+
+
+async def undo(args: Namespace) -> int:
+    async with _changing(args.run) as recorder:
+        restored, left = await writing.undo(recorder)
+    for path in restored:
+        say(f"restored {path}")
+    for path in left:
+        say(f"left alone {path}: it changed after the run wrote it")
+    if not restored and not left:
+        warn(f"Run {recorder.state.id} has left nothing in the project to undo.")
+    return ExitCode.SUCCEEDED
+
+
+async def remove(args: Namespace) -> int:
+    async with _changing(args.run) as recorder:
+        journal, state, run_id = recorder.journal, recorder.state, recorder.state.id
+        scratch = Places.of(state.project).scratch(run_id)
+        if not state.base_commit:
+            shutil.rmtree(scratch, ignore_errors=True)
+        elif state.project.is_dir():
+            async with _isolation(recorder) as isolation:
+                kept = await isolation.branch.delete()
+            for path in kept:
+                warn(f"Kept {path}: it holds work that is on no branch.")
+            warn(f"Kept the branch gonogo/{run_id}; `git branch -D` removes it.")
+        await journal.remove(run_id)
+        (journal.data / "logs" / f"{run_id}.log").unlink(missing_ok=True)
+    warn(f"Removed the record of run {run_id}.")
+    return ExitCode.SUCCEEDED

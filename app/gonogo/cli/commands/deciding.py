@@ -1,0 +1,99 @@
+"""`gates`, `approve`, `reject`, `cancel` and `write-off`. They record; they start no engine."""
+
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from gonogo.cli.here import here, named_run
+from gonogo.cli.print.output import one_line, say, say_json, table, warn
+from gonogo.journal.store import Journal
+from gonogo.spec.base import dollars
+from gonogo.spec.problems import BadInput
+
+if TYPE_CHECKING:
+    from gonogo.journal.controls import Command
+
+
+async def gates(args: Namespace) -> int:
+    if args.run:
+        from gonogo.cli.print.report import gate_json, gate_text
+
+        async with named_run(args.run) as (journal, run_id):
+            pending = (await journal.state(run_id)).pending_gates
+        if args.json:
+            say_json([{"run": run_id, **gate_json(gate)} for gate in pending])
+        else:
+            say("\n\n".join(gate_text(run_id, gate.opened) for gate in pending) or "Nothing waits.")
+        return 0
+    async with Journal.open(here().data) as journal:
+        waiting = [(run, gate) for run in await journal.runs() for gate in run.gates]
+    if args.json:
+        say_json([{"run": run.id, **gate._asdict(), "status": "pending"} for run, gate in waiting])
+    elif waiting:
+        rows = ((r.id, g.id, g.kind, g.task or "", one_line(g.prompt)) for r, g in waiting)
+        say(table(("RUN", "GATE", "KIND", "TASK", "QUESTION"), rows))
+        warn("\n`gonogo gates RUN` shows them in full.")
+    else:
+        warn("Nothing waits for you.")
+    return 0
+
+
+async def approve(args: Namespace) -> int:
+    return await _decide(args, go=True, answers=tuple(args.answer))
+
+
+async def reject(args: Namespace) -> int:
+    return await _decide(args, go=False, answers=())
+
+
+async def _decide(args: Namespace, go: bool, answers: tuple[str, ...]) -> int:
+    from gonogo.journal.controls import Decide
+
+    async with named_run(args.run) as (journal, run_id):
+        state = await journal.state(run_id)
+        # A gate task may be named in place of its gate's id; no other task's name is one decision.
+        pending = (each.opened for each in state.pending_gates)
+        of_task = [g.gate for g in pending if g.task == args.gate and g.kind == "task"]
+        gate = state.gates.get(args.gate if args.gate in state.gates else next(iter(of_task), ""))
+        if gate is None:
+            raise BadInput(f'Run {run_id} has no gate "{args.gate}". See `gonogo gates {run_id}`.')
+        opened = gate.opened
+        if len(answers) > len(opened.questions):
+            raise BadInput(f"Gate {opened.gate} asks {len(opened.questions)} question(s).")
+        answers = tuple(map(_in_words, answers, (each.options for each in opened.questions)))
+        decision = Decide(opened.gate, opened.digest, go, args.note, args.choice, answers)
+        await send(journal, run_id, decision)
+        warn(f"{'Go' if go else 'No-go'} recorded for: {opened.prompt}")
+        if not journal.lock(run_id).is_held() and not (await journal.state(run_id)).has_ended:
+            warn(f"Carry on with: gonogo resume {run_id}")
+    return 0
+
+
+def _in_words(answer: str, options: tuple[str, ...]) -> str:
+    numbered = {str(number): option for number, option in enumerate(options, start=1)}
+    return answer if answer in options else numbered.get(answer, answer)
+
+
+async def cancel(args: Namespace) -> int:
+    from gonogo.journal.controls import Cancel
+
+    async with named_run(args.run) as (journal, run_id):
+        await send(journal, run_id, Cancel())
+    warn(f"Run {run_id} is cancelled.")
+    return 0
+
+
+async def write_off(args: Namespace) -> int:
+    from gonogo.journal.controls import WriteOff
+
+    async with named_run(args.run) as (journal, run_id):
+        state = await journal.state(run_id)
+        await send(journal, run_id, WriteOff(tuple(state.unconfirmed)))
+    warn(f"Wrote off {dollars(state.unconfirmed_usd)} for {len(state.unconfirmed)} call(s).")
+    return 0
+
+
+async def send(journal: Journal, run_id: str, command: "Command") -> None:
+    from gonogo.journal.recorder import deliver
+
+    if refusal := await deliver(journal, run_id, command):
+        raise BadInput(f"Run {run_id}: {refusal}.")

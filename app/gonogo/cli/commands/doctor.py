@@ -1,0 +1,109 @@
+"""`gonogo doctor`. It contacts no provider, and prints no key."""
+
+import os
+from argparse import Namespace
+from collections.abc import Callable
+from textwrap import indent
+
+from gonogo.cli.exit_codes import ExitCode
+from gonogo.cli.here import here
+from gonogo.cli.print.output import say
+from gonogo.engine.setup import Setup
+from gonogo.journal.store import Journal, JournalError
+from gonogo.models.catalog.keys import NoKey, require_keys
+from gonogo.models.catalog.roles import assignments
+from gonogo.spec.config.model import Model
+from gonogo.spec.problems import BadInput
+from gonogo.tools.web.screenshot import browser_problem, chromium
+from gonogo.workspace.branch import check_repository
+from gonogo.workspace.git import Git
+from gonogo.workspace.sandbox import sandbox_problem
+
+GOOD, LIMITED, BROKEN = "✓", "!", "✗"
+Result = tuple[str, str]
+
+
+async def doctor(args: Namespace) -> int:
+    setup = Setup(here())
+    results = {
+        "files": _guarded(_files, setup),
+        "keys": _guarded(_keys, setup),
+        "prices": _guarded(_prices, setup),
+        "git": await _git(setup),
+        "sandbox": _optional(sandbox_problem(), "commands run confined", "Every command asks"),
+        "browser": _optional(browser_problem(), chromium() or "", "No screenshots"),
+        "journal": await _journal(setup),
+    }
+    for name, (mark, text) in results.items():
+        say(f"{mark} {name:8} {indent(text, ' ' * 11).lstrip()}")
+    is_broken = any(mark == BROKEN for mark, _ in results.values())
+    return ExitCode.FAILED if is_broken else ExitCode.SUCCEEDED
+
+
+def _guarded(check: Callable[[Setup], Result], setup: Setup) -> Result:
+    try:
+        return check(setup)
+    except BadInput as problem:
+        return BROKEN, str(problem)
+
+
+def _optional(problem: str | None, good: str, consequence: str) -> Result:
+    return (LIMITED, f"{consequence}: {problem}") if problem else (GOOD, good)
+
+
+def _files(setup: Setup) -> Result:
+    agents, broken_agents = setup.catalog.agents()
+    missions, broken_missions = setup.catalog.missions()
+    signals = len(setup.settings.signals)
+    if broken := [*broken_agents, *broken_missions]:
+        return LIMITED, f"{len(broken)} cannot be read; `gonogo lint` lists them.\n{broken[0]}"
+    if setup.untrusted(agents, missions):
+        return LIMITED, "This project's files wait for your trust. Run `gonogo trust`."
+    return GOOD, f"{len(agents)} agents, {len(missions)} missions, {signals} named signals"
+
+
+def _models(setup: Setup) -> list[Model]:
+    found = assignments(setup.resolver(), setup.catalog.agents()[0])
+    return [model for each in found for model in (each.model, *each.fallback)]
+
+
+def _keys(setup: Setup) -> Result:
+    try:
+        models = _models(setup)
+    except NoKey:
+        raise
+    except BadInput:
+        return LIMITED, "Not checked until the registry is mended."
+    require_keys(models)
+    keys = {model.family: model.api_key_env for model in models}
+    said = (f"{name} has {key}" if key else f"{name} needs none" for name, key in keys.items())
+    return GOOD, ", ".join(said)
+
+
+def _prices(setup: Setup) -> Result:
+    try:
+        return GOOD, f"known for all {len({model.id for model in _models(setup)})} model(s) in use"
+    except NoKey:
+        return LIMITED, "Not checked until a key is set."
+
+
+async def _git(setup: Setup) -> Result:
+    version = Git.at(setup.places.project, os.environ).answer("--version")
+    if not version:
+        return LIMITED, "Missions that use worktrees cannot run. Install git."
+    try:
+        await check_repository(setup.places.project, setup.settings.worktree)
+    except BadInput as problem:
+        return LIMITED, problem.message.replace("This mission uses", "Some missions use")
+    return GOOD, f"{version}, and this project can have worktrees"
+
+
+async def _journal(setup: Setup) -> Result:
+    try:
+        async with Journal.open(setup.places.data) as journal:
+            runs = await journal.runs()
+    except JournalError as problem:
+        return BROKEN, str(problem)
+    if not os.access(journal.path, os.W_OK):
+        return BROKEN, f"{journal.path} is read-only. Mend that, or set GONOGO_HOME elsewhere."
+    return GOOD, f"{journal.path}: {len(runs)} run(s), {journal.path.stat().st_size / 1e6:.1f} MB"

@@ -1,0 +1,96 @@
+"""`gonogo plan`: what would run together, who would write where, and the likely cost."""
+
+from argparse import Namespace
+from itertools import groupby
+from textwrap import wrap
+
+from gonogo.cli.here import here
+from gonogo.cli.launching import launch_from, trusting
+from gonogo.cli.print.output import say, say_json
+from gonogo.engine.launch import prepare
+from gonogo.engine.scope import Scope, wanted_grants
+from gonogo.engine.setup import Setup
+from gonogo.insight.forecast import forecast
+from gonogo.journal.state import RunState
+from gonogo.journal.store import Journal
+from gonogo.spec.base import Json, dollars
+from gonogo.spec.config.rules import CHANGING_TOOLS
+from gonogo.spec.expressions import holds, paths_read, placeholders
+from gonogo.spec.mission.graph import stages
+from gonogo.spec.mission.tasks import Task
+
+
+async def plan(args: Namespace) -> int:
+    places = here()
+    launch, setup = launch_from(args, places), Setup(places)
+    launch = launch.model_copy(update={"request": launch.request or "…"})
+    async with Journal.open(places.data) as journal:
+        spec = await trusting(places, args.trust, lambda: prepare(journal, setup, launch))
+        likely = await forecast(journal, spec)
+    state = RunState("<run>", spec, places.project)
+    stage_of = {name: n for n, names in enumerate(stages(state.mission_needs), 1) for name in names}
+    ordered = sorted(spec.mission.tasks, key=lambda task: stage_of[task.id])
+    tasks = [{"stage": stage_of[task.id], **_describe(state, task)} for task in ordered]
+    budget_usd, grants = spec.budget_usd, wanted_grants(Scope(state), spec)
+    if args.json:
+        cost = None if likely.likely_usd is None else float(likely.likely_usd)
+        money = {"budget_usd": float(budget_usd), "forecast_usd": cost, "basis": likely.basis}
+        say_json({"mission": spec.mission.name, "tasks": tasks, "grants": grants, **money})
+        return 0
+    for stage, members in groupby(tasks, key=lambda task: task["stage"]):
+        say(f"Stage {stage}\n" + "\n".join(map(_text, members)))
+    say(f"\nTasks of one stage are independent, and up to {launch.jobs} agents work at once.")
+    if spec.routes:
+        say(f"The router has {len(spec.routes)} choices. Name one with -m or -a to see its plan.")
+    if grants:
+        say(f"Asked for at launch: {', '.join(grants)}")
+    say(f"Budget {dollars(budget_usd)}. Forecast: {likely}.")
+    return 0
+
+
+def _text(task: Json) -> str:
+    lines = [f"  {task['id']:<12} {task['agent']}  {task['model'] or ''}".rstrip()]
+    facts = {"needs": task["needs"], "writes": task["writes"], "": task["notes"]}
+    for label, values in facts.items():
+        lines += wrap(f"{label} {', '.join(values)}".strip(), 64) if values else []
+    return f"\n{'':17}".join(lines)
+
+
+def _is_known_now(expression: str) -> bool:
+    fixed = ("request", "params", "project", "gonogo")
+    return all(path[0] in fixed or path == ("run", "id") for path in paths_read(expression))
+
+
+def _describe(state: RunState, task: Task) -> Json:
+    spec, scope = state.spec, Scope(state)
+    agent = spec.agents.get(task.agent or "")
+    declared = task.writes if task.writes is not None or not agent else agent.writes
+    writes = [
+        scope.text(pattern)
+        if all(_is_known_now(e) for e in placeholders(pattern))
+        else "(decided during the run)"
+        for pattern in declared or ()
+    ]
+    if agent and (agent.autonomy == "plan-only" or not {*CHANGING_TOOLS} & {*agent.menu}):
+        writes = []
+    elif agent and declared is None:
+        writes = ["(asks each time)"]
+    when = task.when and "only if needed"
+    if task.when and _is_known_now(task.when):
+        when = None if holds(task.when, scope) else "skipped with these params"
+    notes = [
+        when,
+        task.for_each and "one for each item",
+        task.isolation and "in a worktree",
+        task.resource and f"takes turns at {task.resource}",
+        task.send_back and f"can send back to {task.send_back}",
+        task.optional and "optional",
+    ]
+    return {
+        "id": task.id,
+        "agent": task.agent or f"({task.kind})",
+        "model": spec.models[agent.id][0].id if agent else None,
+        "needs": task.needs,
+        "writes": writes,
+        "notes": [note for note in notes if note],
+    }

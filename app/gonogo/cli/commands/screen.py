@@ -1,0 +1,54 @@
+"""The commands that open the Textual app."""
+
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from gonogo.cli.actions import Actions
+from gonogo.cli.exit_codes import ExitCode
+from gonogo.cli.here import here, named_run
+from gonogo.journal.store import Journal
+from gonogo.spec.problems import BadInput
+
+# The first paint does not wait for pydantic.
+if TYPE_CHECKING:
+    from gonogo.spec.run import Launch
+
+
+async def home(args: Namespace) -> int:
+    async with Journal.open(here().data) as journal:
+        return await open_screen(journal)
+
+
+async def attach(args: Namespace) -> int:
+    async with named_run(args.run) as (journal, run_id):
+        return await open_screen(journal, run_id)
+
+
+async def replay(args: Namespace) -> int:
+    async with named_run(args.run) as (journal, run_id):
+        return await open_screen(journal, run_id, replay=True)
+
+
+async def open_screen(
+    journal: Journal,
+    run_id: str | None = None,
+    *,
+    replay: bool = False,
+    launch: "Launch | None" = None,
+) -> int:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise BadInput("This needs a terminal. Without one, see `gonogo --help` and `gonogo show`.")
+    from gonogo.tui.app import Cockpit
+
+    places = here()
+    cockpit = Cockpit(places, Actions(journal, places), run_id, replay=replay, launch=launch)
+    last = await cockpit.run_async()
+    if cockpit.return_code:
+        return ExitCode.FAILED
+    if not last or replay:
+        return ExitCode.BAD_INPUT if launch else ExitCode.SUCCEEDED
+    from gonogo.cli.print.outcome import conclude
+
+    state = await journal.state(last)
+    return conclude(state, journal.status_now(last, state.status))

@@ -1,0 +1,34 @@
+"""`gonogo show`."""
+
+from argparse import Namespace
+
+from gonogo.cli.here import named_run
+from gonogo.cli.print.output import one_line, say, say_json, table
+from gonogo.cli.print.report import gate_text, result_text, run_json, status_line
+from gonogo.journal.state import TaskState
+from gonogo.spec.base import dollars
+
+
+async def show(args: Namespace) -> int:
+    async with named_run(args.run) as (journal, run_id):
+        state = await journal.state(run_id)
+        status = journal.status_now(run_id, state.status)
+    if args.json:
+        say_json(run_json(state, status))
+        return 0
+    header = ("TASK", "STATUS", "AGENT", "MODEL", "SPENT", "")
+    blocks = [
+        f"{status_line(state, status)}\n{state.spec.mission.name}: {state.spec.launch.request}",
+        table(header, map(_row, state.tasks.values())),
+        *(gate_text(run_id, gate.opened) for gate in state.pending_gates),
+        result_text(state) if state.has_ended else "",
+    ]
+    say("\n\n".join(filter(None, blocks)))
+    return 0
+
+
+def _row(task: TaskState) -> tuple[str, ...]:
+    name = task.id + (f" v{task.version}" if task.version > 1 else "")
+    note = one_line(task.reason or (task.handoff.summary if task.handoff else ""), 70)
+    spent = dollars(task.spent_usd) if task.spent_usd else ""
+    return name, task.status, task.agent or task.spec.kind, task.model or "", spent, note

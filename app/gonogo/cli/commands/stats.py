@@ -1,0 +1,63 @@
+"""`gonogo stats`."""
+
+from argparse import Namespace
+from decimal import Decimal
+from statistics import median
+
+from gonogo.cli.here import here
+from gonogo.cli.print.output import say, say_json, table, warn
+from gonogo.insight.scoreboard import Scoreboard, scoreboards
+from gonogo.journal.store import Journal, RunSummary
+from gonogo.reports.wording import duration
+from gonogo.spec.base import Json, dollars
+
+_HEADER = (
+    *("MISSION", "RUNS", "SUCCEEDED", "RE-PLANS", "BLOCKING", "DEFECTS", "TO APPROVAL"),
+    *("SPENT", "A RUN"),
+)
+
+
+async def stats(args: Namespace) -> int:
+    places = here()
+    async with Journal.open(places.data) as journal:
+        boards, scripted = await scoreboards(journal)
+        runs = [run for run in await journal.runs() if run.id not in scripted]
+    runs = [run for run in runs if not args.here or run.project == places.project]
+    missions: dict[str, list[RunSummary]] = {}
+    for run in sorted(runs, key=lambda each: each.mission):
+        missions.setdefault(run.mission, []).append(run)
+    lines = [{"mission": name} | _figures(own, boards) for name, own in missions.items()]
+    total = _figures(runs, boards)
+    if args.json:
+        say_json({"total": _as_json(total), "missions": list(map(_as_json, lines))})
+    elif runs:
+        say(table(_HEADER, map(_row, [*lines, {"mission": "(all)"} | total])))
+    else:
+        warn("No runs yet. Demos do not count.")
+    return 0
+
+
+def _figures(runs: list[RunSummary], boards: dict[str, Scoreboard]) -> Json:
+    board = Scoreboard()
+    for run in runs:
+        board.add(boards.get(run.id) or Scoreboard())
+    costs = [run.spent_usd for run in runs] or [Decimal(0)]
+    return {
+        "runs": len(runs),
+        "succeeded": sum(run.status == "succeeded" for run in runs),
+        "replans": board.replans,
+        "blocking_findings": board.blocking_findings,
+        "review_defects": board.review_defects,
+        "time_to_approval_s": board.time_to_approval_s,
+        "spent_usd": sum(costs),
+        "median_usd": median(costs),
+    }
+
+
+def _as_json(figures: Json) -> Json:
+    return {key: float(value) if key.endswith("_usd") else value for key, value in figures.items()}
+
+
+def _row(figures: Json) -> tuple[object, ...]:
+    *counts, waited_s, spent_usd, median_usd = figures.values()
+    return *counts, duration(waited_s), dollars(spent_usd), dollars(median_usd)

@@ -1,0 +1,125 @@
+"""A run as text and as JSON."""
+
+from textwrap import indent
+
+from gonogo.cli.print.output import one_line
+from gonogo.insight import results
+from gonogo.journal import events as ev
+from gonogo.journal.state import GateState, RunState, TaskState
+from gonogo.spec.base import Json, dollars
+from gonogo.spec.handoff import FOLDED_BELOW
+
+
+def run_json(state: RunState, status: ev.RunStatus) -> Json:
+    return {
+        "id": state.id,
+        "status": status,
+        "reason": state.reason,
+        "mission": state.spec.mission.name,
+        "request": state.spec.launch.request,
+        "project": str(state.project),
+        "spent_usd": float(state.spent_usd),
+        "unconfirmed_usd": float(state.unconfirmed_usd),
+        "reserved_usd": float(state.reserved_usd),
+        "budget_usd": float(state.budget_usd),
+        "report": results.report_path(state),
+        "artifacts": results.artifacts(state),
+        "tasks": [_task_json(task) for task in state.tasks.values()],
+        "gates": [gate_json(gate) for gate in state.gates.values()],
+        "findings": [{"task": task, **each.model_dump()} for task, each in results.findings(state)],
+        "claims": [c.model_dump(mode="json") for task in state.tasks.values() for c in task.claims],
+        "notes": [note.text for note in state.notes],
+    }
+
+
+def _task_json(task: TaskState) -> Json:
+    return {
+        "id": task.id,
+        "agent": task.agent,
+        "model": task.model,
+        "status": task.status,
+        "reason": task.reason,
+        "version": task.version,
+        "spent_usd": float(task.spent_usd),
+        "summary": task.handoff and task.handoff.summary,
+        "output": task.handoff and task.handoff.output,
+    }
+
+
+def gate_json(gate: GateState) -> Json:
+    opened, decision = gate.opened, gate.decision
+    return {
+        "id": opened.gate,
+        "task": opened.task,
+        "kind": opened.kind,
+        "prompt": opened.prompt,
+        "status": gate.status,
+        "shows": [{"title": each.title, "body": each.body} for each in opened.exhibits],
+        "questions": [{"text": each.text, "default": each.default} for each in opened.questions],
+        "by": decision and decision.by,
+        "note": decision and decision.note,
+    }
+
+
+def gate_text(run_id: str, gate: ev.GateOpened) -> str:
+    blocks = [f"Gate {gate.gate}: {gate.prompt}"]
+    blocks += [indent(f"{each.title}\n{indent(each.body, '  ')}", "  ") for each in gate.exhibits]
+    for question in gate.questions:
+        options = "".join(f"\n    {n}. {each}" for n, each in enumerate(question.options, start=1))
+        blocks.append(f"  {question.text}{options}\n    Default: {question.default}")
+    answers = [(gate.go_label, "approve", ""), (gate.no_go_label, "reject", "")]
+    answers += [
+        (c.label, "approve" if c.go else "reject", f" --choice {c.id}") for c in gate.choices
+    ]
+    if gate.questions:
+        answers.append(("Answer, once for each question", "approve", " --answer TEXT"))
+    lines = (
+        f"  {label}: gonogo {verb} {run_id} {gate.gate}{more}" for label, verb, more in answers
+    )
+    return "\n\n".join([*blocks, "\n".join(lines)])
+
+
+def result_text(state: RunState) -> str:
+    """What the user asked for: the answer, the findings, and where the files are."""
+    blocks = []
+    if (task := results.result_task(state)) and task.handoff:
+        answer = task.handoff.model_copy(update={"findings": ()})
+        blocks.append(results.handoff_markdown(answer, task.claims))
+    numbered = enumerate(results.findings(state), start=1)
+    lines = [
+        f"{number}. {results.finding_line(finding)} [{name}]"
+        for number, (name, finding) in numbered
+        if finding.severity >= FOLDED_BELOW
+    ]
+    if lines:
+        blocks.append("**Findings of the run**\n\n" + "\n".join(lines))
+    if gaps := results.gaps(state):
+        blocks.append("**Not done**\n\n" + _gaps_text(gaps))
+    if report := results.report_path(state):
+        is_here = report in results.artifacts(state)
+        blocks.append(
+            f"Report: {state.project / report if is_here else f'{report}, on the branch'}"
+        )
+    if state.has_unapplied_changes:
+        blocks.append(
+            f"Changes wait on the branch gonogo/{state.id}. "
+            f"See them with `gonogo diff {state.id}`, and take them with `gonogo apply {state.id}`."
+        )
+    return "\n\n".join([*blocks, *(note.text for note in state.notes)])
+
+
+def _gaps_text(gaps: list[TaskState]) -> str:
+    """Those that never started only followed from the rest, so they share a line."""
+    unstarted = {t.id: t for t in gaps if t.status == "cancelled" and not t.started_at}
+    lines = [f"- {t.id} {t.status}: {t.reason}" for t in gaps if t.id not in unstarted]
+    return "\n".join([*lines, *([f"- never started: {', '.join(unstarted)}"] if unstarted else [])])
+
+
+def status_line(state: RunState, status: ev.RunStatus) -> str:
+    spent = f"{dollars(state.spent_usd)} of {dollars(state.budget_usd)}"
+    if state.unconfirmed:
+        spent += f", of which {dollars(state.unconfirmed_usd)} is unconfirmed"
+    scripted = " The model was scripted, so no money moved." if state.spec.is_scripted else ""
+    said = one_line(state.reason, 200 if results.gaps(state) else 2000).rstrip(".")
+    reason = f": {said}" if state.reason and status != "waiting" else ""
+    return f"Run {state.id} {status}{reason}. Spent {spent}.{scripted}"

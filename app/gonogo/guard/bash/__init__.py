@@ -1,0 +1,1 @@
+"""Reads a shell command as bash would, and judges it."""

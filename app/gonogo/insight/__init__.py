@@ -1,0 +1,1 @@
+"""Turns a run's state into words, scores and forecasts."""

@@ -1,0 +1,204 @@
+"""What a view can ask of a run, and the events that follow from it."""
+
+import getpass
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from gonogo.journal import events as ev
+from gonogo.journal.state import RunState, TaskState
+from gonogo.journal.transitions import (
+    cancellation,
+    ending,
+    held_up_by,
+    reopening,
+    retries,
+    with_stopped_items,
+)
+from gonogo.spec.base import dollars
+
+
+@dataclass(frozen=True, slots=True)
+class Decide:
+    gate: str
+    digest: str
+    go: bool
+    note: str = ""
+    choice: str | None = None
+    answers: tuple[str, ...] = ()
+    by: str = field(default_factory=getpass.getuser)
+
+
+@dataclass(frozen=True, slots=True)
+class SetBudget:
+    budget_usd: Decimal
+
+
+@dataclass(frozen=True, slots=True)
+class WriteOff:
+    calls: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class SetPaused:
+    paused: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Cancel:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class MakeWay:
+    """An engine that only waits leaves, so that one with a fresh environment can start."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tell:
+    task: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class CancelTask:
+    task: str
+
+
+@dataclass(frozen=True, slots=True)
+class SkipTask:
+    task: str
+
+
+@dataclass(frozen=True, slots=True)
+class RetryTask:
+    task: str
+
+
+Command = (
+    Decide
+    | SetBudget
+    | WriteOff
+    | SetPaused
+    | Cancel
+    | MakeWay
+    | Tell
+    | CancelTask
+    | SkipTask
+    | RetryTask
+)
+
+
+def why_refused(state: RunState, command: Command) -> str | None:
+    """Why a command cannot apply now. Views show it for a disabled key."""
+    match command:
+        case Decide():
+            return _why_decision_refused(state, command)
+        case SetBudget(budget_usd):
+            committed_usd = state.spent_usd + state.reserved_usd
+            if budget_usd < committed_usd:
+                return f"{dollars(committed_usd)} is spent or reserved; the budget cannot be less"
+        case WriteOff(calls) if not calls or not state.unconfirmed.keys() >= set(calls):
+            return "there is no such unconfirmed charge"
+        case SetPaused() | Cancel() if state.has_ended:
+            return f"the run has ended ({state.status})"
+        case MakeWay() if state.status != "waiting":
+            return "the run is at work"
+        case Tell(name) | CancelTask(name) | SkipTask(name) | RetryTask(name):
+            if name not in state.tasks:
+                return f'there is no task "{name}"'
+            return _why_task_refused(state, state.tasks[name], command)
+    return None
+
+
+def _why_decision_refused(state: RunState, command: Decide) -> str | None:
+    gate = state.gates.get(command.gate)
+    if gate is None:
+        return f'there is no gate "{command.gate}"'
+    if gate.status != "pending":
+        by = f" by {gate.decision.by}" if gate.decision else ""
+        return f"gate {command.gate} was already {gate.status}{by}"
+    if command.digest != gate.opened.digest:
+        return f"gate {command.gate} shows something else now"
+    offered = [choice.id for choice in gate.opened.choices if choice.go == command.go]
+    if command.choice and command.choice not in offered:
+        return f'gate {command.gate} does not offer "{command.choice}" with that answer'
+    return None
+
+
+def _why_task_refused(state: RunState, task: TaskState, command: Command) -> str | None:
+    needs = (state.tasks[name] for name in task.spec.needs)
+    # A skipped task holds nothing up, so skipping it early would lead past a gate before it.
+    unmet = [need.id for need in needs if not need.has_ended or need.holds_up_dependants]
+    match command:
+        case Tell() if task.spec.kind != "agent" or task.spec.for_each:
+            return f"{task.id} is not an agent"
+        case Tell() | CancelTask() if task.has_ended:
+            return f"{task.id} has ended"
+        case SkipTask() if task.spec.kind == "gate":
+            return "a gate is answered, never skipped"
+        case SkipTask() if task.status in ("succeeded", "skipped"):
+            return f"{task.id} has ended"
+        case SkipTask() if unmet:
+            return f"{task.id} can be skipped once {unmet[0]} is done"
+        case RetryTask() if task.parent and state.tasks[task.parent].status == "skipped":
+            return f"{task.parent} was skipped"
+        case RetryTask() if not task.is_stopped:
+            return "only a failed or cancelled task can be retried"
+        case RetryTask() if task.is_delegate:
+            return "a delegate is retried through the task that called it"
+    return None
+
+
+def consequences(state: RunState, command: Command) -> list[ev.Event]:
+    """The events of a command that is not refused."""
+    match command:
+        case Decide(gate, _, go, note, choice, answers, by):
+            decision = ev.GateDecided(gate, go, by, note, choice, answers)
+            return [decision, *_effects(state, state.gates[gate].opened, decision)]
+        case SetBudget(budget_usd):
+            return [*_new_budget(state, budget_usd), *_outdated_budget_gates(state)]
+        case WriteOff(calls):
+            return [ev.WrittenOff(calls), *_outdated_budget_gates(state)]
+        case SetPaused(paused):
+            return [ev.PauseChanged(paused)]
+        case Cancel():
+            return cancellation(state, "cancelled by a person")
+        case MakeWay():
+            return [ev.StatusChanged("interrupted", "it is being resumed")]
+        case Tell(task, text):
+            return [ev.MessageQueued(task, text)]
+        case CancelTask(task):
+            return ending(state, [task], "cancelled", "cancelled by a person")
+        case SkipTask(task):
+            blocked = held_up_by(state, task)
+            return [*ending(state, [task], "skipped", "skipped by a person"), *reopening(blocked)]
+        case RetryTask(task):
+            return reopening([*with_stopped_items(state, task), *held_up_by(state, task)])
+
+
+def _new_budget(state: RunState, budget_usd: Decimal) -> list[ev.Event]:
+    """More money takes a wrapped-up run back to its work, unless it is writing its report."""
+    is_closing = any(
+        t.spec.closing and t.started_at and not t.has_ended for t in state.tasks.values()
+    )
+    if state.wrapping_up and budget_usd > state.budget_usd and not is_closing:
+        return [ev.BudgetSet(budget_usd, ends_wrap_up=True), *retries(state, only_closing=False)]
+    return [ev.BudgetSet(budget_usd)]
+
+
+def _outdated_budget_gates(state: RunState) -> list[ev.Event]:
+    gates = (gate.opened for gate in state.pending_gates if gate.opened.kind == "budget")
+    return [ev.GateWithdrawn(gate.gate, "the amounts that it showed changed") for gate in gates]
+
+
+def _effects(state: RunState, gate: ev.GateOpened, decision: ev.GateDecided) -> list[ev.Event]:
+    """A decision about the whole run takes effect with it, whether or not an engine is there."""
+    is_budget = gate.kind == "budget"
+    if decision.go and gate.offer_usd is not None:
+        if gate.subject == ev.CEILING and state.ceiling:
+            return [ev.CeilingSet(state.ceiling.task, gate.offer_usd)]
+        return [ev.BudgetSet(gate.offer_usd)]
+    if not decision.go and (gate.no_go_cancels or (is_budget and decision.choice == ev.STOP)):
+        events = cancellation(state, f"stopped at gate {gate.gate}")
+        return [e for e in events if not (isinstance(e, ev.GateWithdrawn) and e.gate == gate.gate)]
+    return [ev.WrapUpOrdered()] if is_budget and not decision.go else []

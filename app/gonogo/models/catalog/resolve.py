@@ -1,0 +1,207 @@
+"""From a role and a tier to the models that a run freezes."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import get_args
+
+from gonogo.models.catalog.facts import describe, lines_to_add
+from gonogo.models.catalog.keys import (
+    WELL_KNOWN_ENV,
+    NoKey,
+    litellm_key_env,
+    no_key_message,
+    read_key,
+    require_keys,
+)
+from gonogo.models.catalog.table import Table
+from gonogo.spec.base import Tier
+from gonogo.spec.config.model import Model
+from gonogo.spec.config.registry import (
+    AUTO,
+    Family,
+    ModelFacts,
+    Role,
+    merge_registry,
+    problem_at,
+    unknown_family,
+)
+from gonogo.spec.parse.source import Place, Source
+from gonogo.spec.problems import BadInput
+
+__all__ = ["NoKey", "Resolver", "require_keys"]
+
+# Whoever sets one of these has paired the vendor's key variable with another address.
+_ADDRESS_ENV: dict[tuple[str | None, str | None], str] = {
+    ("https://api.anthropic.com", "ANTHROPIC_API_KEY"): "ANTHROPIC_BASE_URL",
+    ("https://api.openai.com/v1", "OPENAI_API_KEY"): "OPENAI_BASE_URL",
+}
+
+
+class Resolver:
+    """`family` and `model` are the --family and --model flags."""
+
+    def __init__(
+        self,
+        sources: list[Source],
+        cache: Path,
+        family: str | None = None,
+        model: str | None = None,
+    ) -> None:
+        self.registry = merge_registry(sources)
+        self._sources, self._table, self._model_flag = sources, Table(cache), model
+        self._chosen = family or self.registry.family
+        self._models: dict[tuple[str, str], Model] = {}
+        if self._chosen != AUTO and self._chosen not in self.registry.families:
+            raise BadInput(f"--family: {unknown_family(self._chosen, self.registry)}")
+        self._is_family_forced = family not in (None, AUTO)
+
+    @property
+    def secret_env(self) -> tuple[str, ...]:
+        families = self.registry.families.values()
+        names = [*WELL_KNOWN_ENV, *(family.api_key_env for family in families)]
+        # A family that holds only ids implies its providers' variables.
+        implied = [i for family in families if not family.api_key_env for i in family.ids.values()]
+        for model_id in (*implied, self._model_flag or ""):
+            if "/" in model_id:
+                names.append(litellm_key_env(model_id.partition("/")[0]))
+        return tuple(dict.fromkeys(filter(None, names)))
+
+    def chain(self, role: str, tier: Tier) -> tuple[Model, ...]:
+        """The role's model, then its fallbacks. Every one has a price and its key."""
+        flag = self._model_flag
+        if flag and flag not in get_args(Tier):
+            return (self._keyed(self._model(self._family_for(flag), flag, ())),)
+        tier, names = self.placement(role, tier)
+        models = [self.model_of(name, tier) for name in names]
+        keyed = [each for each in models if not each.api_key_env or read_key(each.api_key_env)]
+        # A family that has no key is one that fails, which is what the fallbacks are for.
+        return tuple(map(self._keyed, models if models[0] in keyed else keyed or models))
+
+    def placement(self, role: str, tier: Tier) -> tuple[Tier, list[str]]:
+        """The tier that a role gets, and its families in the order in which they are tried."""
+        assigned, flag = self.registry.roles.get(role) or Role(), self._model_flag
+        tier = next((named for named in get_args(Tier) if named == flag), assigned.tier or tier)
+        first = assigned.family or self.default_family
+        fallback = assigned.fallback
+        if fallback is None:
+            fallback = self.registry.families[first].fallback
+        return tier, list(dict.fromkeys((first, *fallback)))
+
+    def model_of(self, family_name: str, tier: Tier) -> Model:
+        """A family's model for a tier, whether or not its key is set."""
+        family = self.registry.families[family_name]
+        tier = family.nearest(tier)
+        return self._model(family_name, family.ids[tier], ("families", family_name, tier))
+
+    @cached_property
+    def default_family(self) -> str:
+        if self._chosen != AUTO:
+            return self._chosen
+        variables: dict[str, str | None] = {}
+        for name, family in self.registry.families.items():
+            model_id = family.ids[family.nearest("balanced")]
+            variables[name] = self._completed(family, model_id, ("families", name)).api_key_env
+            if read_key(variables[name]):
+                return name
+        if keyless := next((name for name in variables if not variables[name]), None):
+            return keyless
+        wanted = ", ".join(dict.fromkeys(filter(None, variables.values())))
+        message = no_key_message(f"no provider's key is set. Export one of: {wanted}.")
+        raise self._no_key(message, "family")
+
+    def _family_for(self, model_id: str) -> str:
+        """Where --model goes. A name that is no family's stands for that provider's defaults."""
+        families = self.registry.families
+        if self._is_family_forced:
+            return self._chosen
+        listing = [name for name, family in families.items() if model_id in family.ids.values()]
+        own = [name for name in listing if not families[name].dialect]
+        chosen = families.get(self._chosen)
+        # Whoever made a gateway the default does not expect a vendor's id to go around it.
+        is_gateway = chosen and chosen.base_url and not chosen.dialect
+        if self._chosen in listing or (is_gateway and not own):
+            return self._chosen
+        if listing:
+            return (own or listing)[0]
+        provider = self._provider(model_id)
+        return self._vendor(provider) or provider or self.default_family
+
+    def _model(self, name: str, model_id: str, place: Place) -> Model:
+        if known := self._models.get((name, model_id)):
+            return known
+        family = self._completed(self.registry.families.get(name) or Family(), model_id, place)
+        assert family.api
+        prefix, slash, _ = model_id.partition("/")
+        if slash and family.dialect not in (None, prefix) and self._vendor(prefix):
+            message = (
+                f'"{model_id}" is not a model of family "{name}". Give it a family of its own.'
+            )
+            raise self._problem(message, place)
+        table_id = f"{family.dialect}/{model_id}" if family.dialect and not slash else model_id
+        stated = self.registry.models.get(model_id) or ModelFacts()
+        facts = describe(table_id, family.api, family.free, stated, self._table)
+        if facts is None:
+            raise self._problem(
+                f'model "{model_id}" has no known price, so no budget could hold. Check its name, '
+                f"or add this to your registry.toml:\n\n{lines_to_add(model_id)}\n\n"
+                f"If it costs nothing, add free = true to [families.{name}].",
+                place,
+            )
+        address_env = _ADDRESS_ENV.get((family.base_url, family.api_key_env), "")
+        model = self._models[name, model_id] = Model(
+            id=model_id,
+            family=name,
+            api=family.api,
+            dialect=family.dialect,
+            base_url=os.environ.get(address_env) or family.base_url,
+            api_key_env=family.api_key_env or None,
+            stall_timeout_s=family.stall_timeout_s,
+            **facts,
+        )
+        return model
+
+    def _completed(self, family: Family, model_id: str, place: Place) -> Family:
+        """Fills in the wire, the address and the key. An address of its own borrows no key."""
+        if family.base_url:
+            return family.model_copy(update={"api": family.api or "openai-chat"})
+        provider = self._provider(model_id)
+        stated = family.model_dump(exclude_none=True)
+        if family.api != "litellm" and (vendor := self._vendor(provider)):
+            return self.registry.families[vendor].model_copy(update=stated)
+        if family.api not in (None, "litellm") or not provider:
+            raise self._problem(
+                f'nothing says where "{model_id}" is served. Give its family a base_url, '
+                'or write the id as litellm does: "PROVIDER/MODEL".',
+                place,
+            )
+        return Family(api="litellm", api_key_env=litellm_key_env(provider)).model_copy(
+            update=stated
+        )
+
+    def _provider(self, model_id: str) -> str:
+        prefix, slash, _ = model_id.partition("/")
+        return prefix if slash else str(self._table.row(model_id).get("provider", ""))
+
+    def _vendor(self, provider: str) -> str | None:
+        """The shipped family for one of litellm's providers."""
+        families = self.registry.families.items()
+        return next(
+            (n for n, found in families if found.dialect == provider and found.base_url), None
+        )
+
+    def _keyed(self, model: Model) -> Model:
+        try:
+            require_keys([model])
+        except NoKey as error:
+            raise self._no_key(error.message, "families", model.family) from None
+        return model
+
+    def _no_key(self, message: str, *place: str) -> NoKey:
+        found = problem_at(self._sources, message, *place)
+        return NoKey(message, found.path, found.line)
+
+    def _problem(self, message: str, place: Place) -> BadInput:
+        return (
+            problem_at(self._sources, message, *place) if place else BadInput(f"--model: {message}")
+        )

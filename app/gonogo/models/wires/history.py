@@ -1,0 +1,116 @@
+"""What every wire does to a conversation on its way out, and to a reply on its way in."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import get_args
+
+from gonogo.journal.messages import (
+    Image,
+    Message,
+    Part,
+    Reply,
+    Stop,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    Usage,
+)
+from gonogo.models.wire import Answer, Request
+from gonogo.models.wires.encoding import json_object
+from gonogo.spec.base import Effort, Json
+from gonogo.spec.config.model import Model
+
+NOTHING = "(empty)"
+"""Stands in for empty content, which providers refuse."""
+
+_LEVELS = get_args(Effort)
+_UNSEEN = "\n(An image was left out: this model cannot see images.)"
+
+
+def sendable(request: Request) -> Iterator[Message]:
+    """The messages as this model may see them. None depends on a later one, so caches stay warm."""
+    model = request.model
+    renamed: dict[str, str] = {}
+    for position, message in enumerate(request.messages):
+        if isinstance(message, Reply):
+            renamed = {}
+            if message.model != model.id:
+                # Providers disagree on an id's length, its alphabet and where it must be unique.
+                renamed = {call.id: f"c{position:05}{n:03}" for n, call in enumerate(message.calls)}
+                message = replace(message, parts=tuple(_portable(message, renamed)))
+        elif isinstance(message, ToolResult):
+            if renamed:
+                message = replace(message, call_id=renamed.get(message.call_id, message.call_id))
+            if message.images and not model.sees_images:
+                message = replace(message, text=message.text + _UNSEEN, images=())
+        yield message
+
+
+def _portable(reply: Reply, renamed: dict[str, str]) -> Iterator[Part]:
+    for part in reply.parts:
+        if isinstance(part, Text):
+            yield Text(part.text)
+        elif isinstance(part, ToolCall):
+            yield ToolCall(renamed[part.id], part.name, part.arguments)
+
+
+def stamped(model: Model, native: Json) -> Json | None:
+    """Two families can serve one model id over different wires, so native data names its own."""
+    return {model.family: native} if native else None
+
+
+def native_of(part: Part, model: Model) -> Json:
+    return part.native.get(model.family, {}) if part.native else {}
+
+
+def finished(request: Request, parts: list[Part], stop: Stop, usage: Usage | None) -> Answer:
+    """Gives each call an id of its own, and leaves all calls out of an unfinished reply."""
+    # llama.cpp and vLLM can report a normal end where the cap fell in the middle of a call.
+    is_at_cap = usage and usage.output_tokens >= request.max_output_tokens
+    last = parts[-1] if parts and is_at_cap and stop == "done" else None
+    if isinstance(last, ToolCall) and json_object(last.arguments) is None:
+        stop = "cut"
+    kept: list[Part] = []
+    taken = {""}
+    if request.model.api == "anthropic":
+        # Messages wants an id to be unique in the whole conversation.
+        replies = (message for message in request.messages if isinstance(message, Reply))
+        taken.update(call.id for reply in replies for call in reply.calls)
+    for part in parts:
+        if isinstance(part, ToolCall):
+            if stop != "done":
+                continue
+            call_id, attempt = part.id, len(kept)
+            while call_id in taken:
+                call_id, attempt = f"g{len(request.messages):05}{attempt:03}", attempt + 1
+            taken.add(call_id)
+            arguments = part.arguments if part.arguments.strip() else "{}"
+            # A model can invent a name that its provider then refuses to be sent back.
+            name = re.sub(r"[^\w-]", "_", part.name[:64], flags=re.ASCII) or "unnamed"
+            kept.append(ToolCall(call_id, name, arguments, part.native))
+        elif part.text or (isinstance(part, Thinking) and part.native):
+            kept.append(part)
+    return Answer(Reply(request.model.id, tuple(kept), stop), usage)
+
+
+def counted(fresh: int, cache_read: int, cache_write: int, output: int) -> Usage:
+    """No report, however odd, may put money back on the meter."""
+    return Usage(*(max(0, int(tokens)) for tokens in (fresh, cache_read, cache_write, output)))
+
+
+def effort_of(request: Request) -> Effort | None:
+    """The model's nearest level to the one asked for; the higher of two as near."""
+    if not request.effort or not request.model.efforts:
+        return None
+    wanted = _LEVELS.index(request.effort) + 0.1
+    return min(request.model.efforts, key=lambda level: abs(_LEVELS.index(level) - wanted))
+
+
+def filled(text: str) -> str:
+    return text if text and not text.isspace() else NOTHING
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image.media_type};base64,{image.base64}"

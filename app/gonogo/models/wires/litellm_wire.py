@@ -1,0 +1,146 @@
+"""Every other provider, through litellm's translation of Chat Completions."""
+
+import asyncio
+import logging
+import os
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import anyio
+
+from gonogo.models.catalog.keys import NO_KEY, read_key, signs_in_by_itself
+from gonogo.models.wire import Answer, Fault, OnDelta, Request
+from gonogo.models.wires import chat
+from gonogo.models.wires.chat_reader import Reader
+from gonogo.models.wires.encoding import decode, encode
+from gonogo.models.wires.faults import CUT_OFF, rejection, stalled, stream_error, without_key
+from gonogo.spec.base import Json
+from gonogo.spec.config.model import Model
+
+_SIDE_EFFECTS_OFF = {
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_OFFLINE_MODE": "true",
+    "LITELLM_MODE": "PRODUCTION",  # or else importing it loads a .env file
+}
+_OPENAI_ACCOUNT_ENV = ("ADMIN_KEY", "CUSTOM_HEADERS", "ORG_ID", "ORGANIZATION", "PROJECT_ID")
+_CACHE_POINTS = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
+# litellm wraps the errors of four HTTP clients, so they are known by name.
+_NEVER_SENT = {"ConnectError", "ConnectTimeout", "ClientConnectorError", "ProxyError"}
+
+
+def body(request: Request) -> Json:
+    model = request.model
+    # litellm spells each vendor's settings itself.
+    sent = chat.body(replace(request, model=model.model_copy(update={"dialect": None})))
+    charges_for_writes = model.rates[0].cache_write_usd_per_mtok > model.rates[0].input_usd_per_mtok
+    # Such a provider caches only what is marked, except OpenAI, which finds the prefix itself.
+    if charges_for_writes and not model.id.startswith(("openai/", "azure/")):
+        sent["cache_control_injection_points"] = _CACHE_POINTS
+    return sent
+
+
+class LitellmWire:
+    def __init__(self, model: Model) -> None:
+        self._litellm = _import_litellm()
+        # litellm makes its clients mid-run, and they would send these to any address.
+        for name in _OPENAI_ACCOUNT_ENV:
+            os.environ.pop(f"OPENAI_{name}", None)
+        self._key = read_key(model.api_key_env)
+
+    async def send(self, request: Request, on_delta: OnDelta) -> Answer | Fault:
+        outcome = await self._attempt(request, on_delta)
+        return without_key(outcome, self._key) if isinstance(outcome, Fault) else outcome
+
+    async def close(self) -> None:
+        await self._litellm.close_litellm_async_clients()
+        # litellm would hand the closed clients to the next wire in this process.
+        self._litellm.in_memory_llm_clients_cache.flush_cache()
+
+    async def _attempt(self, request: Request, on_delta: OnDelta) -> Answer | Fault:
+        model, reader, stream = request.model, Reader(request, on_delta), None
+        try:
+            async with asyncio.timeout(model.stall_timeout_s) as deadline:
+                stream = await self._litellm.acompletion(
+                    # A copy, since litellm edits its arguments and they share the journal's data.
+                    **decode(encode(body(request))),
+                    api_base=model.base_url,
+                    api_key=self._key or (None if signs_in_by_itself(model.id) else NO_KEY),
+                    max_retries=0,
+                    timeout=2 * model.stall_timeout_s,
+                    drop_params=True,
+                )
+                async for chunk in stream:
+                    deadline.reschedule(asyncio.get_running_loop().time() + model.stall_timeout_s)
+                    if fault := reader.read(chunk.model_dump(exclude_none=True)):
+                        return fault
+        except TimeoutError:
+            return stalled(model)
+        except Exception as error:  # litellm's errors have no base class of their own.
+            return _fault(error, has_begun=bool(stream and stream.chunks))
+        finally:
+            if stream:
+                await stream.aclose()
+        # For some providers litellm makes up an ending when the stream just stops.
+        has_ended = stream.received_finish_reason or stream.received_any_finish_reason
+        return reader.outcome() if has_ended else CUT_OFF
+
+
+def _fault(error: Exception, has_begun: bool) -> Fault:
+    causes = list(_causes(error))
+    message = str(getattr(error, "message", error))
+    if has_begun:
+        return stream_error(message)
+    if any(kind.__name__ in _NEVER_SENT for cause in causes for kind in type(cause).__mro__):
+        return Fault("unavailable", f"Could not connect: {causes[-1]}")
+    # litellm gives every error a status, so only the HTTP client's own shows a real rejection.
+    for cause in reversed(causes):
+        response: Any = getattr(cause, "response", None)
+        if type(cause).__module__.startswith(("httpx", "openai")) and response is not None:
+            bodies = (getattr(each, "body", None) for each in reversed(causes))
+            return rejection(
+                response.status_code, next(filter(None, bodies), message), response.headers
+            )
+    status = getattr(error, "status_code", 500)
+    if 400 <= status < 500 and status != 408:
+        return rejection(status, message, {})
+    return stream_error(message)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+@cache
+def _import_litellm() -> Any:
+    os.environ.update(_SIDE_EFFECTS_OFF)
+    warnings.filterwarnings("ignore", "Items .* on TypedDict class 'ChatCompletion")
+    import litellm
+
+    litellm.suppress_debug_info = True
+    litellm.disable_hf_tokenizer_download = True
+    # It would report its own estimate in place of usage that the provider left out.
+    litellm.disable_token_counter = True
+    logging.getLogger("LiteLLM").disabled = True
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, _rehearse(litellm)).result()
+    return litellm
+
+
+async def _rehearse(litellm: Any) -> None:
+    """A call that goes nowhere: litellm imports much of itself only on first use."""
+    said = [{"role": "user", "content": "."}]
+    stream = await litellm.acompletion(
+        "openai/none", said, mock_response=".", stream=True, api_key=NO_KEY
+    )
+    async for _ in stream:
+        pass
+    await anyio.sleep(0.01)

@@ -1,0 +1,1 @@
+"""An agent's contract, and the file that states it."""

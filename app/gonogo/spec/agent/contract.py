@@ -1,0 +1,112 @@
+"""An agent's contract."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+
+from gonogo.spec.agent.shapes import expand
+from gonogo.spec.agent.signal import Signal
+from gonogo.spec.base import Effort, Frozen, Json, Strings, Tier, Usd
+from gonogo.spec.config.rules import STANDARD_TOOLS
+from gonogo.spec.globs import inside_project
+
+Autonomy = Literal["plan-only", "ask", "auto", "pre-approved"]
+Artifact = Literal[
+    "plan",
+    "research-notes",
+    "design-proposal",
+    "decision-memo",
+    "spec",
+    "eval-harness",
+    "red-team-report",
+    "synthesis",
+]
+Writes = Annotated[Strings, AfterValidator(inside_project)]
+
+
+def _expanded(shape: object, info: object) -> object:
+    # A frozen spec comes back as JSON, already expanded and checked.
+    return shape if getattr(info, "mode", None) == "json" else expand(shape)
+
+
+Shape = Annotated[Json, BeforeValidator(_expanded)]
+
+
+def well_named(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
+        raise ValueError(f'"{name:.100}" is not an id. Use letters, digits, ".", "_" and "-".')
+    return name
+
+
+Id = Annotated[str, AfterValidator(well_named)]
+
+
+class Limits(Frozen):
+    max_turns: PositiveInt = 40
+    max_tool_calls: int = Field(default=200, ge=0)
+    max_tokens: PositiveInt = 200_000
+    max_usd: Usd | None = None
+    timeout_s: float = Field(default=3600, gt=0)
+    max_questions: int = Field(default=4, ge=0)
+
+
+class OnFailure(Frozen):
+    retries: int = Field(default=2, ge=0)
+    escalate_to: str | None = None
+
+
+class Delegate(Frozen):
+    agent: str
+    when: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_line(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        agent, _, when = value.partition("(")
+        return {"agent": agent.strip(), "when": when.strip().removesuffix(")")}
+
+
+class Agent(Frozen):
+    id: Id
+    use_when: str = Field(min_length=1)
+    goal: str = ""
+    role: str | None = None
+    model: Tier = "balanced"
+    effort: Effort | None = None
+    artifact: Artifact | None = None
+    inputs: Shape | None = None
+    output: Shape | None = None
+    primary_sources: Strings = ()
+    tools: Strings | None = None
+    """Absent means the standard tools; empty means none."""
+    deny_tools: Strings = ()
+    autonomy: Autonomy = "ask"
+    writes: Writes | None = None
+    delegates_to: tuple[Delegate, ...] = ()
+    collaborates_with: Strings = ()
+    success_signals: tuple[Signal, ...] = ()
+    evidence: Literal["marked", "required"] = "marked"
+    """With "required", a handoff that has an unverified claim is refused."""
+    on_failure: OnFailure = Field(default_factory=OnFailure)
+    budget: Limits = Field(default_factory=Limits)
+    prompt: str = ""
+    path: Path | None = None
+    passed_over: Strings = ()
+    """What the file asks for that gonogo does not have; lint reports it."""
+
+    @property
+    def registry_role(self) -> str:
+        return self.role or self.id
+
+    @property
+    def menu(self) -> tuple[str, ...]:
+        """The tools that the contract grants, before the run's deny rules."""
+        listed = STANDARD_TOOLS if self.tools is None else self.tools
+        # Naming delegates grants the tool, and without any it has no use.
+        names = [name for name in listed if name != "delegate"]
+        names += ["delegate"] if self.delegates_to else []
+        return tuple(name for name in dict.fromkeys(names) if name not in self.deny_tools)

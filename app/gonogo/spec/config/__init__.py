@@ -1,0 +1,1 @@
+"""Settings, the model registry, and what a project says about itself."""

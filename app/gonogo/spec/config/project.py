@@ -1,0 +1,87 @@
+"""What a project already says about itself: instructions, skills and how it is tested."""
+
+import json
+import os
+from pathlib import Path
+
+from gonogo.spec.parse.front_matter import read_front_matter
+from gonogo.spec.parse.source import read_text
+from gonogo.spec.places import BUILTIN, Places
+from gonogo.spec.problems import BadInput
+from gonogo.spec.run import Skill
+
+_PYTEST_SIGNS = ("pytest.ini", "conftest.py", "test_*.py", "test*/test_*.py", "test*/*/test_*.py")
+# Tried last, since the first would also take backend/tests for a suite of the whole project.
+_PACKAGED_TESTS = ("*/tests/test_*.py", "src/*/tests/test_*.py", "test*/*_test.py")
+_RUNNERS = {"Cargo.toml": "cargo test --offline --no-fail-fast", "go.mod": "go test ./..."}
+
+
+def _stays_inside(path: Path, project: Path) -> bool:
+    """A link in a cloned project must not send a file from elsewhere to the model."""
+    real = path.resolve()
+    return path.is_file() and real.is_relative_to(project) and real.suffix == ".md"
+
+
+def constitution(places: Places) -> str:
+    layers = (places.project_config, places.config)
+    paths = [layer / "agents" / "constitution.md" for layer in layers]
+    own = [paths[0]] if _stays_inside(paths[0], places.project) else []
+    found = [*own, *(p for p in (paths[1], BUILTIN / "agents" / "constitution.md") if p.is_file())]
+    return read_text(found[0]).strip() if found else ""
+
+
+def instructions(project: Path) -> str:
+    paths = (project / name for name in ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"))
+    return next((read_text(path).strip() for path in paths if _stays_inside(path, project)), "")
+
+
+def skills(places: Places) -> tuple[Skill, ...]:
+    paths = sorted(places.config.glob("skills/*/SKILL.md"))
+    for folder in (".claude", ".agents", ".gonogo"):
+        in_project = sorted(places.project.glob(f"{folder}/skills/*/SKILL.md"))
+        paths += [path for path in in_project if _stays_inside(path, places.project)]
+    found = {}
+    for path in paths:
+        try:
+            fields = read_front_matter(read_text(path), path, ("name", "description"))[0].data
+        except BadInput:
+            # Only the description is lost; the skill itself still loads by its folder's name.
+            fields = {}
+        name = str(fields.get("name") or path.parent.name)
+        found[name] = Skill(name=name, description=str(fields.get("description", "")), path=path)
+    return tuple(found.values())
+
+
+def find_test_command(project: Path) -> str | None:
+    """One command for every suite at the top or one folder down. It fails if any does."""
+    at_top = _suites(project, ".")
+    commands = list(at_top.values())
+    for name in ("backend", "server", "api", "frontend", "client", "web", "ui"):
+        nested = _suites(project / name, "..") if (project / name).is_dir() else {}
+        commands += [
+            f"(cd {name} && {each})" for kind, each in nested.items() if kind not in at_top
+        ]
+    commands = commands or list(_suites(project, ".", _PACKAGED_TESTS).values())
+    if len(commands) < 2:
+        return commands[0] if commands else None
+    return "failed=0; " + "".join(f"{c} || failed=1; " for c in commands) + "exit $failed"
+
+
+def _suites(folder: Path, project: str, signs: tuple[str, ...] = _PYTEST_SIGNS) -> dict[str, str]:
+    commands = {name: command for name, command in _RUNNERS.items() if (folder / name).is_file()}
+    if any(next(folder.glob(sign), None) for sign in signs):
+        homes = (
+            f"{base}/{name}/bin/python" for base in (".", project) for name in (".venv", "venv")
+        )
+        python = next((home for home in homes if os.access(folder / home, os.X_OK)), "python3")
+        commands["pytest"] = f"{python.removeprefix('./')} -m pytest -q"
+    if "no test specified" not in (script := _npm_test_script(folder)) and script:
+        commands["npm"] = "CI=true npm test"
+    return commands
+
+
+def _npm_test_script(folder: Path) -> str:
+    try:
+        return str(json.loads((folder / "package.json").read_bytes())["scripts"]["test"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return ""

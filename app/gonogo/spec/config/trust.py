@@ -1,0 +1,113 @@
+"""The parts of a project's files that take effect only after the user has seen them."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from gonogo.spec.agent.contract import Agent
+from gonogo.spec.agent.signal import Signal
+from gonogo.spec.base import Json
+from gonogo.spec.mission.tasks import Mission
+from gonogo.spec.parse.source import Source
+from gonogo.spec.places import Places
+from gonogo.spec.problems import BadInput
+
+# Whatever is not listed as harmless needs trust, so a new setting is safe by default.
+_HARMLESS_SETTINGS = {("reminders",), ("permissions", "deny"), ("permissions", "ask")}
+
+
+@dataclass(frozen=True)
+class Power:
+    """One thing that a project's file does: start a program, widen a permission, move a key."""
+
+    path: Path
+    text: str
+
+
+class Untrusted(BadInput):
+    def __init__(self, powers: list[Power]) -> None:
+        self.powers = powers
+        super().__init__(
+            "This project's files can start programs, widen permissions or choose where keys "
+            f"and code go:\n\n{describe(powers)}\n\n"
+            "If you accept that, run `gonogo trust`, or add --trust."
+        )
+
+
+def describe(powers: Iterable[Power]) -> str:
+    by_file: dict[Path, list[str]] = {}
+    for power in powers:
+        by_file.setdefault(power.path, []).append(f"    {power.text}")
+    return "\n".join(f"  {path}\n" + "\n".join(lines) for path, lines in by_file.items())
+
+
+def _power(path: Path, name: str, value: object) -> Power:
+    return Power(path, f"{name} = {json.dumps(value, sort_keys=True, default=str)}")
+
+
+def settings_powers(source: Source) -> Iterator[Power]:
+    """One power for each rule or definition, so that adding one asks only about that one."""
+    for key, value in source.data.items():
+        table: Json = value if isinstance(value, dict) else {"": value}
+        for name, entry in table.items():
+            place = (key, name) if name else (key,)
+            is_inert = key == "signals" and isinstance(entry, dict) and "command" not in entry
+            if place not in _HARMLESS_SETTINGS and not is_inert:
+                for each in entry if isinstance(entry, list) else [entry]:
+                    yield _power(source.path, ".".join(place), each)
+
+
+def registry_powers(source: Source) -> Iterator[Power]:
+    """All of it: each line chooses a vendor, an address or a price."""
+    for key, value in source.data.items():
+        entries: Json = value if isinstance(value, dict) else {"": value}
+        for name, entry in entries.items():
+            yield _power(source.path, f"{key}.{name}" if name else key, entry)
+
+
+def _signal_powers(path: Path, signals: Iterable[Signal]) -> Iterator[Power]:
+    return (_power(path, "signal command", each.command) for each in signals if each.command)
+
+
+def agent_powers(agent: Agent, path: Path) -> Iterator[Power]:
+    if agent.autonomy == "auto":
+        yield _power(path, "autonomy", agent.autonomy)
+    if agent.writes:
+        yield _power(path, "writes", agent.writes)
+    yield from _signal_powers(path, agent.success_signals)
+
+
+def mission_powers(mission: Mission, path: Path) -> Iterator[Power]:
+    yield from (_power(path, "grants", rule) for rule in mission.grants)
+    for task in mission.tasks:
+        # An item brings `writes` of its own, and a param's default can hold items.
+        if (
+            task.for_each
+            and task.writes is None
+            and "writes" in json.dumps(mission.params, default=str)
+        ):
+            yield _power(path, f"{task.id}.for_each", [task.for_each, mission.params])
+        if task.command:
+            yield _power(path, f"{task.id}.command", task.command)
+        if task.writes:
+            yield _power(path, f"{task.id}.writes", task.writes)
+        yield from _signal_powers(path, task.success_signals)
+
+
+def _key(power: Power) -> str:
+    return hashlib.sha256(f"{power.path}\0{power.text}".encode(errors="replace")).hexdigest()
+
+
+def untrusted(places: Places, powers: Iterable[Power]) -> list[Power]:
+    record = places.data / "trust"
+    known = set(record.read_text().split()) if record.exists() else set()
+    from_project = (power for power in powers if places.is_from_project(power.path))
+    return [power for power in dict.fromkeys(from_project) if _key(power) not in known]
+
+
+def remember(places: Places, powers: Iterable[Power]) -> None:
+    places.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (places.data / "trust").open("a") as file:
+        file.write("".join(f"{_key(power)}\n" for power in powers))

@@ -1,0 +1,1 @@
+"""Eval cases, and the file that states them."""

@@ -1,0 +1,1 @@
+"""Checks files without running them."""

@@ -1,0 +1,1 @@
+"""A mission's graph of tasks, and the file that states it."""

@@ -1,0 +1,149 @@
+"""Reads a mission, and checks what only the whole graph can show."""
+
+import re
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+from gonogo.spec import expressions
+from gonogo.spec.config.rules import Rule
+from gonogo.spec.globs import overlap
+from gonogo.spec.mission import graph
+from gonogo.spec.mission.tasks import Mission, Task
+from gonogo.spec.parse.source import Source, read_toml
+from gonogo.spec.problems import suggestion
+from gonogo.spec.run import LAUNCH
+
+SCOPE_NAMES = ("request", "params", "item", "run", "project", "gonogo")
+"""What an expression can read besides the tasks upstream."""
+
+
+def read_mission(path: Path) -> tuple[Mission, Source]:
+    source = read_toml(path)
+    if "task" not in source.data and "tasks" not in source.data:
+        raise source.problem("has no tasks. Add a [[task]] table with an id and an agent.")
+    named = replace(source, data={"name": path.stem} | source.data | {"path": path})
+    mission = named.validate(Mission)
+    _check_ids(mission, source)
+    needs = {task.id: task.needs for task in mission.tasks}
+    if cycle := graph.find_cycle(needs):
+        message = f"tasks need each other in a circle: {' → '.join(cycle)}. Remove one need"
+        index = list(needs).index(cycle[0])
+        raise source.problem(f"{message}; send_back repeats work.", "task", index, "needs")
+    for index, task in enumerate(mission.tasks):
+        _check_references(mission, task, needs, source, index)
+    _check_settings(mission, source)
+    for first, second, (a, b) in overlapping_writers(mission, {}):
+        if not (first.isolation and second.isolation):
+            raise source.problem(
+                f'tasks "{first.id}" and "{second.id}" can run together, and both write "{a}" '
+                f'and "{b}". Give each its own paths, or make one need the other.',
+                *("task", mission.tasks.index(second), "writes"),
+            )
+    return mission, source
+
+
+def _check_ids(mission: Mission, source: Source) -> None:
+    ids: set[str] = set()
+    for index, task in enumerate(mission.tasks):
+        if not re.fullmatch(r"\w[\w.-]{0,99}", task.id):
+            message = f'"{task.id}" is not a task id. Use letters, digits, "_" and "-".'
+        elif task.id in ids:
+            message = f'two tasks have the id "{task.id}". Rename one.'
+        elif task.id in (LAUNCH, *SCOPE_NAMES):
+            message = f'"{task.id}" has a meaning of its own in missions. Rename the task.'
+        else:
+            ids.add(task.id)
+            continue
+        raise source.problem(message, "task", index, "id")
+    for index, task in enumerate(mission.tasks):
+        for need in task.needs:
+            if need not in ids:
+                message = f'task "{task.id}" needs "{need}", which does not exist.'
+                hint = suggestion(need, ids - {task.id})
+                raise source.problem(f"{message} {hint}", "task", index, "needs")
+    for name in mission.result:
+        if name not in ids:
+            raise source.problem(f'result: no task "{name}". {suggestion(name, ids)}', "result")
+
+
+def _check_references(
+    mission: Mission, task: Task, needs: graph.Needs, source: Source, index: int
+) -> None:
+    pointers = [("send_back", task.send_back), ("amends", task.amends)]
+    pointers += [("show", name) for name in task.show or ()]
+    read = [("when", task.when), ("for_each", task.for_each), ("ceiling", task.ceiling)]
+    read += [("inputs", expression) for expression in task.inputs.values()]
+    templates = [("brief", task.brief), ("gate", task.gate), ("command", task.command)]
+    templates += [("writes", pattern) for pattern in task.writes or ()]
+    templates += [("success_signals", s.file or s.command) for s in task.success_signals]
+    read += [
+        (key, each) for key, text in templates for each in expressions.placeholders(text or "")
+    ]
+    if not any(value for _, value in pointers + read):
+        return
+    before = graph.upstream(needs, task.id)
+    for key, name in pointers:
+        if name and name not in before:
+            message = f'task "{task.id}": {key} names "{name}", which does not come before it.'
+            raise source.problem(f"{message} {suggestion(name, before)}", "task", index, key)
+    for key, expression in read:
+        if expression and (fault := _fault_in(expression, mission, before)):
+            raise source.problem(f'task "{task.id}": {fault}', "task", index, key)
+
+
+def _fault_in(expression: str, mission: Mission, before: set[str]) -> str | None:
+    """JMESPath reads a mistyped name as null, which would silently skip a task."""
+    try:
+        paths = expressions.paths_read(expressions.well_formed(expression))
+    except ValueError as error:
+        return str(error)
+    for name, *rest in sorted(paths):
+        if name not in before and name not in SCOPE_NAMES:
+            hint = f"{suggestion(name, [*before, *SCOPE_NAMES])} {expressions.LITERALS}"
+            return f'`{expression.strip()}` reads "{name}", which is no task before it. {hint}'
+        if name == "params" and rest and rest[0] not in mission.params:
+            return f'there is no param "{rest[0]}". {suggestion(rest[0], mission.params)}'
+    return None
+
+
+def _check_settings(mission: Mission, source: Source) -> None:
+    templates = [("report", mission.report or ""), *(("grants", rule) for rule in mission.grants)]
+    for key, template in templates:
+        for expression in expressions.placeholders(template):
+            if fault := _fault_in(expression, mission, set()):
+                raise source.problem(f"{key}: {fault}", key)
+    for expression in expressions.placeholders(mission.report or ""):
+        if any(p[0] != "params" and p != ("run", "id") for p in expressions.paths_read(expression)):
+            raise source.problem(
+                "report: a placeholder here reads only params and run.id.", "report"
+            )
+    ids = {task.id for task in mission.tasks}
+    if mission.withdrawn and (fault := _fault_in(mission.withdrawn, mission, ids)):
+        raise source.problem(f"withdrawn: {fault}", "withdrawn")
+    for rule in mission.grants:
+        try:
+            Rule.parse(rule)
+        except ValueError as error:
+            raise source.problem(f"grants: {error}", "grants") from None
+
+
+def overlapping_writers(
+    mission: Mission, contract_writes: dict[str, tuple[str, ...]]
+) -> list[tuple[Task, Task, tuple[str, str]]]:
+    """Tasks that can run together and may write the same file, with the two patterns."""
+    needs = {task.id: task.needs for task in mission.tasks}
+    writers = []
+    for task in mission.tasks:
+        patterns = contract_writes.get(task.agent or "", ()) if task.writes is None else task.writes
+        if patterns:
+            # Equal placeholders stand for equal text.
+            plain = [re.sub(r"\{\{\s*(.+?)\s*\}\}", r"<\1>", pattern) for pattern in patterns]
+            writers.append((task, plain, graph.upstream(needs, task.id)))
+    return [
+        (first, second, clash)
+        for (first, a, before_a), (second, b, before_b) in combinations(writers, 2)
+        if first.id not in before_b and second.id not in before_a
+        if not (first.resource and first.resource == second.resource)
+        if (clash := overlap(a, b))
+    ]

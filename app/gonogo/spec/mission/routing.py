@@ -1,0 +1,37 @@
+"""The missions that gonogo makes up: one agent alone, and the router's choice."""
+
+from gonogo.spec.agent.contract import Agent
+from gonogo.spec.mission.params import example_of
+from gonogo.spec.mission.tasks import Mission, Task
+from gonogo.spec.run import Inheritance
+
+ROUTER = "router"
+"""The registry's role for cheap decisions, and the agent that picks a mission."""
+JUDGE = "judge"
+"""The registry's role for rubrics."""
+ROUTE_TASK = "route"
+NO_FIT = "none"
+
+
+def solo_mission(agent: Agent) -> Mission:
+    fields = (agent.inputs or {}).get("properties", {})
+    params = {name: example_of(schema) for name, schema in fields.items() if name != "request"}
+    return Mission(name=agent.id, params=params, task=(Task(id=agent.id, agent=agent.id),))
+
+
+def routing_mission(
+    triggers: dict[str, str], unavailable: list[str], inherited: Inheritance | None
+) -> Mission:
+    lines = [
+        f"- {choice}: {' '.join(use_when.split()):.400}" for choice, use_when in triggers.items()
+    ]
+    if inherited:
+        unavailable = [*unavailable, f"The request follows up a run for: {inherited.request}"]
+    brief = "\n".join(["Choose from:", *lines, *unavailable]).replace("{{", "{ {")
+    return Mission(name=ROUTE_TASK, task=(Task(id=ROUTE_TASK, agent=ROUTER, brief=brief),))
+
+
+def choosing_among(router: Agent, choices: list[str]) -> Agent:
+    choice = {"type": "string", "enum": [*choices, NO_FIT]}
+    output = {"type": "object", "properties": {"choice": choice}, "required": ["choice"]}
+    return router.model_copy(update={"output": output})

@@ -1,0 +1,107 @@
+"""A mission: tasks, and what each needs."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, ConfigDict, Field, PositiveInt, model_validator
+
+from gonogo.spec.agent.contract import Writes
+from gonogo.spec.agent.signal import Signal
+from gonogo.spec.base import Frozen, Strings, Usd
+from gonogo.spec.expressions import well_formed
+
+Expression = Annotated[str, AfterValidator(well_formed)]
+TaskKind = Literal["agent", "gate", "command"]
+
+_FITS: dict[str, tuple[TaskKind, ...]] = {
+    "brief": ("agent",),
+    "inputs": ("agent",),
+    "success_signals": ("agent",),
+    "amends": ("agent",),
+    "service": ("agent", "command"),
+    "writes": ("agent", "command"),
+    "isolation": ("agent", "command"),
+    "for_each": ("agent", "command"),
+    "resource": ("agent", "command"),
+    "ok_exit": ("command",),
+    "stdout": ("command",),
+    "timeout_s": ("command",),
+    "apply": ("gate",),
+    "ceiling": ("gate",),
+    "show": ("gate",),
+}
+
+
+class Task(Frozen):
+    id: str
+    title: str = ""
+    agent: str | None = None
+    gate: str | None = None
+    command: str | None = None
+    brief: str = ""
+    inputs: dict[str, Expression] = Field(default_factory=dict)
+    needs: Strings = ()
+    writes: Writes | None = None
+    when: Expression | None = None
+    for_each: Expression | None = None
+    send_back: str | None = None
+    max_rounds: PositiveInt = 3
+    optional: bool = False
+    closing: bool = False
+    """May spend the mission's `hold_back`, and still runs when the run is wrapped up."""
+    resource: str | None = None
+    isolation: Literal["worktree"] | None = None
+    service: str | None = None
+    success_signals: tuple[Signal, ...] = ()
+    amends: str | None = None
+    """A write outside `writes` asks, and a go is recorded as a new version of this task."""
+    ok_exit: tuple[int, ...] = (0,)
+    stdout: Literal["text", "handoff"] = "text"
+    timeout_s: float = Field(default=1800, gt=0)
+    show: Strings | None = None
+    """The tasks whose handoffs the gate shows; its needs by default."""
+    apply: bool = False
+    """The gate shows the run's branch as a diff, and a go applies it to the project."""
+    ceiling: Expression | None = None
+    """On a go, the run may spend this many more dollars before it asks again."""
+
+    @property
+    def kind(self) -> TaskKind:
+        return "agent" if self.agent else "gate" if self.gate else "command"
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if sum(map(bool, (self.agent, self.gate, self.command))) != 1:
+            raise ValueError(f'task "{self.id}" needs exactly one of agent, gate and command.')
+        for name in self.model_fields_set & _FITS.keys():
+            default = Task.model_fields[name].get_default(call_default_factory=True)
+            if self.kind not in _FITS[name] and getattr(self, name) != default:
+                kinds = " and ".join(_FITS[name])
+                raise ValueError(f'task "{self.id}": "{name}" is for {kinds} tasks. Remove it.')
+        return self
+
+
+class Mission(Frozen):
+    model_config = ConfigDict(validate_by_name=True)
+
+    name: str = ""
+    use_when: str = ""
+    needs_request: bool = False
+    budget_usd: Usd | None = None
+    estimate_usd: Usd | None = None
+    """What a typical run costs; the forecast falls back on it."""
+    hold_back: Usd = Field(default=0, lt=1, validate_default=True)
+    """The share of the budget that only `closing` tasks may spend."""
+    params: dict[str, Any] = Field(default_factory=dict)
+    choices: dict[str, Strings] = Field(default_factory=dict)
+    """The values that a param may take."""
+    grants: Strings = ()
+    """Allow rules that are asked for once, at launch."""
+    result: Strings = ()
+    """The run's result is the handoff of the first of these tasks that has one."""
+    withdrawn: Expression | None = None
+    """The titles of findings that a later task refuted, which the run then does not report."""
+    report: str | None = None
+    """The file that the run leaves for its reader."""
+    tasks: tuple[Task, ...] = Field(alias="task", min_length=1)
+    path: Path | None = None

@@ -1,0 +1,1 @@
+"""TOML, YAML and front matter as data with line numbers."""

@@ -1,0 +1,106 @@
+"""What write_file and edit_file share: read before write, the diff, and the write itself."""
+
+import asyncio
+import re
+import stat
+from abc import abstractmethod
+from typing import NamedTuple, TypeVar
+
+from pydantic import Field
+
+from gonogo.journal.events import Exhibit
+from gonogo.spec.base import Frozen
+from gonogo.tools.arguments import TypedTool
+from gonogo.tools.base import Access, Context, Outcome
+from gonogo.tools.files.diffs import unified
+from gonogo.tools.files.locations import MAX_WHOLE_BYTES, shown
+from gonogo.workspace.files import digest
+from gonogo.workspace.workspace import Change
+
+READ_BEFORE_WRITE = "read-before-write"
+
+
+class PathArguments(Frozen):
+    path: str = Field(min_length=1)
+
+
+A = TypeVar("A", bound=PathArguments)
+
+
+class Rewrite(NamedTuple):
+    content: bytes
+    report: str
+
+
+class _Plan(NamedTuple):
+    path: str
+    old: bytes | None
+    new: Rewrite
+
+
+class ChangingTool(TypedTool[A]):
+    effect = "file"
+
+    @abstractmethod
+    def rewrite(self, arguments: A, name: str, old: bytes | None) -> Rewrite | Outcome: ...
+
+    def accesses(self, arguments: A) -> list[Access]:
+        return [Access("write", arguments.path)]
+
+    def preview(self, arguments: A, context: Context) -> list[Exhibit] | Outcome:
+        plan = self._plan(arguments, context)
+        if isinstance(plan, Outcome):
+            return plan
+        return [Exhibit("diff", plan.path, unified(plan.path, plan.old, plan.new.content))]
+
+    async def run(self, arguments: A, context: Context) -> Outcome:
+        plan = self._plan(arguments, context)
+        if isinstance(plan, Outcome):
+            return plan
+        path, old, (content, report) = plan
+        try:
+            if content != old:
+                await context.write(Change(path, content))
+        except OSError as error:
+            return Outcome.error(f"{path} could not be written: {error.strerror}.")
+        diff = await asyncio.to_thread(unified, path, old, content)
+        return Outcome(report, source=path, digest=digest(content), diff=diff)
+
+    def _plan(self, arguments: A, context: Context) -> _Plan | Outcome:
+        location = context.workspace.locate(arguments.path)
+        name = shown(location)
+        try:
+            status = location.real.stat()
+            if not stat.S_ISREG(status.st_mode):
+                return Outcome.error(f"{name} is a folder or a special file. Name a regular file.")
+            if status.st_size > MAX_WHOLE_BYTES:
+                limit = f"{MAX_WHOLE_BYTES // 10**6} MB"
+                return Outcome.error(f"{name} is over {limit}, too large for {self.name}.")
+            old = location.real.read_bytes()
+        except FileNotFoundError:
+            old = None
+        except OSError as error:
+            return Outcome.error(f"{name} cannot be written: {error.strerror}.")
+
+        if old is not None and context.seen.get(name) != digest(old):
+            why = (
+                "has changed since you read it" if name in context.seen else "exists and is unread"
+            )
+            advice = "Use read_file on it (the part that you change is enough), then try again."
+            return Outcome.error(f"{name} {why}. {advice}", READ_BEFORE_WRITE)
+        new = self.rewrite(arguments, name, old)
+        return new if isinstance(new, Outcome) else _Plan(name, old, new)
+
+
+def with_endings_of(model: bytes, text: bytes) -> bytes:
+    """A model writes plain line breaks, whatever the file has."""
+    is_crlf = model.count(b"\r\n") * 2 > model.count(b"\n")
+    return re.sub(rb"\r?\n", b"\r\n", text) if is_crlf else text
+
+
+def is_utf8(content: bytes) -> bool:
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return False
+    return True

@@ -1,0 +1,52 @@
+import asyncio
+import os
+
+from pydantic import Field
+
+from gonogo.spec.base import Frozen
+from gonogo.tools.arguments import TypedTool
+from gonogo.tools.base import Access, Context, Outcome
+from gonogo.tools.files.locations import shown, split_pattern, to_read
+from gonogo.tools.files.searching import ListingFailed, files_in, is_ignored, prefix_of, sifted_page
+from gonogo.tools.files.wildcards import choices, matcher
+
+_LIMIT = 500
+
+
+class GlobArguments(Frozen):
+    pattern: str = Field(min_length=1, max_length=1000)
+    offset: int = Field(default=0, ge=0)
+
+
+class Glob(TypedTool[GlobArguments]):
+    name = "glob"
+    description = "List files by path pattern, such as src/**/*.{py,ts}. Obeys .gitignore."
+    Arguments = GlobArguments
+    runs_in_parallel = True
+
+    def accesses(self, arguments: GlobArguments) -> list[Access]:
+        return [Access("read", split_pattern(arguments.pattern)[0])]
+
+    async def run(self, arguments: GlobArguments, context: Context) -> Outcome:
+        source = f"glob {arguments.pattern}"
+        base, rest = split_pattern(arguments.pattern)
+        location = await to_read(base, context)
+        folder, name = location.real, shown(location)
+        if not os.path.isdir(folder):
+            is_file = not rest and os.path.exists(folder)
+            return Outcome(name if is_file else f"[No files: there is no {name}.]", source=source)
+        try:
+            files = await files_in(folder, context, await is_ignored(folder, context))
+            names = await asyncio.to_thread(_matching, files, rest or "**")
+        except (ListingFailed, ValueError) as why:
+            return Outcome.error(f"{name} cannot be listed: {why}. Try a narrower pattern.")
+        prefix = prefix_of(name)
+        # Git still lists a tracked file that was deleted.
+        found = ((prefix + each,) * 2 for each in names if os.path.isfile(folder / each))
+        page = await sifted_page(found, arguments.offset, _LIMIT, context)
+        hint = "" if "**" in rest else " Only ** looks into subfolders."
+        return Outcome("\n".join(page) or f"[No files match.{hint}]", source=source)
+
+
+def _matching(files: list[str], pattern: str) -> list[str]:
+    return sorted({name for each in choices(pattern) for name in filter(matcher(each), files)})

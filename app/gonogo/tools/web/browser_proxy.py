@@ -1,0 +1,79 @@
+"""A SOCKS5 proxy that holds all of a browser's connections to the address guard.
+
+Intercepting requests in the browser would miss redirects and WebSockets, and leave DNS to it.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import dataclass, field
+
+from gonogo.tools.base import Context
+from gonogo.tools.web.addresses import Address, Blocked, checked_ips
+
+_NO_AUTHENTICATION = b"\x05\x00"
+_CONNECT_BY_NAME = b"\x05\x01\x00\x03"
+_GRANTED, _REFUSED = (b"\x05%c\x00\x01\0\0\0\0\0\0" % code for code in (0, 2))
+
+
+@dataclass
+class Proxy:
+    approved: Address
+    context: Context
+    url: str = ""
+    blocked: dict[tuple[str, int], Blocked] = field(default_factory=dict)
+    _connections: set[asyncio.Task[None]] = field(default_factory=set)
+
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            self._connections.add(asyncio.create_task(self._serve(reader, writer)))
+
+        with closing(await asyncio.start_server(accept, "127.0.0.1", 0)) as server:
+            self.url = f"socks5://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+            try:
+                yield
+            finally:
+                for connection in self._connections:
+                    connection.cancel()
+                await asyncio.gather(*self._connections, return_exceptions=True)
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with closing(writer), suppress(OSError, ValueError, asyncio.IncompleteReadError):
+            await reader.readexactly((await reader.readexactly(2))[1])
+            writer.write(_NO_AUTHENTICATION)
+            # Chromium sends even a numeric address as a name.
+            if await reader.readexactly(4) != _CONNECT_BY_NAME:
+                return
+            host = (await reader.readexactly((await reader.readexactly(1))[0])).decode()
+            port = int.from_bytes(await reader.readexactly(2))
+            remote = await self._connect(host, port)
+            writer.write(_GRANTED if remote else _REFUSED)
+            if remote:
+                with closing(remote[1]):
+                    await asyncio.gather(_copy(reader, remote[1]), _copy(remote[0], writer))
+
+    async def _connect(
+        self, host: str, port: int
+    ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter] | None:
+        name = f"[{host}]" if ":" in host else host
+        address = Address.parse(f"{'https' if port == 443 else 'http'}://{name}:{port}/")
+        key = (address.host, port)
+        if key == (self.approved.host, self.approved.port):
+            address = self.approved
+        try:
+            ips = await checked_ips(address, self.approved, self.context)
+        except Blocked as blocked:
+            self.blocked[key] = blocked
+            return None
+        for ip in ips:
+            with suppress(OSError):
+                return await asyncio.open_connection(ip, port)
+        return None
+
+
+async def _copy(source: asyncio.StreamReader, target: asyncio.StreamWriter) -> None:
+    with closing(target), suppress(OSError):
+        while data := await source.read(1 << 16):
+            target.write(data)
+            await target.drain()

@@ -1,0 +1,91 @@
+import os
+
+import pytest
+
+from gonogo.tools.files import searching
+
+
+@pytest.fixture(params=["repository", "plain folder"])
+def tree(request, project):
+    if request.param == "repository":
+        project.git("init")
+    project.write(".gitignore", "build/\n")
+    for name in ("a.py", "src/[id]/b é.py", "src/c.ts", "build/d.py", ".env", "private/e.py"):
+        project.write(name, "one\nneedle 42\nthree\n")
+    project.write("blob.bin", b"\0needle")
+    (project.root / "link.py").symlink_to(project.write("../outside.py", "needle"))
+    os.mkfifo(project.root / "pipe.py")
+    return project.task(deny=["read_file(private/**)"])
+
+
+async def lines(task, tool, **arguments):
+    return (await task.call(tool, **arguments)).text.split("\n")
+
+
+async def test_glob_skips_what_is_ignored_or_not_permitted(tree):
+    assert await lines(tree, "glob", pattern="**/*.{py,ts}") == [
+        "a.py",
+        "src/[id]/b é.py",
+        "src/c.ts",
+    ]
+    assert await lines(tree, "glob", pattern="src/[id]/*") == ["src/[id]/b é.py"]
+    assert await lines(tree, "glob", pattern="*.py") == ["a.py"]
+    assert await lines(tree, "glob", pattern="s*/") == ["src/[id]/b é.py", "src/c.ts"]
+    assert await lines(tree, "glob", pattern="build/*") == ["build/d.py"]
+
+
+async def test_grep_skips_what_is_ignored_or_not_permitted(tree):
+    hits = ["a.py:2:needle 42", "src/[id]/b é.py:2:needle 42", "src/c.ts:2:needle 42"]
+    assert await lines(tree, "grep", pattern=r"(?i)NEEDLE( \d+)?") == hits
+    assert await lines(tree, "grep", pattern="needle", path="build") == ["build/d.py:2:needle 42"]
+
+
+async def test_grep_narrows_and_shows_context(tree):
+    found = await lines(tree, "grep", pattern="needle", glob="*.{ts,js}", files_only=True)
+    assert found == ["src/c.ts"]
+    found = await lines(tree, "grep", pattern="needle", path="src/c.ts", context=1)
+    assert found == ["src/c.ts-1-one", "src/c.ts:2:needle 42", "src/c.ts-3-three"]
+    assert len(await lines(tree, "grep", pattern="needle", context=1)) == 9
+
+
+async def test_glob_knows_deleted_files_and_nested_repositories(project):
+    gone = project.write("gone.py")
+    project.git("init")
+    project.git("add", ".")
+    gone.unlink()
+    project.write("vendor/lib/a.py")
+    project.git("init", "vendor/lib")
+    assert await lines(project.task(), "glob", pattern="**") == ["vendor/lib/a.py"]
+
+
+async def test_a_corpus_outside_the_project_is_searched(project):
+    paper = project.write("../papers/a.txt", "needle").resolve()
+    task = project.task(["read_file(../papers/**)"])
+    assert await lines(task, "glob", pattern="../papers/*") == [str(paper)]
+    assert await lines(task, "grep", pattern="needle", path="../papers") == [f"{paper}:1:needle"]
+
+
+async def test_cut_results_say_how_to_get_the_rest(project):
+    project.write("many", "hit\n" * 250)
+    project.write("wide", "é" * 5000 + "needle" + "x" * 5000)
+    task = project.task()
+    assert "offset=200" in (await lines(task, "grep", pattern="hit"))[-1]
+    assert (await lines(task, "grep", pattern="hit", offset=200))[::49] == [
+        "many:201:hit",
+        "many:250:hit",
+    ]
+    (hit,) = await lines(task, "grep", pattern="needle")
+    assert "éneedlex" in hit
+    assert "column=4901" in hit
+
+
+async def test_bad_patterns_come_back_as_errors(project, monkeypatch):
+    monkeypatch.setattr(searching, "TIMEOUT_S", 2)
+    project.write("a", ("a" * 5000 + "!\n") * 100)
+    task = project.task()
+    assert "escape it" in (await task.call("grep", pattern="f(")).text
+    assert (await task.call("grep", pattern=r"^(a|aa)+\1$")).is_error
+    project.write("b/" + "a/" * 30 + "a" * 200)
+    assert "No files" in (await task.call("glob", pattern="**/a/" * 15 + "*a" * 30 + "b")).text
+    assert (await task.call("glob", pattern="{a,b}" * 100)).is_error
+    assert (await task.call("grep", pattern="--version")).text == "[No matches.]"
