@@ -127,7 +127,7 @@ async def test_tools_do_not_run_in_the_last_turn(project):
     assert state.status == "failed" and not (project.root / "late.txt").exists()
 
 
-async def test_field_fault_09_a_cycle_of_calls_is_told_once_and_then_stopped(project):
+async def test_a_cycle_of_calls_is_told_once_and_then_stopped(project):
     project.agent("w")
     provider = project.serve(lambda asked: reads("a.txt" if asked.turn % 2 else "."))
     state = await project.run(agent="w")
@@ -143,7 +143,7 @@ async def test_an_agent_that_heeds_the_warning_goes_on(project):
 
 
 @pytest.mark.parametrize("api", APIS)
-async def test_field_fault_19_a_full_context_continues_from_a_note(project, api):
+async def test_a_full_context_continues_from_a_note(project, api):
     project.agent("w", tools=["read_file"])
     for number in range(9):
         project.write(f"{number}.txt", f"file {number} " * 900)

@@ -64,7 +64,7 @@ async def test_typed_inputs_are_checked_and_passed_on(project):
     assert refusal(state) == ("lead", "inputs") and "8080" in project.asked("helper")[0].prompt
 
 
-async def test_field_fault_02_nesting_stops_at_one_level_and_the_meter_sums_all(project):
+async def test_nesting_stops_at_one_level_and_the_meter_sums_all(project):
     project.agent("helper", delegates_to=["stranger"])
     scripts = {
         "lead": [calls(delegates()), submits()],
@@ -77,7 +77,7 @@ async def test_field_fault_02_nesting_stops_at_one_level_and_the_meter_sums_all(
     assert state.spent_usd == provider.bill == sum(task.spent_usd for task in state.tasks.values())
 
 
-async def test_field_fault_26_the_tasks_writes_and_the_runs_denies_bind_a_writer_delegate(project):
+async def test_the_tasks_writes_and_the_runs_denies_bind_a_writer_delegate(project):
     project.agent("helper", tools=["write_file"], writes=["**"])
     project.settings('[permissions]\ndeny = ["write_file(docs/legal/**)"]')
     project.mission('task = [{id = "t", agent = "lead", writes = ["docs/**"]}]')

@@ -52,7 +52,7 @@ async def test_100_agents_on_a_server_that_bills_the_most_stay_within_the_budget
     await assert_the_ceiling_always_held(project, state.id)
 
 
-async def test_field_fault_01_forty_agents_with_budget_for_three_replies(project):
+async def test_forty_agents_stay_within_a_budget_for_three_replies(project):
     wide(project, 1)
     provider = project.serve(bills_most=True)
     one_reply_usd = events(await project.run(), ev.CallReserved)[0].reserved_usd
@@ -66,7 +66,7 @@ async def test_field_fault_01_forty_agents_with_budget_for_three_replies(project
     assert provider.bill <= 3 * one_reply_usd
 
 
-async def test_field_fault_05_a_budget_of_zero_buys_nothing(project):
+async def test_a_budget_of_zero_buys_nothing(project):
     wide(project, 2)
     provider = project.serve()
     state = await project.run(budget_usd=0)
@@ -84,7 +84,7 @@ async def test_a_free_model_runs_on_a_budget_of_zero(project):
     assert state.status == "succeeded" and state.spent_usd == 0
 
 
-async def test_field_fault_06_a_go_raises_the_budget_and_the_spend_carries_over(project):
+async def test_a_go_raises_the_budget_and_the_spend_carries_over(project):
     wide(project, 3)
     provider = project.serve(bills_most=True)
     state = await project.run(budget_usd=Decimal("0.2"))
@@ -232,7 +232,7 @@ async def test_a_budget_below_the_spend_is_refused(project):
     assert "cannot be less" in await project.send(state.id, SetBudget(Decimal(0)))
 
 
-async def test_field_fault_07_a_role_gets_the_model_that_the_registry_names(project):
+async def test_a_role_gets_the_model_that_the_registry_names(project):
     wide(project, 1)
     provider = project.serve()
     project.write(project.home / "registry.toml", provider.registry() + '[roles]\nw = "fastest"\n')

@@ -140,7 +140,7 @@ async def test_a_walled_tool_is_never_shown_to_the_model(project, attempt):
     assert not {"shell", "grep"} & set(project.asked("w")[0].tools)
 
 
-async def test_field_fault_21_a_write_after_the_file_changed_is_refused(project, attempt):
+async def test_a_write_after_the_file_changed_is_refused(project, attempt):
     def script(asked):
         if asked.turn == 1:
             project.write("src/a.py", "the user's edit\n")
@@ -152,7 +152,7 @@ async def test_field_fault_21_a_write_after_the_file_changed_is_refused(project,
 
 
 @pytest.mark.parametrize("hook", ["exit 1", "sleep 60", "./missing.sh", "kill -9 $$"])
-async def test_field_fault_25_a_hook_that_fails_in_any_way_blocks_the_call(project, attempt, hook):
+async def test_a_hook_that_fails_in_any_way_blocks_the_call(project, attempt, hook):
     project.settings(f"""
         [[hooks]]
         event = "before_tool"
@@ -165,7 +165,7 @@ async def test_field_fault_25_a_hook_that_fails_in_any_way_blocks_the_call(proje
     assert not (project.root / "src/new").exists()
 
 
-async def test_field_fault_13_an_approval_shows_the_call_in_the_one_queue(project, attempt):
+async def test_an_approval_shows_the_call_in_the_one_queue(project, attempt):
     state = await attempt(write("new"))
     [gate] = state.pending_gates
     assert state.status == "waiting" and not (project.root / "new").exists()
@@ -188,7 +188,7 @@ async def test_unattended_refuses_what_would_ask(project, attempt):
     assert not state.gates
 
 
-async def test_field_fault_24_an_allowed_command_does_not_carry_another(project, attempt):
+async def test_an_allowed_command_does_not_carry_another(project, attempt):
     state = await attempt(shell("ls src"), shell("ls src | wc -l"), allow=["shell(ls *)"])
     assert "wc -l" in state.pending_gates[0].opened.prompt and len(state.gates) == 1
 
@@ -239,7 +239,7 @@ async def test_a_command_can_ask_to_leave_the_sandbox(project, attempt):
     assert (project.root / "../reached").exists()
 
 
-async def test_field_fault_14_each_call_has_one_decision_and_the_first_answer_stands(project):
+async def test_each_call_has_one_decision_and_the_first_answer_stands(project):
     project.agent("w")
     project.serve(in_turns(calls(write("one"), write("two")), submits()))
     state = await project.run(agent="w")

@@ -29,7 +29,7 @@ async def test_a_rejection_is_retried_for_free_and_shown(project, api, fault):
 
 
 @pytest.mark.parametrize("how", [fake.reset, fake.stall, fake.early_end, fake.mid_stream_error])
-async def test_field_fault_18_a_broken_stream_is_charged_retried_and_never_run(project, api, how):
+async def test_a_broken_stream_is_charged_retried_and_never_run(project, api, how):
     broken = how(calls(("write_file", {"path": "half.txt", "content": "x"})))
     timeout = {"stall_timeout_s": 1} if how is fake.stall else {}
     provider = project.serve(in_order(broken, submits()), api, registry=timeout)
@@ -84,7 +84,7 @@ async def test_three_cut_calls_in_a_row_park_the_run(project, api):
     assert (await project.decide(state, go=False)).status == "cancelled"
 
 
-async def test_field_fault_08_no_quota_in_a_fan_out_waits_and_starts_nothing_more(project, api):
+async def test_no_quota_in_a_fan_out_waits_and_starts_nothing_more(project, api):
     project.mission(
         'params = {x = [1, 2, 3, 4, 5, 6]}\ntask = [{id = "t", agent = "w", for_each = "params.x"}]'
     )

@@ -125,7 +125,7 @@ async def test_a_round_redoes_only_changed_new_and_named_items(project):
     assert "build/dropped" in state.retired
 
 
-async def test_field_fault_10_rounds_are_bounded_and_then_a_person_decides(project):
+async def test_rounds_are_bounded_and_then_a_person_decides(project):
     project.serve({"planner": submits(output=[]), "critic": submits(findings=[CRITICAL])})
     state = await project.run()
     assert state.status == "waiting" and len(project.asked("planner")) == 3

@@ -90,7 +90,7 @@ async def test_tasks_that_name_one_resource_take_turns(project):
     assert provider.peak_concurrency == 1
 
 
-async def test_field_fault_15_a_failure_stops_only_its_dependants_and_resume_buys_nothing_twice(
+async def test_a_failure_stops_only_its_dependants_and_resume_buys_nothing_twice(
     project,
 ):
     project.mission(DIAMOND)

@@ -38,7 +38,7 @@ async def test_an_mcp_tool_passes_the_same_four_layers(project):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can end a daemon")
-def test_field_fault_23_servers_die_with_a_killed_engine_and_a_cut_call_is_not_repeated(project):
+def test_servers_die_with_a_killed_engine_and_a_cut_call_is_not_repeated(project):
     require("bwrap")
     mark, log = uuid.uuid4().hex, project.root / "../log"
     serve = f"{sys.executable} -m http.server -b 127.0.0.1 -d {mark} $PORT"

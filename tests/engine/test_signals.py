@@ -157,7 +157,7 @@ async def test_an_expression_that_cannot_be_evaluated_never_passes(project):
 
 
 @pytest.mark.parametrize("declared", ['success_signals = [{file = "r.md"}]', 'writes = ["r.md"]'])
-async def test_field_fault_22_success_without_the_file_is_no_success(project, declared):
+async def test_success_without_the_file_is_no_success(project, declared):
     project.agent("w", writes=["**"])
     project.mission(f'[[task]]\nid = "a"\nagent = "w"\n{declared}')
     project.serve(submits("I wrote r.md."))

@@ -20,11 +20,11 @@ def hooks(project, *commands, event="before_tool", **options):
         ("if then", "exited 2"),
     ],
 )
-async def test_field_fault_25_a_hook_that_fails_in_any_way_blocks(project, command, reason):
+async def test_a_hook_that_fails_in_any_way_blocks(project, command, reason):
     assert reason in await hooks(project, "true", command).fire("before_tool", {}, "grep")
 
 
-async def test_field_fault_25_a_hook_that_hangs_blocks(project):
+async def test_a_hook_that_hangs_blocks(project):
     hanging = hooks(project, "sleep 100", timeout_s=0.2)
     assert "no answer" in await hanging.fire("before_tool", {"input": "x" * 10**6}, "grep")
 

@@ -32,7 +32,7 @@ def listed(resolver):
         ("claude-opus-latest", Usage(), "0"),
     ],
 )
-def test_field_fault_03_each_bucket_has_its_own_rate_in_its_size_tier(listed, model_id, usage, usd):
+def test_each_bucket_has_its_own_rate_in_its_size_tier(listed, model_id, usage, usd):
     assert cost(listed(model_id), usage) == Decimal(usd)
 
 

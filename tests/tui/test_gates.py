@@ -148,7 +148,7 @@ async def test_a_new_gate_rings_and_sets_the_title_but_takes_no_focus(staged, sc
         assert "\x1b]0;◆ 1 gate waiting · audit · gonogo\x07" in written
 
 
-async def test_field_fault_12_the_gate_on_screen_stays_and_one_key_answers_one_gate(staged, screen):
+async def test_the_gate_on_screen_stays_and_one_key_answers_one_gate(staged, screen):
     run = working(staged)
     first = run.gate("two", "The first question")
     async with screen(run) as user:
@@ -166,7 +166,7 @@ async def test_field_fault_12_the_gate_on_screen_stays_and_one_key_answers_one_g
         await user.until(lambda: second.status == "approved")
 
 
-async def test_field_fault_12_a_key_pressed_before_a_gate_showed_cannot_answer_it(staged, screen):
+async def test_a_key_pressed_before_a_gate_showed_cannot_answer_it(staged, screen):
     run = working(staged)
     async with screen(run) as user:
         early = events.Key("y", "y")
@@ -177,7 +177,7 @@ async def test_field_fault_12_a_key_pressed_before_a_gate_showed_cannot_answer_i
         assert gate.status == "pending"
 
 
-async def test_field_fault_12_a_gate_that_opened_behind_a_dialog_is_not_yet_armed(staged, screen):
+async def test_a_gate_that_opened_behind_a_dialog_is_not_yet_armed(staged, screen):
     run = working(staged)
     async with screen(run) as user:
         gates = user.app.screen.gates
@@ -191,7 +191,7 @@ async def test_field_fault_12_a_gate_that_opened_behind_a_dialog_is_not_yet_arme
         assert gate.status == "pending"
 
 
-async def test_field_fault_12_typing_never_answers_a_gate(staged, screen):
+async def test_typing_never_answers_a_gate(staged, screen):
     run = working(staged)
     async with screen(run) as user:
         await user.press("m", *"say ")
@@ -205,7 +205,7 @@ async def test_field_fault_12_typing_never_answers_a_gate(staged, screen):
         assert gate.status == "pending"
 
 
-async def test_field_fault_12_a_note_goes_to_the_gate_that_it_was_begun_for(staged, screen):
+async def test_a_note_goes_to_the_gate_that_it_was_begun_for(staged, screen):
     run = working(staged)
     run.gate("one", "Version one?")
     async with screen(run) as user:

@@ -12,7 +12,7 @@ HOSTILE = "[/x] [b \x1b[2J\x07\x9b[@click=app.quit]"
 SHOWN = "[/x] [b ␛[2J␇<U+009B>[@click=app.quit]"
 
 
-async def test_field_fault_28_outside_text_is_shown_as_text_everywhere(staged, screen, actions):
+async def test_outside_text_is_shown_as_text_everywhere(staged, screen, actions):
     run = staged([agent("one", title=HOSTILE), agent("two")], request=HOSTILE, name=HOSTILE)
     run.start("one", "two")
     run.tool("one", "shell", {"command": HOSTILE}, HOSTILE, exit_code=1)
@@ -56,9 +56,7 @@ async def test_field_fault_28_outside_text_is_shown_as_text_everywhere(staged, s
     assert titles == [f"\x1b]0;◆ 1 gate waiting · {SHOWN} · gonogo\x07"]
 
 
-async def test_field_fault_27_keys_work_while_seven_agents_stream_long_markdown(
-    staged, screen, monkeypatch
-):
+async def test_keys_work_while_seven_agents_stream_long_markdown(staged, screen, monkeypatch):
     names = [f"agent{number}" for number in range(7)]
     run = staged([agent(name) for name in names])
     run.start(*names)

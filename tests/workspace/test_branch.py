@@ -72,7 +72,7 @@ async def test_a_conflict_keeps_both_sides(site, other):
     assert conflict.branch not in site.git("branch")
 
 
-async def test_field_fault_20_a_doubtful_worktree_is_kept(site):
+async def test_a_doubtful_worktree_is_kept(site):
     site.commit({".gitignore": "ignored"})
     branch = site.branch()
     await branch.start()

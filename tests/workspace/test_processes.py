@@ -33,7 +33,7 @@ def is_running(mark):
 
 @pytest.mark.parametrize("sandboxed", [True, False])
 @pytest.mark.parametrize("end", ["exit", "timeout", "cancel", "sigkill"])
-async def test_field_fault_23_nothing_is_left(site, bubblewrap, sandboxed, end):
+async def test_nothing_is_left(site, bubblewrap, sandboxed, end):
     mark = uuid.uuid4().hex
     command = daemon(mark) + ("" if end == "exit" else "; trap '' TERM; sleep 60")
     if end == "sigkill":

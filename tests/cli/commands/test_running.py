@@ -130,7 +130,7 @@ def test_no_key_exits_2_and_offers_the_demo_and_a_local_model(project):
     assert "ANTHROPIC_API_KEY" in stderr and "gonogo demo" in stderr and "free = true" in stderr
 
 
-def test_field_fault_04_an_unpriced_model_exits_2_with_the_lines_to_add(project):
+def test_an_unpriced_model_exits_2_with_the_lines_to_add(project):
     provider = project.serve()
     registry = provider.registry().replace('balanced = "test-balanced"', 'balanced = "mystery"')
     project.write(project.home / "registry.toml", registry)
@@ -220,7 +220,7 @@ def test_a_second_engine_is_refused_and_cancel_reaches_the_first(project):
     assert process.wait() == 1 and len(project.provider.requests) == 1
 
 
-def test_field_fault_11_a_gate_outlives_a_kill_and_a_live_engine_takes_up_approve(project):
+def test_a_gate_outlives_a_kill_and_a_live_engine_takes_up_approve(project):
     project.mission('task = [{id = "go", gate = "Go?"}, {id = "work", agent = "w"}]')
     process, release = held_run(project, "-m", "m")
     gates = wait_until(lambda: project.json("gates"))
@@ -236,7 +236,7 @@ def test_field_fault_11_a_gate_outlives_a_kill_and_a_live_engine_takes_up_approv
 
 
 @pytest.mark.parametrize("verb", ["approve", "reject"])
-def test_field_fault_16_a_command_cut_by_a_kill_is_never_rerun_silently(project, verb):
+def test_a_command_cut_by_a_kill_is_never_rerun_silently(project, verb):
     command = "echo ran | tee -a ../log; test -e ../again || sleep 600"
     provider = project.serve(
         in_turns(calls(("shell", {"command": command, "unsandboxed": True})), submits())

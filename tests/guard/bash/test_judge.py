@@ -38,7 +38,7 @@ def running(task, command, **options):
         "pytest 'unclosed",
     ],
 )
-def test_field_fault_24_every_part_of_an_allowed_command_is_judged(project, command):
+def test_every_part_of_an_allowed_command_is_judged(project, command):
     rules = ["shell(pytest *)", "shell(timeout *)"]
     assert isinstance(running(project.task(rules), command), Asks)
     assert isinstance(running(project.task(rules, autonomy="pre-approved"), command), Denied)
@@ -86,7 +86,7 @@ def test_allow_rules_cover_honest_commands(project, command):
         "git push; echo 'unclosed",
     ],
 )
-def test_field_fault_24_a_deny_rule_finds_its_command(project, command):
+def test_a_deny_rule_finds_its_command(project, command):
     task = project.task(["shell", "unsandboxed"], deny=[PUSH], autonomy="auto")
     assert running(task, command).rule == running(task, command, unsandboxed=True).rule == PUSH
 
@@ -111,7 +111,7 @@ def test_field_fault_24_a_deny_rule_finds_its_command(project, command):
         "echo ${x:-`git push`}",
     ],
 )
-def test_field_fault_24_what_cannot_be_known_never_passes_a_deny_rule_unasked(project, command):
+def test_what_cannot_be_known_never_passes_a_deny_rule_unasked(project, command):
     verdict = running(project.task(["shell"], deny=[PUSH], autonomy="auto"), command)
     assert isinstance(verdict, Asks)
     assert verdict.rules == ()

@@ -168,7 +168,7 @@ def test_keys_are_checked_again_at_resume(resolver, keys, monkeypatch, value):
         "text-embedding-3-small",
     ],
 )
-def test_field_fault_04_an_unpriced_model_is_refused_with_the_lines_to_add(resolver, model_id):
+def test_an_unpriced_model_is_refused_with_the_lines_to_add(resolver, model_id):
     text = GATEWAY.replace("my-model", model_id)
     with pytest.raises(BadInput, match=r"registry.toml:3: .* has no known price") as refused:
         resolver(text).chain("worker", "balanced")
@@ -177,7 +177,7 @@ def test_field_fault_04_an_unpriced_model_is_refused_with_the_lines_to_add(resol
     assert resolver(text + lines).chain("worker", "balanced")[0].id == model_id
 
 
-def test_field_fault_04_half_a_price_is_no_price(resolver):
+def test_half_a_price_is_no_price(resolver):
     with pytest.raises(BadInput, match="no known price"):
         resolver(GATEWAY + "[models.my-model]\ninput_usd_per_mtok = 1").chain("worker", "balanced")
 

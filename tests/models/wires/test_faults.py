@@ -68,7 +68,7 @@ async def test_a_rejection_is_sorted_after_one_attempt(
 
 @every_route
 @pytest.mark.parametrize("breaks", [reset, early_end, mid_stream_error, stall])
-async def test_field_fault_18_a_stream_that_stops_gives_no_reply(talk, api, breaks):
+async def test_a_stream_that_stops_gives_no_reply(talk, api, breaks):
     chat = talk(api, in_order(says("Hello."), breaks(WRITE), says("Back again.")))
     await chat.turn()
     patient = chat.model

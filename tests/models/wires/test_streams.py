@@ -45,7 +45,7 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-async def test_field_fault_17_each_call_keeps_its_own_arguments(talk, shape):
+async def test_each_call_keeps_its_own_arguments(talk, shape):
     stream = raw(*(piece(*fragment) for fragment in SHAPES[shape]), chunk("tool_calls"))
     chat = talk("openai-chat", in_order(stream, says("Done.")))
     found = (await chat.turn()).reply.calls
@@ -85,7 +85,7 @@ CALL = {"type": "function_call", "call_id": "same", "name": R}
     ],
     ids=["anthropic", "openai-responses"],
 )
-async def test_field_fault_17_ids_repeated_within_and_between_replies(talk, api, stream):
+async def test_call_ids_that_repeat_within_and_between_replies_are_made_unique(talk, api, stream):
     chat = talk(api, stream)
     for _ in range(3):
         assert [call.arguments for call in (await chat.turn()).reply.calls] == [A, B]
@@ -93,7 +93,7 @@ async def test_field_fault_17_ids_repeated_within_and_between_replies(talk, api,
 
 @pytest.mark.parametrize("api", ["anthropic", "openai-responses", "openai-chat"])
 @pytest.mark.parametrize("half", ['{"path": "a', ""])
-async def test_field_fault_18_a_cut_that_the_server_calls_a_normal_end(talk, api, half):
+async def test_a_cut_that_the_server_calls_a_normal_end_is_still_a_cut(talk, api, half):
     chat = talk(api, calls((R, A), (R, half), tokens=Tokens(input=5, output=1000)))
     reply = (await chat.turn()).reply
     assert (reply.stop, reply.calls) == ("cut", [])
@@ -136,7 +136,7 @@ async def test_a_gateways_signed_reasoning_goes_back_whole(talk):
     ],
     ids=["deepseek", "gemini's thoughts", "qwen", "negative", "placeholder"],
 )
-async def test_field_fault_03_each_vendors_way_of_counting(talk, reported, expected):
+async def test_usage_is_read_in_each_vendors_way_of_counting(talk, reported, expected):
     usage = {"prompt_tokens": 100, "completion_tokens": 10} | reported
     stream = raw(chunk("stop", content="Hi."), {"choices": [], "usage": usage})
     assert (await talk("openai-chat", stream).turn()).usage == expected

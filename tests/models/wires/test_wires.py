@@ -64,7 +64,7 @@ async def test_thinking_is_streamed_apart_from_the_text(talk, api):
 
 
 @every_wire
-async def test_field_fault_03_each_bucket_is_counted_once(talk, api):
+async def test_each_bucket_is_counted_once(talk, api):
     chat = talk(
         api, says("Hi.", tokens=Tokens(input=11, cache_read=700, cache_write=53, output=90))
     )
@@ -119,7 +119,7 @@ async def test_odd_messages_make_a_valid_request(talk, api):
 
 @every_wire
 @pytest.mark.parametrize("stop", ["cut", "refusal"])
-async def test_field_fault_18_an_unfinished_reply_has_no_calls(talk, api, stop):
+async def test_an_unfinished_reply_has_no_calls(talk, api, stop):
     chat = talk(api, cut(TWO_READS) if stop == "cut" else refusal(TWO_READS))
     answer = await chat.turn()
     assert (answer.reply.stop, answer.reply.calls, answer.reply.text) == (stop, [], "Reading.")

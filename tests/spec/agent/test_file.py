@@ -29,7 +29,7 @@ model: opus"""
 
 
 @pytest.mark.parametrize("saved", [{}, {"newline": "\r\n"}, {"encoding": "utf-8-sig"}], ids=str)
-def test_field_fault_29_a_loose_description_loads_and_tools_after_it_still_restrict(load, saved):
+def test_a_loose_description_loads_and_tools_after_it_still_restrict(load, saved):
     agent = load(LOOSE, **saved)
     assert agent.menu == ("read_file", "grep") and agent.model == "deepest"
     assert agent.use_when.startswith("Use when: code changed. Issue #4 too.")

@@ -25,7 +25,7 @@ async def test_a_new_file_needs_no_read_and_can_then_be_edited(project):
     ("tool", "arguments"),
     [("write_file", {"content": "x"}), ("edit_file", {"old": "a", "new": "x"})],
 )
-async def test_field_fault_21_an_unread_or_stale_file_is_not_changed(project, tool, arguments):
+async def test_an_unread_or_stale_file_is_not_changed(project, tool, arguments):
     task, file = await having_read(project, "a")
     file.write_text("a, and the user's edit")
     for writer in (task, project.task(writes=["**"])):

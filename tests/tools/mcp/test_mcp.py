@@ -24,9 +24,7 @@ async def call(project, tools, tool, **arguments):
     return await tool.run(tool.parse(json.dumps(arguments)), project.task())
 
 
-async def test_field_fault_23_a_stdio_server_works_quietly_and_leaves_nothing(
-    project, monkeypatch, capfd
-):
+async def test_a_stdio_server_works_quietly_and_leaves_nothing(project, monkeypatch, capfd):
     monkeypatch.setenv("TRACKER_TOKEN", "granted")
     monkeypatch.setenv("PROVIDER_CREDS", "withheld")
     async with connected(project, tracker=McpServer(command=SERVER, env="TRACKER_TOKEN")) as tools:
