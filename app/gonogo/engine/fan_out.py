@@ -1,7 +1,6 @@
 """`for_each`: a list becomes a sub-graph, and its items' handoffs become one."""
 
 import re
-from collections import defaultdict
 from typing import Any
 
 from gonogo.engine.run import TaskFailed
@@ -9,7 +8,7 @@ from gonogo.engine.scope import Scope
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState, TaskState
 from gonogo.spec.expressions import evaluate
-from gonogo.spec.globs import fixed_part, inside_project, is_within, overlap
+from gonogo.spec.globs import PatternIndex, inside_project, is_within
 from gonogo.spec.handoff import Handoff
 from gonogo.spec.mission import graph
 from gonogo.spec.mission.tasks import Task
@@ -90,19 +89,13 @@ def _order_overlapping(
     position = {name: index for index, name in enumerate(needs)}
     depth = {name: level for level, names in enumerate(graph.stages(needs)) for name in names}
     last_writer: dict[str, str] = {}
-    # Two patterns can meet only if the fixed part of one starts that of the other.
-    at: defaultdict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
-    at_or_below: defaultdict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
+    written = PatternIndex()
     for name in sorted(needs, key=lambda each: (depth[each], position[each])):
         for pattern in writes[name] or ():
-            fixed = fixed_part(pattern)
-            above = [fixed[:length] for length in range(len(fixed))]
-            rivals = [*(each for folder in above for each in at[folder]), *at_or_below[fixed]]
-            met = (last_writer[each] for each in rivals if overlap([each], [pattern]))
+            met = (last_writer[each] for each in written.overlapping(pattern))
             needs[name] = [each for each in dict.fromkeys([*needs[name], *met]) if each != name]
-            last_writer[pattern], at[fixed][pattern] = name, None
-            for folder in (*above, fixed):
-                at_or_below[folder][pattern] = None
+            last_writer[pattern] = name
+            written.add(pattern)
 
 
 def _item_task(

@@ -1,7 +1,8 @@
 """Path patterns, as `writes` and rules use them: relative, with `*`, `**` and `{a,b}`."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from bisect import bisect_left, insort
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import PurePosixPath
@@ -25,10 +26,46 @@ def matches(path: str, patterns: Iterable[str]) -> bool:
     return any(_matcher(pattern)(path) for pattern in patterns)
 
 
-def overlap(first: Iterable[str], second: Iterable[str]) -> tuple[str, str] | None:
-    """Two patterns that may name the same file. Errs towards yes."""
-    others = list(second)
-    return next(((a, b) for a in first for b in others if _may_meet(a, b)), None)
+class PatternIndex:
+    """A tree of patterns by name, which finds those that overlap another without trying all."""
+
+    def __init__(self) -> None:
+        self._ending_here: dict[str, None] = {}
+        self._by_head: dict[str, dict[str, PatternIndex]] = {}
+        self._heads: list[str] = []
+
+    def add(self, pattern: str) -> None:
+        node = self
+        for part in PurePosixPath(pattern).parts:
+            if (head := _head(part)) not in node._by_head:
+                insort(node._heads, head)
+            node = node._by_head.setdefault(head, {}).setdefault(part, PatternIndex())
+        node._ending_here[pattern] = None
+
+    def overlapping(self, pattern: str) -> list[str]:
+        """The patterns that may name the same file as this one. Errs towards yes."""
+        found: list[str] = []
+        pending = [(self, PurePosixPath(pattern).parts)]
+        for node, parts in pending:
+            found += node._ending_here
+            part = parts[0] if parts else "**"
+            for other, child in node._near(_head(part)):
+                if "**" in (part, other) or "{" in part + other:
+                    pending.append((child, ()))
+                elif _parts_may_meet(part, other):
+                    pending.append((child, parts[1:]))
+        return found
+
+    def _near(self, head: str) -> Iterator[tuple[str, "PatternIndex"]]:
+        """Two names can meet only if the head of one starts that of the other."""
+        first, last = (bisect_left(self._heads, head + end) for end in ("", "\U0010ffff"))
+        for key in (*(head[:length] for length in range(len(head))), *self._heads[first:last]):
+            yield from self._by_head.get(key, {}).items()
+
+
+def _head(part: str) -> str:
+    """The text before the first wildcard. A plain name ends in "/", so that it starts no other."""
+    return _MAGIC.split(f"{part}/")[0]
 
 
 def fixed_part(pattern: str) -> tuple[str, ...]:
@@ -42,15 +79,6 @@ def is_within(pattern: str, bounds: Collection[str]) -> bool:
         return pattern in bounds or matches(pattern, bounds)
     # Whatever the wildcards stand for lies below the fixed part, at any depth.
     return matches("/".join([*fixed_part(pattern), *"\x01" * 20]), bounds)
-
-
-def _may_meet(first: str, second: str) -> bool:
-    for a, b in zip(PurePosixPath(first).parts, PurePosixPath(second).parts, strict=False):
-        if "**" in (a, b) or "{" in a + b:
-            return True
-        if not _parts_may_meet(a, b):
-            return False
-    return True
 
 
 def _parts_may_meet(a: str, b: str) -> bool:

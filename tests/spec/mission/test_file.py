@@ -1,8 +1,11 @@
+from unittest.mock import Mock
+
 import pytest
 
+from gonogo.spec import globs
 from gonogo.spec.config.project import find_test_command
 from gonogo.spec.config.settings import merge_settings, settings_sources
-from gonogo.spec.globs import is_within, matches, overlap
+from gonogo.spec.globs import PatternIndex, is_within, matches
 from gonogo.spec.mission.file import read_mission
 from gonogo.spec.mission.params import settle_params
 from gonogo.spec.problems import BadInput
@@ -66,13 +69,32 @@ def test_params_take_their_defaults_types_and_choices(project):
         ("src", "src/a.py", True),
         ("src/*.py", "src/test_*", True),
         ("**/*.md", "docs/a.md", True),
+        (".", "a.py", True),
+        ("./src/", "s*/a.py", True),
+        ("{src,lib}/a.py", "lib/a.py", True),
+        ("src", "src2/a.py", False),
+        ("pkg/*/a.py", "pkg/*/b.py", False),
         ("src/*.py", "src/*.ts", False),
         ("docs/a.md", "docs/b.md", False),
         ("src/**", "tests/**", False),
     ],
 )
 def test_overlap(first, second, may_meet):
-    assert bool(overlap([first], [second])) == bool(overlap([second], [first])) == may_meet
+    for known, new in ((first, second), (second, first)):
+        index = PatternIndex()
+        index.add(known)
+        assert index.overlapping(new) == [known] * may_meet
+
+
+@pytest.mark.parametrize("shape", ["out/{}.txt", "out/{}-*.txt", "pkg/*/{}.txt"])
+def test_parallel_writers_are_not_compared_pair_by_pair(project, monkeypatch, shape):
+    compared = Mock(wraps=globs._parts_may_meet)
+    monkeypatch.setattr(globs, "_parts_may_meet", compared)
+    tasks = (
+        f'[[task]]\nid = "t{n}"\nagent = "w"\nwrites = "{shape.format(n)}"' for n in range(200)
+    )
+    read_mission(project.mission("\n".join(tasks)))
+    assert 0 < compared.call_count < 3 * 200
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,14 @@
 """Reads a mission, and checks what only the whole graph can show."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
+from functools import cache, partial
 from pathlib import Path
 
 from gonogo.spec import expressions
 from gonogo.spec.config.rules import Rule
-from gonogo.spec.globs import overlap
+from gonogo.spec.globs import PatternIndex
 from gonogo.spec.mission import graph
 from gonogo.spec.mission.tasks import Mission, Task
 from gonogo.spec.parse.source import Source, read_toml
@@ -130,20 +131,22 @@ def _check_settings(mission: Mission, source: Source) -> None:
 
 def overlapping_writers(
     mission: Mission, contract_writes: dict[str, tuple[str, ...]]
-) -> list[tuple[Task, Task, tuple[str, str]]]:
+) -> Iterator[tuple[Task, Task, tuple[str, str]]]:
     """Tasks that can run together and may write the same file, with the two patterns."""
-    needs = {task.id: task.needs for task in mission.tasks}
-    writers = []
-    for task in mission.tasks:
-        patterns = contract_writes.get(task.agent or "", ()) if task.writes is None else task.writes
-        if patterns:
-            # Equal placeholders stand for equal text.
-            plain = [re.sub(r"\{\{\s*(.+?)\s*\}\}", r"<\1>", pattern) for pattern in patterns]
-            writers.append((task, plain, graph.upstream(needs, task.id)))
-    return [
-        (first, second, clash)
-        for (first, a, before_a), (second, b, before_b) in combinations(writers, 2)
-        if first.id not in before_b and second.id not in before_a
-        if not (first.resource and first.resource == second.resource)
-        if (clash := overlap(a, b))
-    ]
+    upstream = cache(partial(graph.upstream, {task.id: task.needs for task in mission.tasks}))
+    written = PatternIndex()
+    writers: dict[str, list[Task]] = {}
+    for second in mission.tasks:
+        default = contract_writes.get(second.agent or "", ())
+        patterns = default if second.writes is None else second.writes
+        # Equal placeholders stand for equal text.
+        plain = [re.sub(r"\{\{\s*(.+?)\s*\}\}", r"<\1>", pattern) for pattern in patterns]
+        met = ((a, b) for b in plain for a in written.overlapping(b))
+        clashes = {first.id: (first, (a, b)) for a, b in met for first in writers[a]}
+        for first, clash in clashes.values():
+            is_ordered = first.id in upstream(second.id) or second.id in upstream(first.id)
+            if not is_ordered and not (first.resource and first.resource == second.resource):
+                yield first, second, clash
+        for pattern in plain:
+            written.add(pattern)
+            writers.setdefault(pattern, []).append(second)
