@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gonogo.insight import results
-from gonogo.journal.state import GateState, RunState, TaskState
+from gonogo.journal.state import GateState, RunState
 from gonogo.reports.transcript import entries
 from gonogo.reports.wording import duration, fenced, literal, markdown_table
 from gonogo.spec.base import dollars
@@ -23,7 +23,7 @@ def run_markdown(state: RunState) -> str:
         "Findings": _findings(state),
         "Evidence": _evidence(state),
         "Gates": [block for gate in state.gates.values() for block in _gate(gate)],
-        "Transcripts": [b for t in (state.tasks | state.retired).values() for b in _transcript(t)],
+        "Transcripts": list(_transcripts(state)),
     }
     blocks = [f"# Run {state.id}: {literal(state.spec.mission.name)}", literal(facts + scripted)]
     blocks += [b for title, own in sections.items() if own for b in (f"## {title}", *own)]
@@ -76,9 +76,10 @@ def _gate(gate: GateState) -> Iterator[str]:
         yield fenced(exhibit.body, "diff" if exhibit.kind == "diff" else "text")
 
 
-def _transcript(task: TaskState) -> Iterator[str]:
-    yield f"### {literal(task.id)}"
-    for entry in entries(task):
-        yield f"**{literal(entry.title)}**"
-        language = "diff" if entry.kind == "diff" else "text"
-        yield from (fenced(text, language) for text in (entry.arguments, entry.body) if text)
+def _transcripts(state: RunState) -> Iterator[str]:
+    for task in (state.tasks | state.retired).values():
+        yield f"### {literal(task.id)}"
+        for _, entry, arguments in entries(state, task):
+            yield f"**{literal(entry.title)}**"
+            language = "diff" if entry.kind == "diff" else "text"
+            yield from (fenced(text, language) for text in (arguments, entry.body) if text)

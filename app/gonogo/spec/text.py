@@ -16,3 +16,7 @@ def _picture(found: re.Match[str]) -> str:
 
 def visible(text: str) -> str:
     return _UNSEEN.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
-from textual.app import App, SystemCommand
+from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 from textual.screen import Screen
@@ -17,25 +17,34 @@ from gonogo.journal.store import Journal, JournalError
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
 from gonogo.tui.actions import Actions
-from gonogo.tui.base import Base, Opening
+from gonogo.tui.base import FullScreen
 from gonogo.tui.field import TextField
 from gonogo.tui.keyboard import Keyboard
-from gonogo.tui.text.ink import line, visible
+from gonogo.tui.sheet import Sheet
+from gonogo.tui.text.ink import BRAND, MUTED, line, visible
 from gonogo.tui.themes import DARK, LIGHT, wants_no_color
 
 # The first paint waits for neither pydantic nor a screen that is not shown.
 if TYPE_CHECKING:
     from gonogo.spec.run import Launch
 
-_FRAME_SENT_S = 0.02
 _PUSH_TITLE, _POP_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 
 
-class Cockpit(App[str | None]):
-    """Exits with the id of the run that was last on screen."""
+class Opening(FullScreen):
+    """What shows while a run is being made or read."""
+
+    def compose(self) -> ComposeResult:
+        header = Sheet("header")
+        header.lines = [line(BRAND, ("  opening the run…", MUTED))]
+        yield header
+
+
+class GonogoApp(App[str | None]):
+    """Every screen's `ScreenHost`. It exits with the id of the run that was last on screen."""
 
     TITLE = "gonogo"
-    CSS_PATH = "cockpit.tcss"
+    CSS_PATH = "app.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False)]
     journal: Journal
 
@@ -78,18 +87,18 @@ class Cockpit(App[str | None]):
         self._write(_PUSH_TITLE)
         self.theme_changed_signal.subscribe(self, self._save_theme)
         if self.run_id or self._launch:
-            await self.push_screen(Opening())
-            self.after_paint(lambda: self.attempt(self._open_first))
+            await self.push_screen(opening := Opening(self))
+            opening.after_paint(lambda: self.spawn(self._open_first))
         else:
-            await self.action_home()
+            await self.show_home()
 
     async def _open_first(self) -> None:
         if self._launch:
-            await self._attempt(partial(self.start, self._launch))
+            await self._try(partial(self._start, self._launch))
         elif self.run_id:
-            await self._attempt(partial(self.open_run, self.run_id, replay=self._replay))
+            await self._try(partial(self.open_run, self.run_id, replay=self._replay))
         if isinstance(self.screen_stack[1], Opening):
-            await self.action_home(self._launch)
+            await self.show_home(self._launch)
 
     async def on_unmount(self) -> None:
         await self._resources.aclose()
@@ -107,13 +116,13 @@ class Cockpit(App[str | None]):
             self.pop_screen()
         await (self.switch_screen if len(self.screen_stack) > 1 else self.push_screen)(screen)
 
-    async def action_home(self, launch: "Launch | None" = None) -> None:
+    async def show_home(self, launch: "Launch | None" = None) -> None:
         from gonogo.tui.home.screen import Home
 
-        await self._show(Home(self.places.project, launch))
+        await self._show(Home(self, self.places.project, launch))
         gc.unfreeze()
 
-    async def start(self, launch: "Launch") -> None:
+    async def _start(self, launch: "Launch") -> None:
         await self.open_run(await self.actions.start(launch), is_new=True)
 
     async def open_run(
@@ -123,33 +132,28 @@ class Cockpit(App[str | None]):
 
         await self.journal.find(run_id)
         if replay:
-            from gonogo.tui.run.replay import ReplayScreen
+            from gonogo.tui.run.replay import replay_screen
 
-            await self._show(ReplayScreen(await Replay.open(self.journal, run_id)))
+            await self._show(replay_screen(self, await Replay.open(self.journal, run_id)))
         else:
-            from gonogo.tui.run.live import LiveScreen
+            from gonogo.tui.run.live import live_screen
 
             feed = await Live.open(self.journal, run_id, is_new=is_new)
-            await self._show(LiveScreen(feed, gate))
+            await self._show(live_screen(self, feed, gate))
         self.run_id = run_id
 
-    def after_paint(self, callback: Callable[[], object]) -> None:
-        """For slow imports. After a refresh, the writing thread has yet to send the frame."""
-        self.screen.call_after_refresh(self.screen.set_timer, _FRAME_SENT_S, callback)
-
-    def attempt(self, work: Callable[[], Awaitable[object]], owner: DOMNode | None = None) -> None:
-        """Do something in the background. With an `owner`, it stops when that goes."""
-        job: Any = partial(self._attempt, work)
+    def spawn(self, work: Callable[[], Awaitable[object]], owner: DOMNode | None = None) -> None:
+        job: Any = partial(self._try, work)
         (owner or self).run_worker(job)
 
-    async def _attempt(self, work: Callable[[], Awaitable[object]]) -> None:
+    async def _try(self, work: Callable[[], Awaitable[object]]) -> None:
         try:
             await work()
         except (BadInput, JournalError, OSError) as problem:
             from gonogo.tui.problems import resolve
 
-            if await resolve(self, problem):
-                await self._attempt(work)
+            if await resolve(self, self, problem):
+                await self._try(work)
 
     def notify(self, message: str, **options: Any) -> None:
         """One at a time, and never as markup: most quote a task, a path or a model."""
@@ -157,7 +161,7 @@ class Cockpit(App[str | None]):
         options.update(markup=False, timeout=4)
         super().notify(visible(message), **options)
 
-    def entitle(self, title: str) -> None:
+    def set_title(self, title: str) -> None:
         if title != self._terminal_title:
             self._terminal_title = title
             self._write(f"\x1b]0;{line(title).plain:.100}\x07")
@@ -171,7 +175,7 @@ class Cockpit(App[str | None]):
             self.theme = (LIGHT if self.current_theme.dark else DARK).name
 
     async def action_quit(self) -> None:
-        if isinstance(self.screen, Base):
+        if isinstance(self.screen, FullScreen):
             await self.screen.request_quit()
         else:
             self.leave()
@@ -181,12 +185,8 @@ class Cockpit(App[str | None]):
         self.exit(self.run_id)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        if isinstance(screen, Base):
-            for title, bindings in screen.key_groups():
-                owner = screen.focused if title == "This panel" and screen.focused else screen
-                for each in bindings:
-                    run = partial(self.run_action, each.action, owner)
-                    yield SystemCommand(
-                        each.description, f"{title} · {screen.key_names(each)}", run
-                    )
+        if isinstance(screen, FullScreen):
+            for title, keys in screen.listed_keys().items():
+                for each in keys:
+                    yield SystemCommand(each.description, f"{title} · {each.label}", each.run)
         yield SystemCommand("Choose a theme", "Everywhere", self.action_change_theme)

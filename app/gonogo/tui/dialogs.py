@@ -1,8 +1,7 @@
 """Questions and documents that open over a screen. While one is open, no key reaches a gate."""
 
-import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
+from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -13,12 +12,9 @@ from textual.widgets import Static
 
 from gonogo.tui.field import TextField
 from gonogo.tui.keyboard import key
-from gonogo.tui.pager import Document, Page, Pager
+from gonogo.tui.pager import Document, Page, PageView
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.ink import MUTED, fit, hint, joined, line, prose, visible
-
-if TYPE_CHECKING:
-    from gonogo.tui.app import Cockpit
 
 Draw = Callable[[int], list[Content]]
 _ANSWER_KEYS = ("enter", "y", "n", "p", "X", "q", "question_mark")
@@ -90,14 +86,14 @@ class Reader(ModalScreen[str | None]):
         answers: Sequence[tuple[str, str]] = (),
         *,
         source: str | None = None,
-        arming_s: float = 0,
+        is_armed: Callable[[], bool] = lambda: True,
     ) -> None:
-        """`source` is what `c` copies. Keys pressed within `arming_s` of opening do nothing."""
+        """`source` is what `c` copies. An answer counts only once `is_armed`."""
         is_short = isinstance(body, str) and body.count("\n") < 12
         super().__init__(classes="small" if is_short else "large")
         self._heading, self._answers, self._source = title, dict(answers), source
         self._document = Document((lambda w: prose(body, w)) if isinstance(body, str) else body)
-        self._armed_at = time.monotonic() + arming_s if arming_s else 0
+        self._is_armed = is_armed
         self._keys = Static(id="answers")
 
     def compose(self) -> ComposeResult:
@@ -115,7 +111,7 @@ class Reader(ModalScreen[str | None]):
 
     def action_press(self, name: str) -> None:
         is_answer = any(name in keys.split(",") for keys in self._answers)
-        if is_answer and cast("Cockpit", self.app).keyboard.pressed_at >= self._armed_at:
+        if is_answer and self._is_armed():
             self.dismiss(name)
         elif not self._answers and name in ("q", "enter", "question_mark"):
             self.dismiss(None)
@@ -136,24 +132,19 @@ def _unlinked(content: Content) -> Content:
     return Content(content.plain, [s for s in content.spans if not str(s.style).startswith("@")])
 
 
-class Choices(Pager):
-    def __init__(self, options: Sequence[tuple[str, Content]]) -> None:
-        super().__init__()
-        self._options = options
-
-    def redraw(self) -> None:
-        page = Page()
-        for value, label in self._options:
-            page.entry("choice", value, fit(label, self.width))
-        self.show_page(page)
-
-
 class Picker(ModalScreen[str | None]):
     BINDINGS: ClassVar[list[BindingType]] = [key("escape,q", "dismiss(None)", "Close")]
 
     def __init__(self, title: str, options: Sequence[tuple[str, Content]]) -> None:
         super().__init__(classes="small")
-        self._heading, self._choices = title, Choices(options)
+        self._heading, self._options = title, options
+        self._choices = PageView("", self._page, lambda: None)
+
+    def _page(self, width: int) -> Page:
+        page = Page()
+        for value, label in self._options:
+            page.entry("choice", value, fit(label, width))
+        return page
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="box") as box:

@@ -28,6 +28,14 @@ class Feed:
         self.revision = 0
         """Counts the changes other than streamed text, so views know what they may keep."""
 
+    @property
+    def is_going(self) -> bool:
+        return self.status in ("running", "waiting")
+
+    @property
+    def is_paused(self) -> bool:
+        return self.is_going and self.state.paused
+
     def _apply(self, records: list[ev.Record]) -> None:
         for record in records:
             apply(self.state, record)
@@ -64,7 +72,7 @@ class Live(Feed):
         has_died = is_dead and state.status == "running" and not is_starting
         self.status = "interrupted" if has_died else state.status
         self.revision += self.status != before
-        self.now = max(time.time(), state.at) if self.status in ("running", "waiting") else state.at
+        self.now = max(time.time(), state.at) if self.is_going else state.at
         return bool(records)
 
 
@@ -151,7 +159,7 @@ def _is_landmark(event: ev.Event) -> bool:
 def _bulk() -> Iterator[None]:
     """Records hold no cycles, and the collector would walk them all, again and again.
 
-    `Cockpit.action_home` thaws them.
+    `GonogoApp.show_home` thaws them.
     """
     gc.disable()
     try:

@@ -1,11 +1,32 @@
 """Keys take effect in the order pressed, and their timing tells an answer from typing."""
 
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
 from textual import events
 from textual.binding import Binding
+from textual.keys import format_key
 
 ARMING_S = 0.6
 """How long a question must have been visible before a key can answer it."""
 TYPING_GAP_S = 0.25
+
+
+class Key(NamedTuple):
+    """A key of a full screen. With a description, the help and the palette list it."""
+
+    names: str
+    run: Callable[[], object]
+    description: str = ""
+
+    @property
+    def label(self) -> str:
+        each = ("+".join(map(format_key, name.split("+"))) for name in self.names.split(","))
+        return " ".join(each).replace("⏎", "enter")
+
+
+KeyGroups = dict[str, list[Key]]
 
 
 def key(keys: str, action: str, description: str = "", *, show: bool = True) -> Binding:
@@ -30,3 +51,8 @@ class Keyboard:
 
     def is_typing(self, key: str) -> bool:
         return key == self._key and self._typed_at - self._typed_before_at < TYPING_GAP_S
+
+    def armed_after(self, delay_s: float) -> Callable[[], bool]:
+        """A test of whether the latest key was pressed at least `delay_s` from now."""
+        armed_at = time.monotonic() + delay_s
+        return lambda: self.pressed_at >= armed_at

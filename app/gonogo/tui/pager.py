@@ -166,7 +166,7 @@ class PageView(Pager):
     """A page that is drawn again only when `inputs` change."""
 
     def __init__(self, id: str, draw: Callable[[int], Page], inputs: Callable[[], object]) -> None:
-        super().__init__(id)
+        super().__init__(id or None)
         self._draw, self._inputs = draw, inputs
         self._drawn: object = None
         self.label(line(id.title()))

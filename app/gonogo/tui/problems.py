@@ -1,16 +1,14 @@
 """Show what stopped an action, and ask for trust where that is what it lacks."""
 
-from typing import TYPE_CHECKING
+from textual.app import App
 
 from gonogo.spec.config.trust import Untrusted, describe
 from gonogo.tui.dialogs import Reader
+from gonogo.tui.host import ScreenHost
 from gonogo.tui.keyboard import ARMING_S
 
-if TYPE_CHECKING:
-    from gonogo.tui.app import Cockpit
 
-
-async def resolve(app: "Cockpit", problem: Exception) -> bool:
+async def resolve(app: App[str | None], host: ScreenHost, problem: Exception) -> bool:
     """Say whether to try again."""
     if not isinstance(problem, Untrusted):
         await app.push_screen_wait(Reader("That did not work", str(problem)))
@@ -20,8 +18,9 @@ async def resolve(app: "Cockpit", problem: Exception) -> bool:
         f"code go:\n\n{describe(problem.powers)}"
     )
     answers = [("y", "trust these and go on"), ("n", "do not")]
-    question = Reader("Trust this project?", text, answers, arming_s=ARMING_S)
+    is_armed = host.keyboard.armed_after(ARMING_S)
+    question = Reader("Trust this project?", text, answers, is_armed=is_armed)
     if await app.push_screen_wait(question) != "y":
         return False
-    await app.actions.trust(problem.powers)
+    await host.actions.trust(problem.powers)
     return True

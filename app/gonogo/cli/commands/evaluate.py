@@ -126,7 +126,7 @@ def _write(places: Places, roles: dict[str, list[scores.Score]]) -> None:
 
 async def _replay(places: Places, name: str) -> int:
     from gonogo.cli.actions import Actions
-    from gonogo.tui.app import Cockpit
+    from gonogo.tui.app import GonogoApp
 
     async with suite.eval_journal(places) as journal:
         run_id = await journal.find(name)
@@ -134,9 +134,9 @@ async def _replay(places: Places, name: str) -> int:
             show = f"GONOGO_HOME={shlex.quote(str(journal.data))} gonogo export {run_id}"
             raise BadInput(f"This needs a terminal. Without one: {show} --format md")
         apart = replace(places, data=journal.data)
-        cockpit = Cockpit(apart, Actions(journal, apart), run_id, replay=True)
-        await cockpit.run_async()
-    return ExitCode.FAILED if cockpit.return_code else ExitCode.SUCCEEDED
+        app = GonogoApp(apart, Actions(journal, apart), run_id, replay=True)
+        await app.run_async()
+    return ExitCode.FAILED if app.return_code else ExitCode.SUCCEEDED
 
 
 async def case(args: Namespace) -> int:

@@ -39,12 +39,12 @@ async def open_screen(
 ) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput("This needs a terminal. Without one, see `gonogo --help` and `gonogo show`.")
-    from gonogo.tui.app import Cockpit
+    from gonogo.tui.app import GonogoApp
 
     places = here()
-    cockpit = Cockpit(places, Actions(journal, places), run_id, replay=replay, launch=launch)
-    last = await cockpit.run_async()
-    if cockpit.return_code:
+    app = GonogoApp(places, Actions(journal, places), run_id, replay=replay, launch=launch)
+    last = await app.run_async()
+    if app.return_code:
         return ExitCode.FAILED
     if not last or replay:
         return ExitCode.BAD_INPUT if launch else ExitCode.SUCCEEDED

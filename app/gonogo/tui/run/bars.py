@@ -26,7 +26,14 @@ from gonogo.tui.text.ink import (
     spread,
 )
 
-VIEWS = ("agents", "task", "result", "evidence", "timeline", "spend")
+VIEWS = {
+    "agents": "Agents: a pane for each working task",
+    "task": "Task: the selected task in full",
+    "result": "Result: findings, files and the report",
+    "evidence": "Evidence: each claim, and the tool call behind it",
+    "timeline": "Timeline of the tasks",
+    "spend": "Spend by model, role and task",
+}
 _SHORT = {"evidence": "Claims", "timeline": "Time"}
 
 
@@ -34,7 +41,7 @@ def standing(feed: Feed) -> tuple[str, str, str]:
     """The run's glyph, status in words, and colour."""
     state = feed.state
     glyph, ink = STATUS[feed.status]
-    if state.paused and feed.status in ("running", "waiting"):
+    if feed.is_paused:
         return "‖", "paused", ASKS
     if state.wrapping_up and feed.status == "running":
         return glyph, "wrapping up", ASKS
@@ -69,11 +76,11 @@ def tabs(current: str, width: int) -> Content:
 
 def banner(feed: Feed, width: int) -> list[Content]:
     """Why the run stands still, when no gate says so."""
-    state, (glyph, words, ink) = feed.state, standing(feed)
+    state, (glyph, _, ink) = feed.state, standing(feed)
     if feed.status == "interrupted":
         reason = state.reason if state.status == "interrupted" else "the engine is not running"
         text = f"Interrupted: {reason.rstrip('.') or 'the engine stopped'}. R resumes the run."
-    elif words == "paused":
+    elif feed.is_paused:
         text = "Paused: calls in flight finish, and nothing new starts. p goes on."
     elif feed.status == "waiting" and not state.pending_gates:
         text = f"Waiting: {state.reason.rstrip('.') or 'nothing can move'}. R resumes the run."

@@ -6,10 +6,11 @@ from enum import IntEnum
 from textual.content import Content
 
 from gonogo.insight import results
+from gonogo.insight.narrator import Drawn, Note, narrate
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Text, Thinking, ToolCall
-from gonogo.journal.state import TaskState
-from gonogo.spec.base import dollars
+from gonogo.journal.state import RunState, TaskState
+from gonogo.spec.text import counted
 from gonogo.tui.readings import VERDICTS, severity
 from gonogo.tui.text import code
 from gonogo.tui.text.ink import (
@@ -21,7 +22,6 @@ from gonogo.tui.text.ink import (
     MUTED,
     NO_GO,
     STATUS,
-    counted,
     fit,
     hanging,
     heading,
@@ -32,6 +32,7 @@ from gonogo.tui.text.ink import (
 from gonogo.tui.text.markdown import markdown
 
 MAIN_ARGUMENTS = ("command", "pattern", "path", "url", "query", "agent")
+_TONES = {"quiet": MUTED, "accent": ACCENT, "warning": ASKS, "good": GO, "bad": NO_GO}
 
 
 class Detail(IntEnum):
@@ -42,61 +43,45 @@ class Detail(IntEnum):
     FULL = 1_000_000
 
 
-def entry(task: TaskState, index: int, width: int, detail: Detail) -> list[Content]:
-    def note(mark: str, text: str, ink: str) -> list[Content]:
-        return hanging((f"{mark} ", ink), _cut(prose(text, width - 2, ink), detail))
+def entry(
+    state: RunState, task: TaskState, index: int, width: int, detail: Detail
+) -> list[Content]:
+    told = narrate(state, task.transcript[index].event).screen
+    return [each for item in told for each in _item(item, task, index, width, detail)]
 
-    match event := task.transcript[index].event:
-        case ev.Replied(reply=reply) if _is_turn(task, index, event.call):
+
+def _item(
+    item: Note | Drawn, task: TaskState, index: int, width: int, detail: Detail
+) -> list[Content]:
+    match item:
+        case Note(in_panes=False) | ev.ConversationStarted() | ev.SourceRead() if (
+            detail is Detail.PANE
+        ):
+            return []
+        case Note(mark, text, tone):
+            return _note(mark, text, _TONES[tone], width, detail)
+        case ev.Replied(call=call) if not _is_turn(task, index, call):
+            return []
+        case ev.Replied(reply=reply):
             lines = [each for part in reply.parts for each in _part(part, width, detail)]
-            return lines + (note("!", f"reply {reply.stop}", ASKS) if reply.stop != "done" else [])
-        case ev.ToolFinished() if event.tool != "submit":
-            return _tool(event, _find_call(task, index, event.result.call_id), width, detail)
-        case ev.ConversationStarted() if detail > Detail.PANE:
-            cause = {"context": "from its own note", "escalation": "escalated"}.get(event.cause, "")
-            prompt = _cut(prose(event.prompt, width - 2, MUTED), detail)
-            return [heading(event.agent, width, cause), *hanging(("› ", MUTED), prompt)]
-        case ev.SourceRead() if detail > Detail.PANE:
-            source = code.code(event.text, width - 2) if detail is Detail.FULL else []
-            return [*note("≡", f"primary source {event.source}", MUTED), *hanging("  ", source)]
+            stop = _note("!", f"reply {reply.stop}", ASKS, width, detail)
+            return lines if reply.stop == "done" else lines + stop
+        case ev.ToolFinished():
+            return _tool(item, _find_call(task, index, item.result.call_id), width, detail)
+        case ev.ConversationStarted():
+            cause = {"context": "from its own note", "escalation": "escalated"}.get(item.cause, "")
+            prompt = _note("›", item.prompt, MUTED, width, detail)
+            return [heading(item.agent, width, cause), *prompt]
+        case ev.SourceRead():
+            title = _note("≡", f"primary source {item.source}", MUTED, width, detail)
+            source = code.code(item.text, width - 2) if detail is Detail.FULL else []
+            return title + hanging("  ", source)
         case ev.HandoffAccepted():
-            return hanging(("» ", f"bold {GO}"), _handoff(event, width - 2, detail))
-        case ev.HandoffRefused():
-            return note("↩", f"handoff refused ({event.rule}): {event.reason}", ASKS)
-        case ev.MessageQueued():
-            return note("›", f"you: {event.text}", ACCENT)
-        case ev.Told() if event.cause != "person":
-            return note("›", event.text, MUTED)
-        case ev.CallFailed():
-            retry = "" if event.retry_in_s is None else f"; retry in {event.retry_in_s:.0f}s"
-            charge = event.unconfirmed_usd and f"; {dollars(event.unconfirmed_usd)} unconfirmed"
-            return note("!", f"{event.reason}{retry}{charge or ''}", ASKS)
-        case ev.Refused() if detail > Detail.PANE:
-            return note("⊘", f"{event.tool} refused by {event.rule}", NO_GO)
-        case ev.GateOpened():
-            return note("◆", event.prompt, ASKS)
-        case ev.GateDecided():
-            words = "; ".join(filter(None, (event.choice, *event.answers, event.note)))
-            text = f"{'go' if event.go else 'no-go'} by {event.by}{words and ': '}{words}"
-            return note("◆", text, GO if event.go else NO_GO)
-        case ev.GateWithdrawn():
-            return note("◇", f"gate withdrawn: {event.reason}", MUTED)
-        case ev.Delegated():
-            return note("↳", f"delegated to {event.delegate.agent} ({event.delegate.id})", ACCENT)
-        case ev.Expanded():
-            return note("⋔", counted(len(event.items), "item"), ACCENT)
-        case ev.Merged():
-            return note("⇣", f"merged as {event.head_commit:.8}", MUTED)
-        case ev.Amended():
-            return note("+", f"may also write {event.path}", MUTED)
-        case ev.Noted():
-            return note("i", event.text, MUTED)
-        case ev.TaskEnded() if event.status != "succeeded" or event.objection:
-            mark, ink = STATUS[event.status]
-            lines = note(mark, f"{event.status}{event.reason and ': '}{event.reason}", ink)
-            found = (f"({each.severity}) {each.title}" for each in event.objection)
-            return lines + [each for text in found for each in note("↺", text, ASKS)]
-    return []
+            return hanging(("» ", f"bold {GO}"), _handoff(item, width - 2, detail))
+
+
+def _note(mark: str, text: str, ink: str, width: int, detail: Detail) -> list[Content]:
+    return hanging((f"{mark} ", ink), _cut(prose(text, width - 2, ink), detail))
 
 
 def _handoff(event: ev.HandoffAccepted, width: int, detail: Detail) -> list[Content]:

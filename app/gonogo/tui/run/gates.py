@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.message import Message
 
 from gonogo.journal import events as ev
-from gonogo.tui.feed import Feed
+from gonogo.tui.feed import Feed, Live
 from gonogo.tui.keyboard import ARMING_S
 from gonogo.tui.pager import Pager
 from gonogo.tui.sheet import Sheet
@@ -79,9 +79,9 @@ class GatePanel(Vertical):
     class Resized(Message):
         """It now fills the column, or no longer does."""
 
-    def __init__(self, feed: Feed, *, answerable: bool) -> None:
+    def __init__(self, feed: Feed) -> None:
         super().__init__(id="gate")
-        self.feed, self._answerable = feed, answerable
+        self.feed = feed
         self.text, self._answers = GateText(self), Sheet("gate-answers")
         self.gate: ev.GateOpened | None = None
         self.is_expanded = False
@@ -170,7 +170,7 @@ class GatePanel(Vertical):
         self._answers.show(answers)
 
     def _answer_lines(self, gate: ev.GateOpened, width: int) -> list[Content]:
-        is_armed = self._answerable and self.is_armed_at(time.monotonic())
+        is_armed = isinstance(self.feed, Live) and self.is_armed_at(time.monotonic())
         offers = [("y", gate.go_label, GO), ("n", gate.no_go_label, NO_GO)]
         offers += [("i", "Answer", LIVE)] if gate.questions else []
         offers += [("b", "Another amount", LIVE)] if gate.kind == "budget" else []

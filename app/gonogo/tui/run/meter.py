@@ -9,6 +9,7 @@ from textual.content import Content
 from gonogo.journal import events as ev
 from gonogo.journal.state import ZERO, RunState
 from gonogo.spec.base import dollars
+from gonogo.spec.text import counted
 from gonogo.tui.feed import Feed
 from gonogo.tui.pager import Page
 from gonogo.tui.text.ink import (
@@ -20,7 +21,6 @@ from gonogo.tui.text.ink import (
     MUTED,
     NO_GO,
     Part,
-    counted,
     fit,
     fitting,
     heading,
@@ -83,7 +83,7 @@ def _ceiling_left_usd(state: RunState) -> Decimal:
 
 
 def meter(feed: Feed, width: int) -> Content:
-    state, is_going = feed.state, feed.status in ("running", "waiting")
+    state, is_going = feed.state, feed.is_going
     total = line(
         (dollars(_rounded(state.spent_usd)), "bold"), (f" of {dollars(state.budget_usd)}", MUTED)
     )

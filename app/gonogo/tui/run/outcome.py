@@ -8,6 +8,7 @@ from textual.content import Content
 from gonogo.insight import results
 from gonogo.journal.state import RunState
 from gonogo.spec.handoff import FOLDED_BELOW
+from gonogo.spec.text import counted
 from gonogo.tui.feed import Feed
 from gonogo.tui.pager import Page
 from gonogo.tui.readings import VERDICTS, severity
@@ -18,7 +19,6 @@ from gonogo.tui.text.ink import (
     MUTED,
     NO_GO,
     STATUS,
-    counted,
     hanging,
     heading,
     joined,

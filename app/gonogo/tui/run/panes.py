@@ -161,7 +161,7 @@ class Panes(Sheet):
         if task.id not in self._settled or self._settled[task.id][0] != key:
             settled: list[Content] = []
             for index in range(len(task.transcript) - 1, task.attempt_start - 1, -1):
-                drawn = entry(task, index, width, detail)
+                drawn = entry(self.feed.state, task, index, width, detail)
                 settled[:0] = [*drawn, BLANK] if drawn and is_tall else drawn
                 if len(settled) >= height:
                     break

@@ -1,17 +1,19 @@
-"""The panels of a run, and the keys that only look at it."""
+"""The panels of a run and the keys that move between them. Parts add everything else."""
 
-from typing import ClassVar
+from collections.abc import Callable, Sequence
+from functools import partial
 
+from textual import events, on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
 from gonogo.journal.state import RunState, TaskState
-from gonogo.tui.base import Base
-from gonogo.tui.feed import Feed
+from gonogo.tui.base import FullScreen
+from gonogo.tui.feed import Feed, Replay
 from gonogo.tui.graph.panel import GraphPanel
-from gonogo.tui.keyboard import key
+from gonogo.tui.host import ScreenHost
+from gonogo.tui.keyboard import Key
 from gonogo.tui.pager import Page, Pager, PageView
 from gonogo.tui.run import bars, meter, outcome
 from gonogo.tui.run.gates import GatePanel
@@ -29,33 +31,48 @@ def _graph_width(columns: int) -> int:
     return columns * 3 // 8 if columns < NARROW else min(columns * 3 // 10 + 21, 84)
 
 
-class RunScreen(Base):
-    HELP_TITLE = "Views"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("1", "view('agents')", "Agents: a pane for each working task"),
-        key("2", "view('task')", "Task: the selected task in full"),
-        key("3", "view('result')", "Result: findings, files and the report"),
-        key("4", "view('evidence')", "Evidence: each claim, and the tool call behind it"),
-        key("5", "view('timeline')", "Timeline of the tasks"),
-        key("6", "view('spend')", "Spend by model, role and task"),
-        key("g", "read_gate", "Read the gate in full"),
-        key("G", "next_gate", "Next gate in the queue"),
-        key("t", "unfold", "Unfold thinking, long output and the details of findings"),
-        key("z", "maximize", "Hide or show the graph"),
-        key("tab,shift+tab", "app.focus_next", "Between the graph and the view"),
-        key("escape", "back", "Back"),
-        key("H", "app.home", "Home"),
-    ]
+class RunPart:
+    """One concern of a run's screen, such as answering gates. It overrides what it needs."""
 
-    def __init__(self, feed: Feed, *, answerable: bool) -> None:
-        super().__init__()
+    title = ""
+    """Of its keys, in the help."""
+
+    def __init__(self, screen: "RunScreen") -> None:
+        self.screen, self.host, self.notify = screen, screen.host, screen.notify
+
+    @property
+    def state(self) -> RunState:
+        return self.screen.state
+
+    def keys(self) -> list[Key]:
+        return []
+
+    def hints(self, others: list[Content]) -> list[Content]:
+        """The key bar, with its own hints put among the others."""
+        return others
+
+    def start(self) -> None:
+        """The screen is mounted."""
+
+    def clicked(self, message: Sheet.Clicked) -> None:
+        """Every part hears of every click."""
+
+    async def asks_before_quitting(self) -> bool:
+        return False
+
+
+class RunScreen(FullScreen):
+    def __init__(
+        self, host: ScreenHost, feed: Feed, parts: Callable[["RunScreen"], Sequence[RunPart]]
+    ) -> None:
+        super().__init__(host)
         self.feed = feed
-        self.view = "agents"
+        self.view = "result" if feed.state.has_ended else "agents"
         self.graph, self.transcript, self.panes = GraphPanel(feed), Transcript(feed), Panes(feed)
-        self.gates = GatePanel(feed, answerable=answerable)
+        self.gates = GatePanel(feed)
         self.report: tuple[str | None, str | None] = (None, None)
         """The report's digest and text."""
-        self._came_from, self._is_maximized, self._is_unfolded = "agents", False, False
+        self._came_from, self._hides_graph, self._is_unfolded = "agents", False, False
         self._drawn: object = None
         self._arranged: object = None
         self.bars = {name: Sheet(name) for name in ("header", "meter", "tabs", "banner")}
@@ -70,6 +87,23 @@ class RunScreen(Base):
             PageView("spend", lambda w: meter.spend_page(feed, w), self._second),
         ):
             self.views[str(page.id)] = page
+        self.add_keys("Views", self._view_keys())
+        self.parts = parts(self)
+        for part in reversed(self.parts):
+            self.add_keys(part.title, part.keys())
+
+    def _view_keys(self) -> list[Key]:
+        views = enumerate(bars.VIEWS.items(), start=1)
+        return [
+            *(Key(str(n), partial(self.show_view, name), about) for n, (name, about) in views),
+            Key("g", self.read_gate, "Read the gate in full"),
+            Key("G", self.next_gate, "Next gate in the queue"),
+            Key("t", self.unfold, "Unfold thinking, long output and the details of findings"),
+            Key("z", self.toggle_graph, "Hide or show the graph"),
+            Key("tab,shift+tab", self.focus_next, "Between the graph and the view"),
+            Key("escape", self.back, "Back"),
+            Key("H", self.host.show_home, "Home"),
+        ]
 
     @property
     def state(self) -> RunState:
@@ -101,21 +135,23 @@ class RunScreen(Base):
         yield from (self.bars[name] for name in ("selection", "scrubber", "keys"))
 
     def on_mount(self) -> None:
-        self.action_view(self.view)
+        for part in self.parts:
+            part.start()
+        self.show_view(self.view)
 
-    def on_resize(self) -> None:
-        self.redraw()
+    def on_screen_suspend(self) -> None:
+        self.gates.covered()
 
-    def on_screen_resume(self) -> None:
-        self.redraw()
+    async def request_quit(self) -> None:
+        if not any([await part.asks_before_quitting() for part in self.parts]):
+            self.host.leave()
 
-    def on_gate_panel_resized(self) -> None:
-        self.redraw()
-
-    def on_graph_panel_moved(self) -> None:
-        self.redraw()
-
-    def on_descendant_focus(self) -> None:
+    @on(events.Resize)
+    @on(events.ScreenResume)
+    @on(events.DescendantFocus)
+    @on(GatePanel.Resized)
+    @on(GraphPanel.Moved)
+    def _redraw_all(self) -> None:
         self.redraw()
 
     def redraw(self, *, only_streams: bool = False) -> None:
@@ -133,11 +169,13 @@ class RunScreen(Base):
         self.panes.is_pinned = self.graph.chosen is not None
         if not self.gates.is_expanded:
             self.views[self.view].redraw()
+        if isinstance(self.feed, Replay):
+            self.bars["scrubber"].show([bars.scrubber(self.feed, self.app.size.width - 2)])
 
     def _arrange(self) -> None:
         width, is_reading_gate = self.app.size.width, self.gates.is_expanded
         gives_way = width < NARROW and (self.view != "agents" or is_reading_gate)
-        has_graph = not (gives_way or self._is_maximized)
+        has_graph = not (gives_way or self._hides_graph)
         arrangement = (width, self.view, is_reading_gate, has_graph)
         for name, view in self.views.items():
             view.display = name == self.view and not (is_reading_gate or self.gates.fills)
@@ -157,12 +195,15 @@ class RunScreen(Base):
         self.bars["meter"].show([meter.meter(feed, width)])
         self.bars["tabs"].show([bars.tabs(self.view, column)])
         self.bars["selection"].show([bars.selection(feed, self.graph.selected, width)])
-        self.bars["keys"].show([self.key_bar(self.hints(), width)])
+        hints = self._hints()
+        for part in self.parts:
+            hints = part.hints(hints)
+        self.bars["keys"].show([self.key_bar(hints, width)])
         banner = bars.banner(feed, column - 2)
         self.bars["banner"].styles.height = len(banner)
         self.bars["banner"].show(banner)
 
-    def hints(self) -> list[Content]:
+    def _hints(self) -> list[Content]:
         back, search = hint("esc", "back", "escape"), hint("/", "search", "slash")
         if self.gates.is_expanded:
             return [hint("↑↓", "scroll", "down"), search, hint("c", "copy"), back]
@@ -182,22 +223,22 @@ class RunScreen(Base):
         self.report = (digest, None)
 
         async def fetch() -> None:
-            content = await self.cockpit.journal.blob(self.state.id, digest or "")
+            content = await self.host.journal.blob(self.state.id, digest or "")
             if self.report[0] == digest:
                 self.report = (digest, content.decode(errors="replace"))
                 self.redraw()
 
         if digest:
-            self.cockpit.attempt(fetch)
+            self.host.spawn(fetch)
 
-    def action_view(self, name: str) -> None:
+    def show_view(self, name: str) -> None:
         if name == "task":
             self.graph.chosen = self.graph.selected
         self._came_from = self.view if name == "task" and self.view != name else "agents"
         self.view, self.gates.is_expanded = name, False
         self.redraw()
 
-    def action_back(self) -> None:
+    def back(self) -> None:
         if (
             isinstance(self.focused, Pager)
             and self.focused.sought
@@ -207,44 +248,44 @@ class RunScreen(Base):
         elif self.gates.is_expanded:
             self.gates.is_expanded = False
         elif self.view != "agents":
-            self.action_view(self._came_from)
+            self.show_view(self._came_from)
         else:
-            self.graph.chosen, self._is_maximized = None, False
+            self.graph.chosen, self._hides_graph = None, False
         self.redraw()
 
-    def action_read_gate(self) -> None:
+    def read_gate(self) -> None:
         if self.gates.gate:
             self.gates.is_expanded = not self.gates.is_expanded
             self.redraw()
         else:
             self.notify("No gate is open.")
 
-    def action_next_gate(self) -> None:
+    def next_gate(self) -> None:
         self.gates.next_in_queue()
         self.redraw()
 
-    def action_unfold(self) -> None:
+    def unfold(self) -> None:
         if self.view == "result":
             self._is_unfolded = not self._is_unfolded
         else:
             self.transcript.toggle_detail()
-        self.action_view(self.view if self.view == "result" else "task")
+        self.show_view(self.view if self.view == "result" else "task")
 
-    def action_maximize(self) -> None:
-        self._is_maximized = not self._is_maximized
+    def toggle_graph(self) -> None:
+        self._hides_graph = not self._hides_graph
         self.redraw()
 
     def on_sheet_clicked(self, message: Sheet.Clicked) -> None:
-        if message.kind == "key":
-            self.app.simulate_key(message.value)
-        elif message.kind == "claim":
+        for part in self.parts:
+            part.clicked(message)
+        if message.kind == "claim":
             self._show_source(message.value)
         elif message.kind == "task" and message.value in self.state.tasks:
             self.graph.chosen = message.value
             if message.twice and self.selected.spec.for_each and self.focused is self.graph:
                 self.graph.toggle(message.value)
             elif message.twice:
-                self.action_view("task")
+                self.show_view("task")
             self.redraw()
 
     def _show_source(self, claim_id: str) -> None:
@@ -258,7 +299,7 @@ class RunScreen(Base):
         else:
             self.graph.chosen = known[0][0]
             self.transcript.cite(*known[0], [each.quote for each in checked.claim.evidence])
-            self.action_view("task")
+            self.show_view("task")
 
     def legend(self, width: int) -> list[Content]:
         marks = [line(mark, f" {status}") for status, mark in STATUS.items()]

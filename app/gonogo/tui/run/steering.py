@@ -1,9 +1,8 @@
 """Keys that change a run."""
 
 from decimal import Decimal
-from typing import ClassVar
 
-from textual.binding import BindingType
+from textual.content import Content
 
 from gonogo.journal import controls
 from gonogo.journal.controls import Command, why_refused
@@ -13,28 +12,54 @@ from gonogo.spec.run import Launch
 from gonogo.tui.amounts import NOT_AN_AMOUNT, amount_usd
 from gonogo.tui.dialogs import Field, Form, Reader
 from gonogo.tui.feed import Live
-from gonogo.tui.keyboard import TYPING_GAP_S, key
-from gonogo.tui.run.inspecting import Inspecting
+from gonogo.tui.home.comparing import compare
+from gonogo.tui.keyboard import TYPING_GAP_S, Key
+from gonogo.tui.run.screen import RunPart, RunScreen
+from gonogo.tui.text.ink import hint
 
 
-class Steering(Inspecting):
-    HELP_TITLE = "Steer"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("m", "message", "Message the selected agent"),
-        key("p", "pause", "Pause the run, or let it go on"),
-        key("b", "budget", "Change the budget"),
-        key("w", "write_off", "Write off unconfirmed charges"),
-        key("r", "retry", "Retry the selected task"),
-        key("K", "skip", "Skip the selected task"),
-        key("x", "cancel_task", "Cancel the selected task"),
-        key("X", "cancel_run", "Cancel the run"),
-        key("R", "resume", "Resume the run; after a failure, retry what failed"),
-        key("f", "follow_up", "Start a follow-up"),
-        key("F", "fork", "Fork the run from the selected task"),
-        key("C", "compare", "Compare with another run"),
-        key("P", "replay", "Replay the run"),
-    ]
-    feed: Live
+class Steering(RunPart):
+    title = "Steer"
+
+    def __init__(self, screen: RunScreen, feed: Live) -> None:
+        super().__init__(screen)
+        self.feed = feed
+
+    def keys(self) -> list[Key]:
+        return [
+            Key("m", self.message, "Message the selected agent"),
+            Key("p", self.pause, "Pause the run, or let it go on"),
+            Key("b", self.budget, "Change the budget"),
+            Key("w", self.write_off, "Write off unconfirmed charges"),
+            Key("r", self.retry, "Retry the selected task"),
+            Key("K", self.skip, "Skip the selected task"),
+            Key("x", self.cancel_task, "Cancel the selected task"),
+            Key("X", self.cancel_run, "Cancel the run"),
+            Key("R", self.resume, "Resume the run; after a failure, retry what failed"),
+            Key("f", self.follow_up, "Start a follow-up"),
+            Key("F", self.fork, "Fork the run from the selected task"),
+            Key("C", self.compare, "Compare with another run"),
+            Key("P", self.replay, "Replay the run"),
+        ]
+
+    def hints(self, others: list[Content]) -> list[Content]:
+        state, task = self.state, self.screen.selected
+        offers = [
+            ("R", "resume", self.feed.status == "interrupted"),
+            ("R", "retry what failed", self.feed.status == "failed"),
+            ("f", "follow up", state.has_ended),
+            ("P", "replay", state.has_ended),
+            ("w", "write off", bool(state.unconfirmed)),
+            ("r", "retry", not why_refused(state, controls.RetryTask(task.id))),
+            ("m", "message", not why_refused(state, controls.Tell(task.id, ""))),
+            ("p", "go on" if state.paused else "pause", not state.has_ended),
+            ("b", "budget", not state.has_ended),
+            ("x", "cancel task", not task.has_ended),
+            ("F", "fork", task.has_ended),
+            ("H", "home", True),
+        ]
+        own = [hint(name, label) for name, label, applies in offers if applies]
+        return [*others[:2], *own, *others[2:]] if state.has_ended else [*others, *own]
 
     def allows(self, command: Command) -> bool:
         if reason := why_refused(self.state, command):
@@ -43,25 +68,26 @@ class Steering(Inspecting):
 
     async def send(self, command: Command, *, moves: bool = True) -> None:
         """`moves` says that the run may go on afterwards, and so needs an engine."""
-        if refusal := await deliver(self.cockpit.journal, self.state.id, command):
+        if refusal := await deliver(self.host.journal, self.state.id, command):
             self.notify(f"Refused: {refusal}.", severity="warning")
         elif moves:
             await self._resume()
         await self.feed.poll()
-        if self.is_attached:
-            self.redraw()
+        if self.screen.is_attached:
+            self.screen.redraw()
 
     async def _resume(self, *, retry: bool = False) -> None:
-        await self.cockpit.actions.resume(self.state.id, retry=retry)
+        await self.host.actions.resume(self.state.id, retry=retry)
         self.feed.expect_engine()
 
     async def _confirm(self, command: Command, title: str, text: str, *, moves: bool) -> None:
         if self.allows(command):
-            question = Reader(f"{title}?", text, [("enter", title.lower())], arming_s=TYPING_GAP_S)
-            await self.ask(question, lambda _: self.send(command, moves=moves))
+            is_armed = self.host.keyboard.armed_after(TYPING_GAP_S)
+            question = Reader(f"{title}?", text, [("enter", title.lower())], is_armed=is_armed)
+            await self.screen.ask(question, lambda _: self.send(command, moves=moves))
 
-    async def action_message(self) -> None:
-        name = self.selected.id
+    async def message(self) -> None:
+        name = self.screen.selected.id
 
         async def tell(answers: list[str]) -> None:
             if answers[0]:
@@ -69,14 +95,14 @@ class Steering(Inspecting):
 
         if self.allows(controls.Tell(name, "")):
             field = Field(placeholder="It reads this before its next turn.")
-            await self.ask(Form(f"Message to {name}", field), tell)
+            await self.screen.ask(Form(f"Message to {name}", field), tell)
 
-    def action_pause(self) -> None:
+    def pause(self) -> None:
         command = controls.SetPaused(not self.state.paused)
         if self.allows(command):
-            self.cockpit.attempt(lambda: self.send(command, moves=not command.paused))
+            self.host.spawn(lambda: self.send(command, moves=not command.paused))
 
-    async def action_budget(self) -> None:
+    async def budget(self) -> None:
         def command(answers: list[str]) -> controls.SetBudget | None:
             base_usd = self.state.budget_usd if answers[0].startswith("+") else Decimal(0)
             given_usd = amount_usd(answers[0].removeprefix("+"))
@@ -89,13 +115,13 @@ class Steering(Inspecting):
 
         async def change(answers: list[str]) -> None:
             if wanted := command(answers):
-                await self.send(wanted, moves=self.feed.status in ("running", "waiting"))
+                await self.send(wanted, moves=self.feed.is_going)
 
         title = f"Budget: {dollars(self.state.spent_usd)} of {dollars(self.state.budget_usd)} spent"
         field = Field(placeholder="A new total in dollars, or +5 for five more")
-        await self.ask(Form(title, field, check=check), change)
+        await self.screen.ask(Form(title, field, check=check), change)
 
-    async def action_write_off(self) -> None:
+    async def write_off(self) -> None:
         text = (
             f"Calls that were cut off count as {dollars(self.state.unconfirmed_usd)}, the most "
             "that they can have cost. Write that off only if your provider did not bill them."
@@ -103,25 +129,25 @@ class Steering(Inspecting):
         command = controls.WriteOff(tuple(self.state.unconfirmed))
         await self._confirm(command, "Write off", text, moves=self.feed.status == "waiting")
 
-    def action_retry(self) -> None:
-        if self.allows(command := controls.RetryTask(self.selected.id)):
-            self.cockpit.attempt(lambda: self.send(command))
+    def retry(self) -> None:
+        if self.allows(command := controls.RetryTask(self.screen.selected.id)):
+            self.host.spawn(lambda: self.send(command))
 
-    async def action_skip(self) -> None:
-        name = self.selected.id
+    async def skip(self) -> None:
+        name = self.screen.selected.id
         text = f"{name} stops, and the tasks that need it go on without it."
         await self._confirm(controls.SkipTask(name), "Skip the task", text, moves=True)
 
-    async def action_cancel_task(self) -> None:
-        name, moves = self.selected.id, self.feed.status == "waiting"
+    async def cancel_task(self) -> None:
+        name, moves = self.screen.selected.id, self.feed.status == "waiting"
         text = f"{name} stops, and so do the tasks that need it. You can retry it later."
         await self._confirm(controls.CancelTask(name), "Cancel the task", text, moves=moves)
 
-    async def action_cancel_run(self) -> None:
+    async def cancel_run(self) -> None:
         text = "Every task stops. What is finished is kept."
         await self._confirm(controls.Cancel(), "Cancel the run", text, moves=False)
 
-    def action_resume(self) -> None:
+    def resume(self) -> None:
         async def resume() -> None:
             await self._resume(retry=self.state.has_ended)
             self.notify("Resuming.")
@@ -129,9 +155,9 @@ class Steering(Inspecting):
         if self.feed.status in ("succeeded", "running"):
             self.notify(f"There is nothing to resume: the run's status is {self.feed.status}.")
         else:
-            self.cockpit.attempt(resume)
+            self.host.spawn(resume)
 
-    async def action_follow_up(self) -> None:
+    async def follow_up(self) -> None:
         state, first = self.state, self.state.spec.launch
 
         async def prepare(answers: list[str]) -> None:
@@ -142,27 +168,41 @@ class Steering(Inspecting):
                 family=first.family,
                 model=first.model,
             )
-            await self.cockpit.action_home(launch)
+            await self.host.show_home(launch)
 
         if state.has_ended:
             field = Field("Next you see its mission and budget. Request:", "fix finding 1")
-            await self.ask(Form("Follow up on this run", field), prepare)
+            await self.screen.ask(Form("Follow up on this run", field), prepare)
         else:
             self.notify("A follow-up starts from a run that has ended.")
 
-    async def action_fork(self) -> None:
-        task = self.state.top_of(self.selected)
+    async def fork(self) -> None:
+        task = self.state.top_of(self.screen.selected)
 
         async def fork(answers: list[str]) -> None:
-            forked = await self.cockpit.actions.fork(self.state.id, task.id, answers[0] or None)
-            await self.cockpit.open_run(forked, is_new=True)
+            forked = await self.host.actions.fork(self.state.id, task.id, answers[0] or None)
+            await self.host.open_run(forked, is_new=True)
 
         about = "What came before is reused at no cost, and contracts are read again. Model:"
         field = Field(about, "Leave empty for the registry's choice")
-        await self.ask(Form(f"Fork from {task.id}", field), fork)
+        await self.screen.ask(Form(f"Fork from {task.id}", field), fork)
 
-    def action_compare(self) -> None:
-        self.cockpit.attempt(lambda: self.compare(self.state.id, self.state.forked_from))
+    def compare(self) -> None:
+        self.host.spawn(lambda: compare(self.screen, self.state.id, self.state.forked_from))
 
-    def action_replay(self) -> None:
-        self.cockpit.attempt(lambda: self.cockpit.open_run(self.state.id, replay=True))
+    def replay(self) -> None:
+        self.host.spawn(lambda: self.host.open_run(self.state.id, replay=True))
+
+    async def asks_before_quitting(self) -> bool:
+        async def leave(answer: str) -> None:
+            if answer in ("p", "X"):
+                stop = controls.SetPaused(True) if answer == "p" else controls.Cancel()
+                await self.send(stop, moves=False)
+            self.host.leave()
+
+        if self.feed.status != "running" or self.state.paused:
+            return False
+        text = f"It goes on without this screen. To come back: gonogo attach {self.state.id}"
+        answers = [("q,enter", "leave it going"), ("p", "pause it"), ("X", "cancel it")]
+        await self.screen.ask(Reader("Leave the run going?", text, answers), leave)
+        return True

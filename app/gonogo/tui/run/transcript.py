@@ -7,6 +7,7 @@ from textual.content import Content
 from gonogo.insight import results
 from gonogo.journal import events as ev
 from gonogo.journal.state import TaskState
+from gonogo.spec.text import counted
 from gonogo.tui import readings
 from gonogo.tui.feed import Feed
 from gonogo.tui.pager import Pager
@@ -19,7 +20,6 @@ from gonogo.tui.text.ink import (
     BLANK,
     MUTED,
     Part,
-    counted,
     fitting,
     heading,
     line,
@@ -102,7 +102,7 @@ class Transcript(Pager):
         for index in range(self._first, len(task.transcript)):
             if index not in self._entries:
                 detail = Detail.FULL if index == whole else self.detail
-                self._entries[index] = entry(task, index, self.width, detail)
+                self._entries[index] = entry(self.feed.state, task, index, self.width, detail)
             if isinstance(task.transcript[index].event, ev.TaskStarted) and index:
                 lines += [heading("Started again", self.width), BLANK]
             self._starts[index] = len(lines)

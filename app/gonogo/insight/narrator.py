@@ -1,0 +1,173 @@
+"""What each event says on the screen, in an export and in a headless run's progress.
+
+`narrate` names every event and answers for all three, so mypy fails on one that is left out.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, assert_never
+
+from gonogo.journal import events as ev
+from gonogo.journal.messages import Image, Text, Thinking
+from gonogo.journal.state import RunState
+from gonogo.spec.base import dollars
+from gonogo.spec.text import counted
+
+Tone = Literal["quiet", "accent", "warning", "good", "bad"]
+ENDINGS: dict[ev.Ending, tuple[str, Tone]] = {
+    "succeeded": ("✓", "good"),
+    "failed": ("✗", "bad"),
+    "skipped": ("–", "quiet"),
+    "cancelled": ("⊘", "bad"),
+}
+
+
+class Note(NamedTuple):
+    mark: str
+    text: str
+    tone: Tone
+    in_panes: bool = True
+
+
+Drawn = ev.ConversationStarted | ev.SourceRead | ev.Replied | ev.ToolFinished | ev.HandoffAccepted
+"""The screen lays these out itself, to fit its width."""
+
+
+class Entry(NamedTuple):
+    kind: Literal["prompt", "thinking", "reply", "tool", "error", "diff", "mark"]
+    title: str
+    body: str = ""
+    call_id: str | None = None
+    images: tuple[Image, ...] = ()
+
+
+class Headline(NamedTuple):
+    lead: str
+    quoted: str = ""
+    """Outside text, which is cut to one line."""
+    after: str = ""
+
+
+class Narration(NamedTuple):
+    screen: Sequence[Note | Drawn]
+    export: Sequence[Entry]
+    progress: Headline | None
+
+
+_SILENT = Narration((), (), None)
+
+
+def narrate(state: RunState, event: ev.Event) -> Narration:
+    match event:
+        # The views read what these change from the state: the stream, money, status and files.
+        case ev.Streamed() | ev.CallReserved() | ev.ToolStarted() | ev.CommandRan():
+            return _SILENT
+        case ev.BudgetSet() | ev.CeilingSet() | ev.WrittenOff() | ev.WrapUpOrdered():
+            return _SILENT
+        case ev.SpecFrozen() | ev.StatusChanged() | ev.PauseChanged() | ev.ProjectMoved():
+            return _SILENT
+        case ev.TaskHeld() | ev.TasksReopened() | ev.ObjectionOverruled() | ev.RulesAllowed():
+            return _SILENT
+        case ev.FileWritten() | ev.BranchStarted() | ev.BranchApplied() | ev.Undone():
+            return _SILENT
+        case ev.TaskStarted(name):
+            task = state.task(name)
+            version = f", version {task.version}" if task.version > 1 else ""
+            started = f"▶ {name} ({task.agent or task.spec.kind}{version}) {task.spec.title}"
+            return Narration((), (), Headline(started.rstrip()))
+        case ev.TaskEnded():
+            return _ending(state, event)
+        case ev.ConversationStarted(name, agent, system, _, prompt, _, cause):
+            opening = Entry("prompt", f"System prompt of {agent}", system)
+            takeover = Headline(f"↑ {name}: {agent} takes over") if cause == "escalation" else None
+            return Narration([event], [opening, Entry("prompt", "First message", prompt)], takeover)
+        case ev.SourceRead(_, source, text):
+            return Narration([event], [Entry("tool", f"Primary source {source}", text)], None)
+        case ev.Replied():
+            return Narration([event], _reply(event), None)
+        case ev.ToolFinished(_, tool):
+            return Narration([] if tool == "submit" else [event], _tool_result(event), None)
+        case ev.HandoffAccepted():
+            return Narration([event], (), None)
+        case ev.HandoffRefused(_, rule, reason):
+            return _screen_only("↩", f"handoff refused ({rule}): {reason}", "warning")
+        case ev.MessageQueued(_, text):
+            return _screen_only("›", f"you: {text}", "accent")
+        case ev.Told(_, text, cause):
+            notes = [] if cause == "person" else [Note("›", text, "quiet")]
+            return Narration(notes, [Entry("prompt", f"Told ({cause})", text)], None)
+        case ev.CallFailed():
+            return _failed_call(event)
+        case ev.Refused(name, _, tool, _, rule, reason):
+            note = Note("⊘", f"{tool} refused by {rule}", "bad", in_panes=False)
+            return Narration([note], (), Headline(f"! {name}: {tool} refused ({rule}): ", reason))
+        case ev.GateOpened(gate, prompt=prompt):
+            note, entry = Note("◆", prompt, "warning"), Entry("mark", f"Gate {gate}: {prompt}")
+            return Narration([note], [entry], Headline(f"? gate {gate}: ", prompt))
+        case ev.GateDecided():
+            return _decision(event)
+        case ev.GateWithdrawn(_, reason):
+            return _screen_only("◇", f"gate withdrawn: {reason}", "quiet")
+        case ev.Delegated(delegate=delegate):
+            return _screen_only("↳", f"delegated to {delegate.agent} ({delegate.id})", "accent")
+        case ev.Expanded(name, items):
+            note = Note("⋔", counted(len(items), "item"), "accent")
+            return Narration([note], (), Headline(f"⑂ {name}: {len(items)} item(s)"))
+        case ev.SentBack(target, by, _, findings):
+            lead = f"↺ {', '.join(by)} sent the work back to {target}: "
+            return Narration((), (), Headline(lead, findings[0].title))
+        case ev.Merged(_, commit):
+            return _screen_only("⇣", f"merged as {commit:.8}", "quiet")
+        case ev.Amended(_, path):
+            return _screen_only("+", f"may also write {path}", "quiet")
+        case ev.Noted(text):
+            return Narration([Note("i", text, "quiet")], (), Headline(f"! {text}"))
+        case _:
+            assert_never(event)
+
+
+def _screen_only(mark: str, text: str, tone: Tone) -> Narration:
+    return Narration([Note(mark, text, tone)], (), None)
+
+
+def _ending(state: RunState, event: ev.TaskEnded) -> Narration:
+    task, (mark, tone) = state.task(event.task), ENDINGS[event.status]
+    why = event.reason and f": {event.reason}"
+    notes = [Note("↺", f"({each.severity}) {each.title}", "warning") for each in event.objection]
+    if notes or event.status != "succeeded":
+        notes.insert(0, Note(mark, event.status + why, tone))
+    # A task that sent work back may be on its next version by now.
+    handoff = task.handoff or next(reversed(task.earlier), None)
+    headline = Headline(f"{mark} {task.id}: ", event.reason or (handoff.summary if handoff else ""))
+    return Narration(notes, [Entry("mark", event.status.capitalize() + why)], headline)
+
+
+def _reply(event: ev.Replied) -> list[Entry]:
+    entries = []
+    for part in event.reply.parts:
+        if isinstance(part, Thinking) and part.text:
+            entries.append(Entry("thinking", "Thinking", part.text))
+        elif isinstance(part, Text) and part.text.strip():
+            entries.append(Entry("reply", event.reply.model, part.text))
+    return entries
+
+
+def _tool_result(event: ev.ToolFinished) -> list[Entry]:
+    title, got = f"{event.tool} {event.source}".strip(), event.result
+    entry = Entry("error" if got.is_error else "tool", title, got.text, got.call_id, got.images)
+    return [entry, Entry("diff", f"Changes by {title}", event.diff)] if event.diff else [entry]
+
+
+def _failed_call(event: ev.CallFailed) -> Narration:
+    delay = "" if event.retry_in_s is None else f" in {event.retry_in_s:.0f}s"
+    charge = f"; {dollars(event.unconfirmed_usd)} unconfirmed" if event.unconfirmed_usd else ""
+    note = Note("!", f"{event.reason}{delay and '; retry'}{delay}{charge}", "warning")
+    headline = Headline(f"! {event.task}: ", event.reason, delay and f"; trying again{delay}")
+    return Narration([note], [Entry("error", "The call failed", event.reason)], headline)
+
+
+def _decision(event: ev.GateDecided) -> Narration:
+    verdict = f"{'go' if event.go else 'no-go'} by {event.by}"
+    words = "; ".join(filter(None, (event.choice, *event.answers, event.note)))
+    note = Note("◆", f"{verdict}{words and ': '}{words}", "good" if event.go else "bad")
+    about = f"{event.gate}: {verdict}"
+    return Narration([note], [Entry("mark", f"Gate {about}")], Headline(f"  gate {about}"))
