@@ -62,7 +62,7 @@ async def clear(job: Job, guard: Guard, intent: Intent) -> Outcome | None:
     if earlier and earlier.decision and not earlier.decision.go:
         return _declined(job, intent, earlier.decision)
     refusal = await _judge(job, guard, intent)
-    if earlier:
+    if earlier and earlier.opened.kind == "tool":
         job.live.gates.withdraw(earlier, "it is no longer needed")
     if refusal or not job.live.has_hooks("before_tool"):
         return refusal
