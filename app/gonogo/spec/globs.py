@@ -8,22 +8,37 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 
 _MAGIC = re.compile(r"[*?{]")
+_MAX_CHOICES = 100
+
+
+def choices(pattern: str) -> list[str]:
+    """Writes out each `{a,b}`. Raises ValueError where that makes too many."""
+    import bracex
+
+    try:
+        return bracex.expand(pattern, keep_escapes=True, limit=_MAX_CHOICES)
+    except (bracex.ExpansionLimitException, RecursionError):
+        raise ValueError(f"the pattern has over {_MAX_CHOICES} choices") from None
+
+
+def matcher(*patterns: str) -> Callable[[str], bool]:
+    """Tests whole paths. Brackets are literal: web frameworks name real folders "[id]"."""
+    from wcmatch import glob
+
+    # Without NODOTDIR wcmatch backtracks over `**/.*/`, and a model's pattern could run for hours.
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.NODOTDIR | glob.BRACE
+    return glob.compile([each.replace("[", r"\[") for each in patterns], flags=flags).match
 
 
 @lru_cache(maxsize=4096)
-def _matcher(pattern: str) -> Callable[[str], bool]:
-    from wcmatch import glob
-
-    # Brackets are literal: web frameworks name real folders "[id]".
-    plain = pattern.removeprefix("./").rstrip("/").replace("[", r"\[")
-    plain = "**" if plain in ("", ".") else plain
-    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE
-    return glob.compile([plain, f"{plain}/**"], flags=flags).match
+def _covering(pattern: str) -> Callable[[str], bool]:
+    plain = pattern.removeprefix("./").rstrip("/")
+    return matcher("**") if plain in ("", ".") else matcher(plain, f"{plain}/**")
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
     """A pattern that names a folder covers all that is in it."""
-    return any(_matcher(pattern)(path) for pattern in patterns)
+    return any(_covering(pattern)(path) for pattern in patterns)
 
 
 class PatternIndex:

@@ -87,5 +87,8 @@ async def test_bad_patterns_come_back_as_errors(project, monkeypatch):
     assert (await task.call("grep", pattern=r"^(a|aa)+\1$")).is_error
     project.write("b/" + "a/" * 30 + "a" * 200)
     assert "No files" in (await task.call("glob", pattern="**/a/" * 15 + "*a" * 30 + "b")).text
-    assert (await task.call("glob", pattern="{a,b}" * 100)).is_error
+    for pattern in ("{a,b}" * 100, "{1..99999999}", "{" * 1000):
+        assert (await task.call("glob", pattern=pattern)).is_error
+        with pytest.raises(ValueError, match="over 100 choices"):
+            await task.call("grep", pattern="a", glob=pattern)
     assert (await task.call("grep", pattern="--version")).text == "[No matches.]"

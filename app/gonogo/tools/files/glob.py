@@ -4,11 +4,11 @@ import os
 from pydantic import Field
 
 from gonogo.spec.base import Frozen
+from gonogo.spec.globs import choices, matcher
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
 from gonogo.tools.files.locations import shown, split_pattern, to_read
 from gonogo.tools.files.searching import ListingFailed, files_in, is_ignored, prefix_of, sifted_page
-from gonogo.tools.files.wildcards import choices, matcher
 
 _LIMIT = 500
 
@@ -49,4 +49,5 @@ class Glob(TypedTool[GlobArguments]):
 
 
 def _matching(files: list[str], pattern: str) -> list[str]:
-    return sorted({name for each in choices(pattern) for name in filter(matcher(each), files)})
+    whole = (f"{each}**" if each.endswith("/") else each for each in choices(pattern))
+    return sorted(set(filter(matcher(*whole), files)))

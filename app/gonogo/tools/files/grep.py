@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import Field, field_validator
 
 from gonogo.spec.base import Frozen
+from gonogo.spec.globs import choices
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
 from gonogo.tools.files.locations import shown, to_read
@@ -21,7 +22,6 @@ from gonogo.tools.files.searching import (
     prefix_of,
     sifted_page,
 )
-from gonogo.tools.files.wildcards import choices
 
 _LIMIT = 200
 _LINE_CHARS = 400
