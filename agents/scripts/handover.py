@@ -4,13 +4,11 @@ The reviewer describes the change. What was and was not checked comes from the r
 standard input, so that no model can make it sound better.
 """
 
-import json
 import re
-import sys
 from collections.abc import Iterable
-from typing import Any
 
-Json = dict[str, Any]
+from handoffs import Json, serve
+from markup import blocks, bullets, titled
 
 SHOWN_FROM_SEVERITY = 25
 CRITICAL_ABOVE = 90
@@ -20,7 +18,7 @@ def handover(run: Json) -> Json:
     tasks = run["tasks"]
     plan, review = tasks["plan"]["output"], _output(tasks["review"])
     unbuilt = [step["id"] for step in tasks["build"]["output"] if step["status"] != "succeeded"]
-    blocks = [
+    summary = blocks(
         f"# {review.get('title') or ' '.join(run['request'].split())[:70]}",
         review.get("description") or f"Planned: {plan['scope']}",
         _section("Acceptance", _criteria(plan, review)),
@@ -37,8 +35,8 @@ def handover(run: Json) -> Json:
         ),
         _section("Assumptions", plan["assumptions"]),
         _section("Open findings", _open_findings(tasks)),
-    ]
-    handoff: Json = {"summary": "\n\n".join(filter(None, blocks))}
+    )
+    handoff: Json = {"summary": summary}
     if not review:
         # Being critical, it keeps an approval given in advance from applying unfinished work.
         handoff["findings"] = [{"title": "The change was not reviewed", "severity": 100}]
@@ -50,8 +48,7 @@ def _output(task: Json) -> Json:
 
 
 def _section(title: str, lines: Iterable[str]) -> str:
-    bullets = "\n".join(f"- {' '.join(line.split())}" for line in lines if line)
-    return bullets and f"## {title}\n\n{bullets}"
+    return titled(f"## {title}", bullets(" ".join(line.split()) for line in lines))
 
 
 def _criteria(plan: Json, review: Json) -> list[str]:
@@ -95,4 +92,4 @@ def _open_findings(tasks: Json) -> list[str]:
 
 
 if __name__ == "__main__":
-    json.dump(handover(json.load(sys.stdin)), sys.stdout)
+    serve(handover)

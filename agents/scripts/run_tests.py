@@ -16,9 +16,10 @@ import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
-Json = dict[str, Any]
+from handoffs import Json, counted
+from results import Results, read_log
 
 # Less than a command task is allowed, so that a suite that hangs still gets its handoff.
 TIMEOUT_S = 1500
@@ -28,38 +29,23 @@ MAX_LOG_CHARS = 5_000
 PYTEST_OPTIONS = "-rfE --tb=short --maxfail=0 --continue-on-collection-errors"
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_FAILURES = [
-    re.compile(pattern)
-    for pattern in (
-        r"(?:FAILED|ERROR) (\S+\.py|[^\s(][^:]*?\.\w+::.+?)(?: - .*)?",  # pytest
-        r"(?:FAIL|ERROR): (\w+) \(([\w.]+\.\1)\).*",  # unittest
-        r"(?:FAIL|ERROR): (\w+ \([\w.]+\)).*",
-        r" +FAIL +(.+ > .+|.+ \[ .+ \])",  # vitest
-        r"test (.+?)(?: \(line \d+\))? \.\.\. FAILED",  # cargo
-        r"error: (could not compile `.+?`).*",
-        r" *--- FAIL: (\S+) .*",  # go
-        r"FAIL\t(\S+ \[\w+ failed\])",
-    )
-]
-_JEST_FILE = re.compile(r" ?(?:FAIL|PASS) +(.+?)(?: \([\d.]+ m?s.*\))?")
-_JEST_TEST = re.compile(r"  ● (?!Console$)(.+)")
-_NONE_RAN = re.compile(
-    r"no tests ran|^(Ran|running) 0 tests|^No test(s| files) found|\[no test files\]", re.MULTILINE
-)
-_NO_RUNNER = re.compile(r"No module named pytest$|: (command )?not found$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Result:
+class Ran:
     exit_code: int | None
     """None if it timed out."""
     log: str
+
+    @cached_property
+    def results(self) -> Results:
+        return read_log(self.log)
 
     @property
     def ending(self) -> str:
         if self.exit_code is None:
             return f"was stopped after {TIMEOUT_S // 60} minutes"
-        if _NO_RUNNER.search(self.log):
+        if self.results.lacks_runner:
             return "could not run, since a program is not installed"
         return f"exited {self.exit_code} and named no test"
 
@@ -70,7 +56,7 @@ class Result:
         return "[…]\n" + (end.partition("\n")[2] or end)
 
 
-def run(command: str) -> Result:
+def run(command: str) -> Ran:
     options = f"{os.environ.get('PYTEST_ADDOPTS', '')} {PYTEST_OPTIONS}"
     process = subprocess.Popen(
         ["bash", "-c", command],
@@ -98,30 +84,18 @@ def run(command: str) -> Result:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
     reader.join(5)
-    return Result(exit_code, "".join(lines))
+    return Ran(exit_code, "".join(lines))
 
 
-def failing_tests(log: str) -> list[str]:
-    names, jest_file = [], ""
-    for line in map(str.rstrip, log.splitlines()):
-        if found := next(filter(None, (each.fullmatch(line) for each in _FAILURES)), None):
-            names.append(found.groups()[-1])
-        elif found := _JEST_FILE.fullmatch(line):
-            jest_file = found[1]
-        elif jest_file and (found := _JEST_TEST.fullmatch(line)):
-            names.append(f"{jest_file} › {found[1]}")
-    return list(dict.fromkeys(names))
-
-
-def baseline(command: str, result: Result) -> Json:
-    failing = failing_tests(result.log)
-    if result.exit_code == 0:
+def baseline(command: str, ran: Ran) -> Json:
+    failing = list(ran.results.failures)
+    if ran.exit_code == 0:
         return _handoff(f"`{command}` passes before the change.", "passing")
     if not failing:
-        summary = f"Before the change, `{command}` {result.ending}."
-        return _handoff(summary, "unknown", log=result.tail(MAX_LOG_CHARS // 4))
+        summary = f"Before the change, `{command}` {ran.ending}."
+        return _handoff(summary, "unknown", log=ran.tail(MAX_LOG_CHARS // 4))
     return _handoff(
-        f"`{command}` has {_count(failing, 'failure')} before the change.",
+        f"`{command}` has {counted(len(failing), 'failure')} before the change.",
         "old failures",
         failing=failing[:MAX_NAMES],
         # Agents read this handoff too, and thousands of names would crowd out their work.
@@ -129,23 +103,23 @@ def baseline(command: str, result: Result) -> Json:
     )
 
 
-def compare(command: str, result: Result, before: Json) -> Json:
-    failing, log = failing_tests(result.log), result.tail(MAX_LOG_CHARS)
+def compare(command: str, ran: Ran, before: Json) -> Json:
+    failing, log = list(ran.results.failures), ran.tail(MAX_LOG_CHARS)
     named_before = before.get("failing", [])
     old = {*map(_digest, named_before), *before.get("digests_of_the_rest", "").split()}
     mended = [name for name in named_before if name not in failing]
     gain = f" Failed before, and no longer: {_some(mended)}." if mended else ""
-    if result.exit_code == 0:
+    if ran.exit_code == 0:
         return _handoff(f"`{command}` passes.{gain}", "passing")
-    is_named = bool(failing) and result.exit_code is not None
+    is_named = bool(failing) and ran.exit_code is not None
     if before["verdict"] == "unknown":
-        state = f"fails in {_some(failing)}" if is_named else result.ending
+        state = f"fails in {_some(failing)}" if is_named else ran.ending
         summary = f"`{command}` {state}. It gave no result before the change either."
         return _handoff(f"{summary} New failures cannot be ruled out.", "unknown", log=log)
     if not is_named:
-        return _handoff(f"`{command}` {result.ending}. That is new.", "new failures", log=log)
+        return _handoff(f"`{command}` {ran.ending}. That is new.", "new failures", log=log)
     if new := [name for name in failing if _digest(name) not in old]:
-        summary = f"`{command}` has {_count(new, 'new failure')}: {_some(new)}."
+        summary = f"`{command}` has {counted(len(new), 'new failure')}: {_some(new)}."
         return _handoff(summary, "new failures", log=log)
     summary = f"`{command}` has no new failure. Failing as before the change: {_some(failing)}."
     return _handoff(summary + gain, "old failures")
@@ -155,18 +129,12 @@ def judge(mode: str, command: str, before: Json) -> Json:
     if not command.strip():
         advice = "The `test_command` setting can say how to run any that exist."
         return _handoff(f"No tests were found, so none were run. {advice}", "no tests")
-    result = run(command)
-    if _found_nothing(result):
+    ran = run(command)
+    if ran.results.found_nothing:
         if before.get("verdict") not in ("passing", "old failures"):
             return _handoff(f"`{command}` found no tests to run.", "no tests")
         return _handoff(f"`{command}` no longer finds any test.", "new failures")
-    return baseline(command, result) if mode == "baseline" else compare(command, result, before)
-
-
-def _found_nothing(result: Result) -> bool:
-    """One empty suite among several is not that."""
-    some_ran = re.search(r"\b[1-9]\d* passed|^Ran [1-9]|^ok\s", result.log, re.MULTILINE)
-    return bool(_NONE_RAN.search(result.log)) and not some_ran and not failing_tests(result.log)
+    return baseline(command, ran) if mode == "baseline" else compare(command, ran, before)
 
 
 def _handoff(summary: str, verdict: str, **details: object) -> Json:
@@ -176,10 +144,6 @@ def _handoff(summary: str, verdict: str, **details: object) -> Json:
 
 def _digest(name: str) -> str:
     return hashlib.sha256(name.encode()).hexdigest()[:8]
-
-
-def _count(names: list[str], noun: str) -> str:
-    return f"{len(names)} {noun}{'s' * (len(names) != 1)}"
 
 
 def _some(names: list[str]) -> str:

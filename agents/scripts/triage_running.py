@@ -10,9 +10,9 @@ from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
 
-import junit
 import run_tests
 from handoffs import Blocked, Json, counted
+from results import Results, read_junit
 
 MAX_DETAIL_CHARS = 3_000
 MAX_ALL_DETAILS_CHARS = 4_000_000
@@ -31,7 +31,7 @@ def tests(run: Json, command: str) -> Json:
                 f"--param junit: there is no XML to read at {params['junit']}. Check the path; "
                 "outside the project it also needs your grant at launch."
             )
-        results, origin = junit.read(files), f"The results were read from {params['junit']}."
+        results, origin = read_junit(files), f"The results were read from {params['junit']}."
     elif not command.strip():
         raise Blocked(f"No test command was found. Give one with --param command=…. {HOW}")
     else:
@@ -40,7 +40,7 @@ def tests(run: Json, command: str) -> Json:
         if ran.exit_code != 0 and not results.failures:
             raise Blocked(f"`{command}` {ran.ending}.\n\n{ran.log[-MAX_LOG_CHARS:]}\n{HOW}")
         was_cut = "pytest" in command and ran.exit_code not in (0, 1)
-        if was_cut or ran.exit_code is None or "! stopping after " in ran.log:
+        if was_cut or ran.exit_code is None or ran.results.stopped_early:
             notes.append("The runner stopped early, so some tests may not have run.")
         if "pytest" in command and re.search(r"\b(npm|cargo|go) test\b", command):
             notes.append("Only pytest's results were read, and not the other runner's.")
@@ -91,9 +91,7 @@ def _xml_files(run: Json) -> list[Path]:
     return [path] if path.is_file() else sorted(path.rglob("*.xml"))
 
 
-def _run(
-    run: Json, command: str, only: Collection[str] = ()
-) -> tuple[junit.Results, run_tests.Result]:
+def _run(run: Json, command: str, only: Collection[str] = ()) -> tuple[Results, run_tests.Ran]:
     """`only` narrows a run of pytest. Any other runner runs everything."""
 
     def stamps() -> set[tuple[Path, int]]:
@@ -115,7 +113,7 @@ def _run(
         before = stamps()
         ran = run_tests.run("\n".join(lines))
         fresh = sorted(path for path, _ in stamps() - before)
-        return junit.read(fresh or filter(Path.exists, [report])), ran
+        return read_junit(fresh or filter(Path.exists, [report])), ran
 
 
 def _to_the_end(command: str) -> str:

@@ -14,6 +14,12 @@ SCRIPT = BUILTIN / "agents" / "scripts" / "run_tests.py"
 PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {shlex.quote(sys.executable)} -B -m pytest -q"
 
 
+@pytest.fixture
+def script(monkeypatch):
+    monkeypatch.syspath_prepend(SCRIPT.parent)
+    return runpy.run_path(SCRIPT)
+
+
 def run(folder, mode, command, before=None):
     given = json.dumps({"tasks": {"baseline": before}})
     argv = [sys.executable, SCRIPT, mode, command]
@@ -49,8 +55,8 @@ def fails(*names):
         ("FAIL\tm/p [build failed]", ["m/p [build failed]"]),
     ],
 )
-def test_failures_are_read_by_name(log, names):
-    assert runpy.run_path(SCRIPT)["failing_tests"](log) == names
+def test_failures_are_read_by_name(script, log, names):
+    assert list(script["read_log"](log).failures) == names
 
 
 @pytest.mark.parametrize(
@@ -91,8 +97,8 @@ def test_a_runner_that_finds_nothing_is_not_a_pass(tmp_path):
     assert run(tmp_path, "baseline", command)["output"]["verdict"] == "no tests"
 
 
-def test_a_suite_that_hangs_is_stopped_and_is_a_new_failure():
-    judge = runpy.run_path(SCRIPT)["judge"]
+def test_a_suite_that_hangs_is_stopped_and_is_a_new_failure(script):
+    judge = script["judge"]
     judge.__globals__["TIMEOUT_S"] = 0.1
     handoff = judge("compare", "sleep 600", {"verdict": "passing"})
     assert handoff["output"]["verdict"] == "new failures"

@@ -1,4 +1,4 @@
-"""Reads JUnit XML: which tests passed, and how the others failed."""
+"""Reads test results, from JUnit XML or from what a runner printed."""
 
 import os
 import re
@@ -15,15 +15,36 @@ _PYTHON_FRAME = re.compile(r'^ *File "(.+)", line (\d+)', re.MULTILINE)
 _FOREIGN = re.compile(r"site-packages|dist-packages|/lib/python\d|^<")
 _VARYING = re.compile(r"0x[0-9a-f]+|'[^']*'|\S*/\S+|\d+(\.\d+)?")
 
+_FAILURES = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?:FAILED|ERROR) (\S+\.py|[^\s(][^:]*?\.\w+::.+?)(?: - .*)?",  # pytest
+        r"(?:FAIL|ERROR): (\w+) \(([\w.]+\.\1)\).*",  # unittest
+        r"(?:FAIL|ERROR): (\w+ \([\w.]+\)).*",
+        r" +FAIL +(.+ > .+|.+ \[ .+ \])",  # vitest
+        r"test (.+?)(?: \(line \d+\))? \.\.\. FAILED",  # cargo
+        r"error: (could not compile `.+?`).*",
+        r" *--- FAIL: (\S+) .*",  # go
+        r"FAIL\t(\S+ \[\w+ failed\])",
+    )
+]
+_JEST_FILE = re.compile(r" ?(?:FAIL|PASS) +(.+?)(?: \([\d.]+ m?s.*\))?")
+_JEST_TEST = re.compile(r"  ● (?!Console$)(.+)")
+_NONE_RAN = re.compile(
+    r"no tests ran|^(Ran|running) 0 tests|^No test(s| files) found|\[no test files\]", re.MULTILINE
+)
+_NO_RUNNER = re.compile(r"No module named pytest$|: (command )?not found$", re.MULTILINE)
+_SOME_RAN = re.compile(r"\b[1-9]\d* passed|^Ran [1-9]|^ok\s", re.MULTILINE)
+
 
 @dataclass
 class Failure:
     test: str
-    file: str
-    message: str
-    signature: str
+    file: str = ""
+    message: str = ""
+    signature: str = ""
     """Equal for failures that break at one place and in one way."""
-    details: str
+    details: str = ""
 
 
 @dataclass
@@ -31,9 +52,35 @@ class Results:
     failures: dict[str, Failure] = field(default_factory=dict)
     passed: set[str] = field(default_factory=set)
     skipped: int = 0
+    found_nothing: bool = False
+    lacks_runner: bool = False
+    stopped_early: bool = False
 
 
-def read(paths: Iterable[Path]) -> Results:
+def read_log(log: str) -> Results:
+    """A log names the failures and says how the run ended. It names no test that passed."""
+    failures = {name: Failure(name) for name in _failing_tests(log)}
+    return Results(
+        failures,
+        # One empty suite among several is not that.
+        found_nothing=bool(_NONE_RAN.search(log)) and not (failures or _SOME_RAN.search(log)),
+        lacks_runner=bool(_NO_RUNNER.search(log)),
+        stopped_early="! stopping after " in log,
+    )
+
+
+def _failing_tests(log: str) -> Iterator[str]:
+    jest_file = ""
+    for line in map(str.rstrip, log.splitlines()):
+        if found := next(filter(None, (each.fullmatch(line) for each in _FAILURES)), None):
+            yield found.groups()[-1]
+        elif found := _JEST_FILE.fullmatch(line):
+            jest_file = found[1]
+        elif jest_file and (found := _JEST_TEST.fullmatch(line)):
+            yield f"{jest_file} › {found[1]}"
+
+
+def read_junit(paths: Iterable[Path]) -> Results:
     results = Results()
     suite_of: dict[str, str] = {}
     for suite, case in (each for path in paths for each in _cases(path)):
