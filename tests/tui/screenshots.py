@@ -14,7 +14,7 @@ from gonogo.journal.controls import Cancel
 from gonogo.journal.recorder import deliver
 from gonogo.journal.store import Journal
 from gonogo.spec.places import Places
-from gonogo.tui.text.ink import MUTED, NO_GO
+from gonogo.tui.text.colors import MUTED, NO_GO
 from tests.tui.stage import sitting
 from tests.tui.svg import svg
 

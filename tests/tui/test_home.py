@@ -129,3 +129,17 @@ async def test_trust_is_not_given_by_a_key_typed_ahead(screen, actions, places):
         await user.sees("New run", "Keep me")
     assert not actions.asked("trust")
     assert not actions.asked("start")
+
+
+async def test_a_palette_entry_whose_key_does_not_apply_does_nothing(screen, actions):
+    async with screen() as user:
+        await user.press("escape", ":")
+        await user.sees("Search for commands")
+        await user.press(*"start the run")
+        await user.sees("start the run", "Home · enter")
+        await user.stops_seeing("Watch a demo")
+        await user.press("enter")
+        await user.stops_seeing("Home · enter")
+        await user.press("?")
+        await user.sees("Everywhere")
+    assert not actions.asked("start")

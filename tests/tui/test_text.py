@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gonogo.tui.amounts import amount_usd
 from gonogo.tui.text import code
-from gonogo.tui.text.ink import line, visible
+from gonogo.tui.text.lines import line, visible
 from gonogo.tui.text.markdown import markdown
 
 

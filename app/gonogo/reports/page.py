@@ -1,28 +1,20 @@
 """A run as one HTML page, with no script and nothing to load."""
 
 import time
-from dataclasses import dataclass
 from decimal import Decimal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 
 from gonogo.insight import results
+from gonogo.insight.periods import periods
 from gonogo.insight.scoreboard import scoreboard_of
-from gonogo.journal import events as ev
 from gonogo.journal.state import ZERO, RunState, TaskState
 from gonogo.reports.transcript import entries
 from gonogo.reports.wording import duration
 from gonogo.spec.base import dollars
 from gonogo.spec.handoff import FOLDED_BELOW
 from gonogo.spec.text import visible
-
-
-@dataclass(frozen=True)
-class Bar:
-    status: str
-    start_s: float
-    length_s: float
 
 
 def run_page(state: RunState) -> str:
@@ -51,7 +43,7 @@ def run_page(state: RunState) -> str:
         folded_below=FOLDED_BELOW,
         tasks=tasks,
         anchors={task.id: f"t{number}" for number, task in enumerate(tasks)},
-        bars={task.id: _bars(state, task) for task in tasks},
+        bars={task.id: periods(state, task, state.at) for task in tasks},
         spend={"By agent": by_agent, "By model": state.spent_by_model},
         files=list(dict.fromkeys(write.path for write in state.written)),
         entries=entries,
@@ -71,21 +63,3 @@ def _parents_first(state: RunState) -> list[TaskState]:
     top = children.get(None, [])
     top.sort(key=lambda task: task.id in state.mission_needs)
     return below(None)
-
-
-def _bars(state: RunState, task: TaskState) -> list[Bar]:
-    """One for each try, then one for each wait for a person."""
-    bars, since = [], None
-    for _, at, event in task.transcript:
-        if isinstance(event, ev.TaskStarted):
-            since = at
-        elif isinstance(event, ev.TaskEnded) and since is not None:
-            bars.append(Bar(event.status, since - state.started_at, at - since))
-            since = None
-    if since is not None:
-        bars.append(Bar("running", since - state.started_at, state.at - since))
-    for _, at, event in task.transcript:
-        if isinstance(event, ev.GateOpened):
-            until = state.gates[event.gate].closed_at or state.at
-            bars.append(Bar("waiting", at - state.started_at, until - at))
-    return bars

@@ -1,6 +1,7 @@
 """The application: it opens the journal, moves between screens, and shows what goes wrong."""
 
 import gc
+import os
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from functools import partial
@@ -21,8 +22,9 @@ from gonogo.tui.base import FullScreen
 from gonogo.tui.field import TextField
 from gonogo.tui.keyboard import Keyboard
 from gonogo.tui.sheet import Sheet
-from gonogo.tui.text.ink import BRAND, MUTED, line, visible
-from gonogo.tui.themes import DARK, LIGHT, wants_no_color
+from gonogo.tui.text.colors import BRAND, MUTED
+from gonogo.tui.text.lines import line, visible
+from gonogo.tui.themes import DARK, LIGHT
 
 # The first paint waits for neither pydantic nor a screen that is not shown.
 if TYPE_CHECKING:
@@ -57,7 +59,7 @@ class GonogoApp(App[str | None]):
         replay: bool = False,
         launch: "Launch | None" = None,
     ) -> None:
-        super().__init__(ansi_color=wants_no_color() or None)
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.places, self.actions, self.run_id = places, actions, run_id
         self.keyboard = Keyboard()
         self._replay, self._launch = replay, launch
@@ -129,17 +131,18 @@ class GonogoApp(App[str | None]):
         self, run_id: str, *, replay: bool = False, is_new: bool = False, gate: str | None = None
     ) -> None:
         from gonogo.tui.feed import Live, Replay
+        from gonogo.tui.run.screen import RunScreen
 
         await self.journal.find(run_id)
         if replay:
-            from gonogo.tui.run.replay import replay_screen
+            from gonogo.tui.run.replay import REPLAY_PARTS
 
-            await self._show(replay_screen(self, await Replay.open(self.journal, run_id)))
+            await self._show(RunScreen(self, await Replay.open(self.journal, run_id), REPLAY_PARTS))
         else:
-            from gonogo.tui.run.live import live_screen
+            from gonogo.tui.run.live import LIVE_PARTS
 
             feed = await Live.open(self.journal, run_id, is_new=is_new)
-            await self._show(live_screen(self, feed, gate))
+            await self._show(RunScreen(self, feed, LIVE_PARTS, gate))
         self.run_id = run_id
 
     def spawn(self, work: Callable[[], Awaitable[object]], owner: DOMNode | None = None) -> None:
@@ -186,7 +189,7 @@ class GonogoApp(App[str | None]):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if isinstance(screen, FullScreen):
-            for title, keys in screen.listed_keys().items():
+            for title, keys in screen.listed_keys():
                 for each in keys:
                     yield SystemCommand(each.description, f"{title} · {each.label}", each.run)
         yield SystemCommand("Choose a theme", "Everywhere", self.action_change_theme)

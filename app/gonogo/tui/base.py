@@ -1,18 +1,19 @@
 """What every full screen has: keys with their help, and a way to ask."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
 from inspect import isawaitable
 from typing import TypeVar
 
-from textual.binding import Binding
+from textual.binding import Binding, BindingsMap, BindingType
 from textual.content import Content
+from textual.dom import DOMNode
 from textual.screen import Screen
 
 from gonogo.tui.host import ScreenHost
-from gonogo.tui.keyboard import Key, KeyGroups, key
+from gonogo.tui.keyboard import Key, key
 from gonogo.tui.sheet import Sheet
-from gonogo.tui.text.ink import fitting, hint, joined, spread
+from gonogo.tui.text.lines import fitting, hint, joined, spread
 
 _FRAME_SENT_S = 0.02
 T = TypeVar("T")
@@ -25,7 +26,7 @@ class FullScreen(Screen[None]):
     def __init__(self, host: ScreenHost) -> None:
         super().__init__()
         self.host = host
-        self._groups: KeyGroups = {}
+        self._groups: dict[str, list[Binding]] = {}
         self._keys: dict[str, Key] = {}
         everywhere = [
             Key("question_mark,f1", self._help, "Help"),
@@ -37,30 +38,31 @@ class FullScreen(Screen[None]):
 
     def add_keys(self, title: str, keys: list[Key]) -> None:
         """The help lists a later group first."""
-        self._groups = {title: keys} | self._groups
-        named = {name: each for each in keys for name in each.names.split(",")}
-        self._keys |= named
+        self._keys |= {each.names: each for each in keys}
+        bindings = [key(k.names, f"press({k.names!r})", k.description) for k in keys]
+        self._groups = {title: bindings} | self._groups
         # Textual's public way to bind is a class attribute, which a part cannot add to.
-        self._bindings.key_to_bindings |= {name: [key(name, f"press({name!r})")] for name in named}
+        self._bindings.key_to_bindings |= BindingsMap(bindings).key_to_bindings
 
-    async def action_press(self, name: str) -> None:
-        if isawaitable(work := self._keys[name].run()):
+    async def action_press(self, names: str) -> None:
+        if isawaitable(work := self._keys[names].run()):
             await work
 
-    def listed_keys(self) -> KeyGroups:
+    def listed_keys(self) -> Iterator[tuple[str, list[Key]]]:
         """The focused panel's keys, then the screen's, from the particular to the general."""
-        panel, groups = self.focused, self._groups
-        if isinstance(panel, Sheet):
-            shown = (each for each in panel.BINDINGS if isinstance(each, Binding) and each.show)
-            run = self.app.run_action
-            own = [Key(b.key, partial(run, b.action, panel), b.description) for b in shown]
-            groups = {"This panel": own} | groups
-        return {name: [k for k in keys if k.description] for name, keys in groups.items() if keys}
+        groups: list[tuple[str, DOMNode, Sequence[BindingType]]] = []
+        if isinstance(panel := self.focused, Sheet):
+            groups.append(("This panel", panel, panel.BINDINGS))
+        groups += [(title, self, bindings) for title, bindings in self._groups.items() if bindings]
+        for title, owner, bindings in groups:
+            shown = (b for b in bindings if isinstance(b, Binding) and b.description)
+            run = partial(self.app.run_action, default_namespace=owner)
+            yield title, [Key(b.key, partial(run, b.action), b.description) for b in shown]
 
     async def _help(self) -> None:
         from gonogo.tui.help import help_reader
 
-        await self.app.push_screen(help_reader(self.listed_keys(), self.legend))
+        await self.app.push_screen(help_reader(dict(self.listed_keys()), self.legend))
 
     def legend(self, width: int) -> list[Content]:
         return []

@@ -1,6 +1,7 @@
 """Questions and documents that open over a screen. While one is open, no key reaches a gate."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
@@ -12,9 +13,10 @@ from textual.widgets import Static
 
 from gonogo.tui.field import TextField
 from gonogo.tui.keyboard import key
-from gonogo.tui.pager import Document, Page, PageView
+from gonogo.tui.pager import Page, PageView
 from gonogo.tui.sheet import Sheet
-from gonogo.tui.text.ink import MUTED, fit, hint, joined, line, prose, visible
+from gonogo.tui.text.colors import MUTED
+from gonogo.tui.text.lines import fit, hint, joined, line, prose, visible
 
 Draw = Callable[[int], list[Content]]
 _ANSWER_KEYS = ("enter", "y", "n", "p", "X", "q", "question_mark")
@@ -92,7 +94,8 @@ class Reader(ModalScreen[str | None]):
         is_short = isinstance(body, str) and body.count("\n") < 12
         super().__init__(classes="small" if is_short else "large")
         self._heading, self._answers, self._source = title, dict(answers), source
-        self._document = Document((lambda w: prose(body, w)) if isinstance(body, str) else body)
+        draw = partial(prose, body) if isinstance(body, str) else body
+        self._document = PageView("", lambda width: Page(draw(width)), lambda: None)
         self._is_armed = is_armed
         self._keys = Static(id="answers")
 

@@ -7,7 +7,7 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
-from gonogo.tui.text.ink import line
+from gonogo.tui.text.lines import line
 
 
 class TextField(Input):

@@ -6,11 +6,12 @@ from itertools import zip_longest
 from textual.content import Content
 
 from gonogo.tui.dialogs import Draw, Reader
-from gonogo.tui.keyboard import Key, KeyGroups
-from gonogo.tui.text.ink import BLANK, KEY, fit, hanging, heading, line, prose
+from gonogo.tui.keyboard import Key
+from gonogo.tui.text.colors import KEY
+from gonogo.tui.text.lines import BLANK, fit, hanging, heading, line, prose
 
 
-def help_reader(groups: KeyGroups, legend: Draw) -> Reader:
+def help_reader(groups: dict[str, list[Key]], legend: Draw) -> Reader:
     def draw(width: int) -> list[Content]:
         count = 2 if width >= 110 else 1
         columns: list[list[Content]] = [[] for _ in range(count)]

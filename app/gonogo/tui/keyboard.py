@@ -26,15 +26,12 @@ class Key(NamedTuple):
         return " ".join(each).replace("⏎", "enter")
 
 
-KeyGroups = dict[str, list[Key]]
-
-
-def key(keys: str, action: str, description: str = "", *, show: bool = True) -> Binding:
+def key(keys: str, action: str, description: str = "") -> Binding:
     """Textual runs a priority binding before it reads the next key, and others some time later.
 
     Over a slow link keys arrive together, and "down, x" must not cancel the task above.
     """
-    return Binding(keys, action, description, show=show, priority=True)
+    return Binding(keys, action, description, priority=True)
 
 
 class Keyboard:

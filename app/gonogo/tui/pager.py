@@ -1,7 +1,7 @@
 """A sheet to read: scrolled by keys, searched, and with a cursor where it lists things."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import ClassVar, NamedTuple
 
 from textual.binding import BindingType
@@ -9,7 +9,8 @@ from textual.content import Content
 
 from gonogo.tui.keyboard import key
 from gonogo.tui.sheet import Sheet
-from gonogo.tui.text.ink import CURSOR, MUTED, fit, line, link
+from gonogo.tui.text.colors import CURSOR, MUTED
+from gonogo.tui.text.lines import fit, line, link
 
 
 class Stop(NamedTuple):
@@ -22,8 +23,8 @@ class Stop(NamedTuple):
 
 
 class Page:
-    def __init__(self) -> None:
-        self.lines: list[Content] = []
+    def __init__(self, lines: Iterable[Content] = ()) -> None:
+        self.lines = list(lines)
         self.stops: list[Stop] = []
 
     def add(self, *lines: Content) -> None:
@@ -148,20 +149,6 @@ class Pager(Sheet, can_focus=True, inherit_bindings=False):
         self.show(self.lines)
 
 
-class Document(Pager):
-    """A pager over lines that depend only on its width."""
-
-    def __init__(self, draw: Callable[[int], list[Content]], id: str | None = None) -> None:
-        super().__init__(id)
-        self._draw, self._drawn_width = draw, 0
-
-    def redraw(self) -> None:
-        if self.width not in (0, self._drawn_width):
-            self._drawn_width = self.width
-            self.show(self._draw(self.width))
-            self.refresh(layout=True)
-
-
 class PageView(Pager):
     """A page that is drawn again only when `inputs` change."""
 
@@ -175,3 +162,5 @@ class PageView(Pager):
         if self.width and self._drawn != (inputs := (self.width, self._inputs())):
             self._drawn = inputs
             self.show_page(self._draw(self.width))
+            if self.styles.is_auto_height:
+                self.refresh(layout=True)

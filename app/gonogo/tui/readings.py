@@ -9,7 +9,8 @@ from gonogo.spec.handoff import Finding
 from gonogo.spec.mission.graph import in_order
 from gonogo.tui.amounts import cents
 from gonogo.tui.feed import Feed
-from gonogo.tui.text.ink import ASKS, BLANK, GO, MUTED, NO_GO, STATUS, duration, joined, line
+from gonogo.tui.text.colors import ASKS, GO, MUTED, NO_GO, STATUS
+from gonogo.tui.text.lines import BLANK, duration, joined, line
 
 VERDICTS = {"verified": ("✓", GO), "unverified": ("✗", NO_GO), "uncertain": ("?", ASKS)}
 

@@ -12,7 +12,8 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
 
-from gonogo.tui.text.ink import BLANK, CURSOR
+from gonogo.tui.text.colors import CURSOR
+from gonogo.tui.text.lines import BLANK
 
 
 class Sheet(ScrollView, can_focus=False, inherit_bindings=False):

@@ -1,15 +1,11 @@
 """The two themes. Widgets use only Textual's standard variables, so its own themes work too."""
 
-import os
+from typing import Any
 
 from textual.theme import Theme
 
 
-def wants_no_color() -> bool:
-    return "NO_COLOR" in os.environ
-
-
-def _theme(name: str, *, dark: bool, text: str, page: str, panel: str, **inks: str) -> Theme:
+def _theme(name: str, *, dark: bool, text: str, page: str, panel: str, **inks: Any) -> Theme:
     return Theme(
         name=name,
         dark=dark,
@@ -17,12 +13,8 @@ def _theme(name: str, *, dark: bool, text: str, page: str, panel: str, **inks: s
         background=page,
         surface=page,
         panel=panel,
-        primary=inks["primary"],
-        accent=inks["accent"],
-        success=inks["success"],
-        warning=inks["warning"],
-        error=inks["error"],
         variables={f"text-{role}": color for role, color in inks.items()},
+        **inks,
     )
 
 

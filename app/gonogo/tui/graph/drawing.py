@@ -11,20 +11,8 @@ from gonogo.tui import readings
 from gonogo.tui.feed import Feed
 from gonogo.tui.graph.layers import Wire
 from gonogo.tui.graph.layout import Layout, Row, Slot
-from gonogo.tui.text.ink import (
-    ACCENT,
-    BLANK,
-    CURSOR,
-    FAINT,
-    MUTED,
-    STATUS,
-    Part,
-    fit,
-    fitting,
-    line,
-    link,
-    spread,
-)
+from gonogo.tui.text.colors import ACCENT, CURSOR, FAINT, MUTED, STATUS
+from gonogo.tui.text.lines import BLANK, Part, fit, fitting, line, link, spread
 
 _WIRES = " │││─╯╮┤─╰╭├─┴┬┼"
 _THIN = {"top": "╭─┴╮", "bottom": "╰─┬╯", "side": "│"}

@@ -12,7 +12,8 @@ from gonogo.tui.graph.layout import BORDERS, Layout, boxes, rails
 from gonogo.tui.graph.shape import Node, is_unfolded, shape, simplified
 from gonogo.tui.keyboard import key
 from gonogo.tui.sheet import Sheet
-from gonogo.tui.text.ink import ASKS, MUTED, joined, line
+from gonogo.tui.text.colors import ASKS, MUTED
+from gonogo.tui.text.lines import joined, line
 
 _ROWS_AROUND = 6
 """Taken by bars and borders. A replay has one more, and must still look the same."""
@@ -23,8 +24,8 @@ class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("down,j", "move(1)", "Next task"),
         key("up,k", "move(-1)", "Previous task"),
-        key("right,l", "move(1)", "Next task", show=False),
-        key("left,h", "move(-1)", "Previous task", show=False),
+        key("right,l", "move(1)"),
+        key("left,h", "move(-1)"),
         key("pagedown", "move(15)", "Fifteen tasks on"),
         key("pageup", "move(-15)", "Fifteen tasks back"),
         key("home", "move(-1000000)", "First task"),

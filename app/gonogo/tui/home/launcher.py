@@ -16,7 +16,8 @@ from gonogo.tui.amounts import NOT_AN_AMOUNT, amount_usd
 from gonogo.tui.field import TextField
 from gonogo.tui.keyboard import key
 from gonogo.tui.sheet import Sheet
-from gonogo.tui.text.ink import ACCENT, MUTED, fit, joined, line, link, prose
+from gonogo.tui.text.colors import ACCENT, MUTED
+from gonogo.tui.text.lines import fit, joined, line, link, prose
 
 if TYPE_CHECKING:
     from gonogo.spec.mission.tasks import Mission

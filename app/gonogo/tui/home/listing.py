@@ -7,19 +7,8 @@ from textual.content import Content
 from gonogo.journal.store import RunSummary
 from gonogo.tui.amounts import cents
 from gonogo.tui.pager import Page
-from gonogo.tui.text.ink import (
-    ACCENT,
-    ASKS,
-    BLANK,
-    LIVE,
-    MUTED,
-    STATUS,
-    fit,
-    heading,
-    line,
-    prose,
-    spread,
-)
+from gonogo.tui.text.colors import ACCENT, ASKS, LIVE, MUTED, STATUS
+from gonogo.tui.text.lines import BLANK, fit, heading, line, prose, spread
 
 DEMOS = {
     "deliver": "plan, challenge, approve, then build in parallel",

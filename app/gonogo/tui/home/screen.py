@@ -24,7 +24,8 @@ from gonogo.tui.host import ScreenHost
 from gonogo.tui.keyboard import Key
 from gonogo.tui.pager import PageView
 from gonogo.tui.sheet import Sheet
-from gonogo.tui.text.ink import ASKS, BRAND, MUTED, fit, hint, joined, line, spread
+from gonogo.tui.text.colors import ASKS, BRAND, MUTED
+from gonogo.tui.text.lines import fit, hint, joined, line, spread
 
 if TYPE_CHECKING:
     from gonogo.spec.run import Launch

@@ -5,9 +5,10 @@ from functools import partial
 from gonogo.journal import controls
 from gonogo.journal import events as ev
 from gonogo.tui.dialogs import Field, Form
+from gonogo.tui.feed import Live
 from gonogo.tui.keyboard import Key
-from gonogo.tui.run.screen import RunPart, RunScreen
-from gonogo.tui.run.steering import Steering
+from gonogo.tui.run.screen import RunPart
+from gonogo.tui.run.steering import send
 
 _ANSWERS = {
     "y": "Go",
@@ -20,12 +21,8 @@ _ANSWERS = {
 }
 
 
-class Answering(RunPart):
+class Answering(RunPart[Live]):
     title = "Gates"
-
-    def __init__(self, screen: RunScreen, steering: Steering) -> None:
-        super().__init__(screen)
-        self._send = steering.send
 
     def keys(self) -> list[Key]:
         return [Key(name, partial(self.answer, name), about) for name, about in _ANSWERS.items()]
@@ -45,7 +42,7 @@ class Answering(RunPart):
         async def decide(
             go: bool, note: str = "", choice: str | None = None, answers: tuple[str, ...] = ()
         ) -> None:
-            await self._send(controls.Decide(gate.gate, gate.digest, go, note, choice, answers))
+            await send(self, controls.Decide(gate.gate, gate.digest, go, note, choice, answers))
 
         async def reply(typed: list[str]) -> None:
             await decide(True, answers=tuple(map(_option, gate.questions, typed)))

@@ -5,26 +5,8 @@ from textual.content import Content
 from gonogo.tui import readings
 from gonogo.tui.feed import Feed, Replay
 from gonogo.tui.run.panes import vitals
-from gonogo.tui.text.ink import (
-    ACCENT,
-    ASKS,
-    BRAND,
-    FAINT,
-    KEY,
-    LIVE,
-    MUTED,
-    NO_GO,
-    STATUS,
-    Part,
-    duration,
-    fit,
-    hanging,
-    joined,
-    line,
-    link,
-    prose,
-    spread,
-)
+from gonogo.tui.text.colors import ACCENT, ASKS, BRAND, FAINT, KEY, LIVE, MUTED, NO_GO, STATUS
+from gonogo.tui.text.lines import Part, duration, fit, hanging, joined, line, link, prose, spread
 
 VIEWS = {
     "agents": "Agents: a pane for each working task",
@@ -37,7 +19,7 @@ VIEWS = {
 _SHORT = {"evidence": "Claims", "timeline": "Time"}
 
 
-def standing(feed: Feed) -> tuple[str, str, str]:
+def run_status(feed: Feed) -> tuple[str, str, str]:
     """The run's glyph, status in words, and colour."""
     state = feed.state
     glyph, ink = STATUS[feed.status]
@@ -49,7 +31,7 @@ def standing(feed: Feed) -> tuple[str, str, str]:
 
 
 def header(feed: Feed, width: int) -> Content:
-    state, (glyph, words, ink) = feed.state, standing(feed)
+    state, (glyph, words, ink) = feed.state, run_status(feed)
     status = line((f"{glyph} {words}", f"bold {ink}"), " ", duration(feed.now - state.started_at))
     tags = [
         (" REPLAY ", f"bold reverse {ACCENT}") if isinstance(feed, Replay) else "",
@@ -76,7 +58,7 @@ def tabs(current: str, width: int) -> Content:
 
 def banner(feed: Feed, width: int) -> list[Content]:
     """Why the run stands still, when no gate says so."""
-    state, (glyph, _, ink) = feed.state, standing(feed)
+    state, (glyph, _, ink) = feed.state, run_status(feed)
     if feed.status == "interrupted":
         reason = state.reason if state.status == "interrupted" else "the engine is not running"
         text = f"Interrupted: {reason.rstrip('.') or 'the engine stopped'}. R resumes the run."

@@ -13,22 +13,8 @@ from gonogo.journal.state import RunState, TaskState
 from gonogo.spec.text import counted
 from gonogo.tui.readings import VERDICTS, severity
 from gonogo.tui.text import code
-from gonogo.tui.text.ink import (
-    ACCENT,
-    ASKS,
-    BLANK,
-    FAINT,
-    GO,
-    MUTED,
-    NO_GO,
-    STATUS,
-    fit,
-    hanging,
-    heading,
-    line,
-    prose,
-    spread,
-)
+from gonogo.tui.text.colors import ACCENT, ASKS, FAINT, GO, MUTED, NO_GO, STATUS
+from gonogo.tui.text.lines import BLANK, fit, hanging, heading, line, prose, spread
 from gonogo.tui.text.markdown import markdown
 
 MAIN_ARGUMENTS = ("command", "pattern", "path", "url", "query", "agent")

@@ -13,23 +13,8 @@ from gonogo.tui.keyboard import ARMING_S
 from gonogo.tui.pager import Pager
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text import code
-from gonogo.tui.text.ink import (
-    ASKS,
-    BLANK,
-    FAINT,
-    GO,
-    LIVE,
-    MUTED,
-    NO_GO,
-    hanging,
-    heading,
-    hint,
-    joined,
-    line,
-    link,
-    prose,
-    wrapped,
-)
+from gonogo.tui.text.colors import ASKS, FAINT, GO, LIVE, MUTED, NO_GO
+from gonogo.tui.text.lines import BLANK, hanging, heading, hint, joined, line, link, prose, wrapped
 from gonogo.tui.text.markdown import markdown
 
 
@@ -107,13 +92,13 @@ class GatePanel(Vertical):
     def next_in_queue(self) -> None:
         queue = [each.opened for each in self.feed.state.pending_gates]
         if self.gate in queue and len(queue) > 1:
-            self._put_up(queue[(queue.index(self.gate) + 1) % len(queue)])
+            self._show(queue[(queue.index(self.gate) + 1) % len(queue)])
 
-    def put_up(self, gate_id: str) -> None:
+    def show_gate(self, gate_id: str | None) -> None:
         if gate_id in self.feed.state.gates:
-            self._put_up(self.feed.state.gates[gate_id].opened)
+            self._show(self.feed.state.gates[gate_id].opened)
 
-    def _put_up(self, gate: ev.GateOpened | None) -> None:
+    def _show(self, gate: ev.GateOpened | None) -> None:
         self.gate, self._visible_since, self.text.sought = gate, None, None
         if gate is None:
             self.is_expanded = self.fills = False
@@ -122,7 +107,7 @@ class GatePanel(Vertical):
     def redraw(self) -> None:
         queue = [each.opened for each in self.feed.state.pending_gates]
         if self.gate not in queue and (self.gate or queue):
-            self._put_up(queue[0] if queue else None)
+            self._show(queue[0] if queue else None)
         self.display = (gate := self.gate) is not None
         if gate is None:
             return

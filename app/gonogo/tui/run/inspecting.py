@@ -14,25 +14,27 @@ from gonogo.journal.state import RunState
 from gonogo.spec.problems import BadInput
 from gonogo.spec.text import counted
 from gonogo.tui.dialogs import Field, Form, Picker, Reader
+from gonogo.tui.feed import Feed
 from gonogo.tui.keyboard import Key
 from gonogo.tui.pager import Pager
 from gonogo.tui.run.screen import RunPart
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text import code
-from gonogo.tui.text.ink import MUTED, line, visible
+from gonogo.tui.text.colors import MUTED
+from gonogo.tui.text.lines import line, visible
 
 
-class Inspecting(RunPart):
+class Inspecting(RunPart[Feed]):
     title = "Look closer"
 
     def keys(self) -> list[Key]:
-        request = partial(self._inspect, self._show_request)
+        request, save = (partial(self._inspect, f) for f in (self._show_request, self._save_eval))
         return [
             Key("slash", self.search, "Search this view"),
             Key("c", self.copy, "Copy this view; in Result, the report"),
             Key("o", self.open_file, "Open a file in $EDITOR"),
             Key("v", request, "The exact request that the task's model got"),
-            Key("E", lambda: self._inspect(self._save_eval), "Save the task as an eval case"),
+            Key("E", save, "Save the task as an eval case"),
         ]
 
     def _pager(self) -> Pager:
@@ -60,9 +62,8 @@ class Inspecting(RunPart):
             if pager is self.screen.gates.text and gate:
                 text = "\n\n".join(exhibit.body for exhibit in gate.exhibits) or gate.prompt
             else:
-                text = (
-                    self.screen.report[1] if self.screen.view == "result" else None
-                ) or pager.text()
+                is_result = self.screen.view == "result"
+                text = (is_result and self.screen.report[1]) or pager.text()
             self.screen.app.copy_to_clipboard(visible(text, keep_tabs=True))
             self.notify(f"Copied {counted(len(text.splitlines()), 'line')}.")
 

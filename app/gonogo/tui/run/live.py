@@ -5,37 +5,21 @@ import time
 
 from gonogo.spec.text import counted
 from gonogo.tui.feed import Live
-from gonogo.tui.host import ScreenHost
 from gonogo.tui.run.answering import Answering
-from gonogo.tui.run.bars import standing
+from gonogo.tui.run.bars import run_status
 from gonogo.tui.run.inspecting import Inspecting
-from gonogo.tui.run.screen import RunPart, RunScreen
+from gonogo.tui.run.screen import RunPart
 from gonogo.tui.run.steering import Steering
 
 BUSY_POLL_S, IDLE_POLL_S = 0.05, 0.25
 _BUSY_FOR_S = 2
 
 
-def live_screen(host: ScreenHost, feed: Live, gate: str | None) -> RunScreen:
-    def parts(screen: RunScreen) -> list[RunPart]:
-        steering = Steering(screen, feed)
-        return [Answering(screen, steering), steering, Inspecting(screen), Following(screen, feed)]
-
-    screen = RunScreen(host, feed, parts)
-    if gate:
-        screen.gates.put_up(gate)
-    return screen
-
-
-class Following(RunPart):
+class Following(RunPart[Live]):
     """Polls the journal, and announces gates and the run's end."""
 
-    def __init__(self, screen: RunScreen, feed: Live) -> None:
-        super().__init__(screen)
-        self.feed = feed
-        self._announced, self._had_ended = set(feed.state.gates), feed.state.has_ended
-
     def start(self) -> None:
+        self._announced, self._had_ended = set(self.state.gates), self.state.has_ended
         self.host.spawn(self._follow, owner=self.screen)
 
     async def _follow(self) -> None:
@@ -63,6 +47,9 @@ class Following(RunPart):
         if has_just_ended and self.screen.view == "agents":
             self.screen.show_view("result")
         self._announced, self._had_ended = self._announced | waiting, state.has_ended
-        glyph, words, _ = standing(self.feed)
+        glyph, words, _ = run_status(self.feed)
         news = f"◆ {counted(len(waiting), 'gate')} waiting" if waiting else f"{glyph} {words}"
         self.host.set_title(f"{news} · {state.spec.mission.name} · gonogo")
+
+
+LIVE_PARTS = (Answering, Steering, Inspecting, Following)

@@ -12,23 +12,8 @@ from gonogo.spec.base import dollars
 from gonogo.spec.text import counted
 from gonogo.tui.feed import Feed
 from gonogo.tui.pager import Page
-from gonogo.tui.text.ink import (
-    ASKS,
-    BLANK,
-    FAINT,
-    GO,
-    LIVE,
-    MUTED,
-    NO_GO,
-    Part,
-    fit,
-    fitting,
-    heading,
-    line,
-    link,
-    prose,
-    spread,
-)
+from gonogo.tui.text.colors import ASKS, FAINT, GO, LIVE, MUTED, NO_GO
+from gonogo.tui.text.lines import BLANK, Part, fit, fitting, heading, line, link, prose, spread
 
 BURN_WINDOW_S = 60
 

@@ -12,21 +12,9 @@ from gonogo.spec.text import counted
 from gonogo.tui.feed import Feed
 from gonogo.tui.pager import Page
 from gonogo.tui.readings import VERDICTS, severity
-from gonogo.tui.run.bars import standing
-from gonogo.tui.text.ink import (
-    BLANK,
-    LIVE,
-    MUTED,
-    NO_GO,
-    STATUS,
-    hanging,
-    heading,
-    joined,
-    line,
-    link,
-    prose,
-    wrapped,
-)
+from gonogo.tui.run.bars import run_status
+from gonogo.tui.text.colors import LIVE, MUTED, NO_GO, STATUS
+from gonogo.tui.text.lines import BLANK, hanging, heading, joined, line, link, prose, wrapped
 from gonogo.tui.text.markdown import markdown
 
 _MOST_FILES = 5
@@ -43,7 +31,7 @@ def _document(text: str, width: int) -> list[Content]:
 
 
 def result_page(feed: Feed, width: int, report: str | None, *, unfolded: bool) -> Page:
-    state, page, (glyph, words, ink) = feed.state, Page(), standing(feed)
+    state, page, (glyph, words, ink) = feed.state, Page(), run_status(feed)
     reason = f": {state.reason}" if state.reason else ""
     page.add(
         *hanging((f"{glyph} ", ink), prose(words.capitalize() + reason, width - 2, f"bold {ink}"))

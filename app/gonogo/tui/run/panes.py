@@ -8,19 +8,10 @@ from gonogo.journal.state import RunState, TaskState
 from gonogo.tui import readings
 from gonogo.tui.feed import Feed
 from gonogo.tui.run.entries import Detail, entry
-from gonogo.tui.run.progress import in_progress
+from gonogo.tui.run.in_progress import in_progress
 from gonogo.tui.sheet import Sheet
-from gonogo.tui.text.ink import (
-    ASKS,
-    BLANK,
-    FAINT,
-    LIVE,
-    MUTED,
-    fit,
-    fitting,
-    line,
-    link,
-)
+from gonogo.tui.text.colors import ASKS, FAINT, LIVE, MUTED
+from gonogo.tui.text.lines import BLANK, fit, fitting, line, link
 
 NARROWEST, LOWEST, MOST_PANES = 44, 9, 9
 _TALL = 30

@@ -6,26 +6,19 @@ from functools import partial
 from textual.content import Content
 
 from gonogo.tui.feed import SPEEDS, Replay
-from gonogo.tui.host import ScreenHost
 from gonogo.tui.keyboard import Key
 from gonogo.tui.run.inspecting import Inspecting
-from gonogo.tui.run.screen import RunPart, RunScreen
+from gonogo.tui.run.screen import RunPart
 from gonogo.tui.sheet import Sheet
-from gonogo.tui.text.ink import hint
+from gonogo.tui.text.lines import hint
 
 FRAME_S = 0.05
+_READ_ONLY = "A replay changes nothing. P goes to the run as it is now."
 
 
-def replay_screen(host: ScreenHost, feed: Replay) -> RunScreen:
-    return RunScreen(host, feed, lambda screen: [Playback(screen, feed), Inspecting(screen)])
-
-
-class Playback(RunPart):
+class Playback(RunPart[Replay]):
     title = "Replay"
-
-    def __init__(self, screen: RunScreen, feed: Replay) -> None:
-        super().__init__(screen)
-        self.feed, self._frame_at = feed, 0.0
+    _frame_at = 0.0
 
     def keys(self) -> list[Key]:
         return [
@@ -41,7 +34,7 @@ class Playback(RunPart):
             Key("0", partial(self.scrub, -1), "To the start"),
             Key("dollar_sign", partial(self.scrub, 1), "To the end"),
             Key("P", self.attach, "Leave the replay for the run as it is now"),
-            Key("y,n,Y,i,a,A,s,m,p,b,w,r,K,x,X,R,f,F", self.refuse),
+            Key("y,n,Y,i,a,A,s,m,p,b,w,r,K,x,X,R,f,F", partial(self.notify, _READ_ONLY)),
         ]
 
     def start(self) -> None:
@@ -108,7 +101,7 @@ class Playback(RunPart):
     def _show_landmark(self) -> None:
         event = self.feed.records[self.feed.position - 1].event
         if gate := getattr(event, "gate", None):
-            self.screen.gates.put_up(gate)
+            self.screen.gates.show_gate(gate)
         else:
             self.screen.graph.chosen = getattr(event, "task", None)
 
@@ -120,5 +113,5 @@ class Playback(RunPart):
     def attach(self) -> None:
         self.host.spawn(lambda: self.host.open_run(self.state.id))
 
-    def refuse(self) -> None:
-        self.notify("A replay changes nothing. P goes to the run as it is now.")
+
+REPLAY_PARTS = (Playback, Inspecting)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any, Generic, TypeVar
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -21,8 +22,10 @@ from gonogo.tui.run.panes import Panes
 from gonogo.tui.run.timeline import timeline_page
 from gonogo.tui.run.transcript import Transcript
 from gonogo.tui.sheet import Sheet
-from gonogo.tui.text.ink import ACCENT, ASKS, MUTED, STATUS, heading, hint, joined, line, wrapped
+from gonogo.tui.text.colors import ACCENT, ASKS, MUTED, STATUS
+from gonogo.tui.text.lines import heading, hint, joined, line, wrapped
 
+F = TypeVar("F", bound=Feed)
 NARROW = 110
 """Below this many columns, a view that is for reading takes the graph's place."""
 
@@ -31,18 +34,18 @@ def _graph_width(columns: int) -> int:
     return columns * 3 // 8 if columns < NARROW else min(columns * 3 // 10 + 21, 84)
 
 
-class RunPart:
+class RunPart(Generic[F]):
     """One concern of a run's screen, such as answering gates. It overrides what it needs."""
 
     title = ""
     """Of its keys, in the help."""
 
-    def __init__(self, screen: "RunScreen") -> None:
-        self.screen, self.host, self.notify = screen, screen.host, screen.notify
+    def __init__(self, screen: "RunScreen", feed: F) -> None:
+        self.screen, self.feed, self.host, self.notify = screen, feed, screen.host, screen.notify
 
     @property
     def state(self) -> RunState:
-        return self.screen.state
+        return self.feed.state
 
     def keys(self) -> list[Key]:
         return []
@@ -61,15 +64,17 @@ class RunPart:
         return False
 
 
+Parts = Sequence[Callable[["RunScreen", F], RunPart[Any]]]
+
+
 class RunScreen(FullScreen):
-    def __init__(
-        self, host: ScreenHost, feed: Feed, parts: Callable[["RunScreen"], Sequence[RunPart]]
-    ) -> None:
+    def __init__(self, host: ScreenHost, feed: F, parts: Parts[F], gate: str | None = None) -> None:
         super().__init__(host)
-        self.feed = feed
+        self.feed: Feed = feed
         self.view = "result" if feed.state.has_ended else "agents"
         self.graph, self.transcript, self.panes = GraphPanel(feed), Transcript(feed), Panes(feed)
         self.gates = GatePanel(feed)
+        self.gates.show_gate(gate)
         self.report: tuple[str | None, str | None] = (None, None)
         """The report's digest and text."""
         self._came_from, self._hides_graph, self._is_unfolded = "agents", False, False
@@ -88,7 +93,7 @@ class RunScreen(FullScreen):
         ):
             self.views[str(page.id)] = page
         self.add_keys("Views", self._view_keys())
-        self.parts = parts(self)
+        self.parts = [part(self, feed) for part in parts]
         for part in reversed(self.parts):
             self.add_keys(part.title, part.keys())
 

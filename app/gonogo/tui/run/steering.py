@@ -14,16 +14,28 @@ from gonogo.tui.dialogs import Field, Form, Reader
 from gonogo.tui.feed import Live
 from gonogo.tui.home.comparing import compare
 from gonogo.tui.keyboard import TYPING_GAP_S, Key
-from gonogo.tui.run.screen import RunPart, RunScreen
-from gonogo.tui.text.ink import hint
+from gonogo.tui.run.screen import RunPart
+from gonogo.tui.text.lines import hint
 
 
-class Steering(RunPart):
+async def send(part: RunPart[Live], command: Command, *, goes_on: bool = True) -> None:
+    """`goes_on` says that the run may move afterwards, and so needs an engine."""
+    if refusal := await deliver(part.host.journal, part.state.id, command):
+        part.notify(f"Refused: {refusal}.", severity="warning")
+    elif goes_on:
+        await _start_engine(part)
+    await part.feed.poll()
+    if part.screen.is_attached:
+        part.screen.redraw()
+
+
+async def _start_engine(part: RunPart[Live], *, retry: bool = False) -> None:
+    await part.host.actions.resume(part.state.id, retry=retry)
+    part.feed.expect_engine()
+
+
+class Steering(RunPart[Live]):
     title = "Steer"
-
-    def __init__(self, screen: RunScreen, feed: Live) -> None:
-        super().__init__(screen)
-        self.feed = feed
 
     def keys(self) -> list[Key]:
         return [
@@ -66,32 +78,18 @@ class Steering(RunPart):
             self.notify(f"Not now: {reason}.")
         return reason is None
 
-    async def send(self, command: Command, *, moves: bool = True) -> None:
-        """`moves` says that the run may go on afterwards, and so needs an engine."""
-        if refusal := await deliver(self.host.journal, self.state.id, command):
-            self.notify(f"Refused: {refusal}.", severity="warning")
-        elif moves:
-            await self._resume()
-        await self.feed.poll()
-        if self.screen.is_attached:
-            self.screen.redraw()
-
-    async def _resume(self, *, retry: bool = False) -> None:
-        await self.host.actions.resume(self.state.id, retry=retry)
-        self.feed.expect_engine()
-
-    async def _confirm(self, command: Command, title: str, text: str, *, moves: bool) -> None:
+    async def _confirm(self, command: Command, title: str, text: str, *, goes_on: bool) -> None:
         if self.allows(command):
             is_armed = self.host.keyboard.armed_after(TYPING_GAP_S)
             question = Reader(f"{title}?", text, [("enter", title.lower())], is_armed=is_armed)
-            await self.screen.ask(question, lambda _: self.send(command, moves=moves))
+            await self.screen.ask(question, lambda _: send(self, command, goes_on=goes_on))
 
     async def message(self) -> None:
         name = self.screen.selected.id
 
         async def tell(answers: list[str]) -> None:
             if answers[0]:
-                await self.send(controls.Tell(name, answers[0]), moves=False)
+                await send(self, controls.Tell(name, answers[0]), goes_on=False)
 
         if self.allows(controls.Tell(name, "")):
             field = Field(placeholder="It reads this before its next turn.")
@@ -100,7 +98,7 @@ class Steering(RunPart):
     def pause(self) -> None:
         command = controls.SetPaused(not self.state.paused)
         if self.allows(command):
-            self.host.spawn(lambda: self.send(command, moves=not command.paused))
+            self.host.spawn(lambda: send(self, command, goes_on=not command.paused))
 
     async def budget(self) -> None:
         def command(answers: list[str]) -> controls.SetBudget | None:
@@ -115,7 +113,7 @@ class Steering(RunPart):
 
         async def change(answers: list[str]) -> None:
             if wanted := command(answers):
-                await self.send(wanted, moves=self.feed.is_going)
+                await send(self, wanted, goes_on=self.feed.is_going)
 
         title = f"Budget: {dollars(self.state.spent_usd)} of {dollars(self.state.budget_usd)} spent"
         field = Field(placeholder="A new total in dollars, or +5 for five more")
@@ -127,29 +125,29 @@ class Steering(RunPart):
             "that they can have cost. Write that off only if your provider did not bill them."
         )
         command = controls.WriteOff(tuple(self.state.unconfirmed))
-        await self._confirm(command, "Write off", text, moves=self.feed.status == "waiting")
+        await self._confirm(command, "Write off", text, goes_on=self.feed.status == "waiting")
 
     def retry(self) -> None:
         if self.allows(command := controls.RetryTask(self.screen.selected.id)):
-            self.host.spawn(lambda: self.send(command))
+            self.host.spawn(lambda: send(self, command))
 
     async def skip(self) -> None:
         name = self.screen.selected.id
         text = f"{name} stops, and the tasks that need it go on without it."
-        await self._confirm(controls.SkipTask(name), "Skip the task", text, moves=True)
+        await self._confirm(controls.SkipTask(name), "Skip the task", text, goes_on=True)
 
     async def cancel_task(self) -> None:
-        name, moves = self.screen.selected.id, self.feed.status == "waiting"
+        name, goes_on = self.screen.selected.id, self.feed.status == "waiting"
         text = f"{name} stops, and so do the tasks that need it. You can retry it later."
-        await self._confirm(controls.CancelTask(name), "Cancel the task", text, moves=moves)
+        await self._confirm(controls.CancelTask(name), "Cancel the task", text, goes_on=goes_on)
 
     async def cancel_run(self) -> None:
         text = "Every task stops. What is finished is kept."
-        await self._confirm(controls.Cancel(), "Cancel the run", text, moves=False)
+        await self._confirm(controls.Cancel(), "Cancel the run", text, goes_on=False)
 
     def resume(self) -> None:
         async def resume() -> None:
-            await self._resume(retry=self.state.has_ended)
+            await _start_engine(self, retry=self.state.has_ended)
             self.notify("Resuming.")
 
         if self.feed.status in ("succeeded", "running"):
@@ -197,7 +195,7 @@ class Steering(RunPart):
         async def leave(answer: str) -> None:
             if answer in ("p", "X"):
                 stop = controls.SetPaused(True) if answer == "p" else controls.Cancel()
-                await self.send(stop, moves=False)
+                await send(self, stop, goes_on=False)
             self.host.leave()
 
         if self.feed.status != "running" or self.state.paused:

@@ -4,25 +4,13 @@ from itertools import groupby
 
 from textual.content import Content
 
-from gonogo.journal import events as ev
+from gonogo.insight.periods import periods
 from gonogo.journal.state import TaskState
 from gonogo.tui import readings
 from gonogo.tui.feed import Feed
 from gonogo.tui.pager import Page
-from gonogo.tui.text.ink import (
-    ACCENT,
-    ASKS,
-    BLANK,
-    FAINT,
-    LIVE,
-    MUTED,
-    NO_GO,
-    duration,
-    fit,
-    fitting,
-    line,
-    spread,
-)
+from gonogo.tui.text.colors import ACCENT, ASKS, FAINT, LIVE, MUTED, NO_GO
+from gonogo.tui.text.lines import BLANK, duration, fit, fitting, line, spread
 
 _WAITED = ("▒", ASKS)
 _FIGURES = 15
@@ -57,25 +45,11 @@ def _bar(feed: Feed, task: TaskState, cells: int, ink: str) -> Content:
     state = feed.state
     per_second = cells / max(feed.now - state.started_at, 0.001)
     marks = [("·", FAINT)] * cells
-
-    def paint(start: float, end: float | None, mark: tuple[str, str]) -> None:
-        first = min(int((start - state.started_at) * per_second), cells - 1)
-        last = min(
-            max(round(((end or feed.now) - state.started_at) * per_second), first + 1), cells
-        )
-        marks[first:last] = [mark] * (last - first)
-
-    began, gates = None, []
-    for _, at, event in task.transcript:
-        if type(event) is ev.TaskStarted:
-            began = at
-        elif type(event) is ev.TaskEnded and began is not None:
-            paint(began, at, ("▆", NO_GO if event.status in ("failed", "cancelled") else ink))
-            began = None
-        elif type(event) is ev.GateOpened:
-            gates.append(state.gates[event.gate])
-    if began is not None and task.started_at is not None:
-        paint(began, None, ("▆", ink))
-    for gate in gates:
-        paint(gate.opened_at, gate.closed_at, _WAITED)
+    inks = {"failed": NO_GO, "cancelled": NO_GO}
+    for status, start_s, length_s in periods(state, task, feed.now):
+        if status != "running" or task.started_at is not None:
+            first = min(int(start_s * per_second), cells - 1)
+            last = min(max(round((start_s + length_s) * per_second), first + 1), cells)
+            mark = _WAITED if status == "waiting" else ("▆", inks.get(status, ink))
+            marks[first:last] = [mark] * (last - first)
     return line(*((char * len(list(run)), colour) for (char, colour), run in groupby(marks)))

@@ -12,19 +12,11 @@ from gonogo.tui import readings
 from gonogo.tui.feed import Feed
 from gonogo.tui.pager import Pager
 from gonogo.tui.run.entries import Detail, entry
+from gonogo.tui.run.in_progress import in_progress
 from gonogo.tui.run.panes import vitals
-from gonogo.tui.run.progress import in_progress
 from gonogo.tui.text.code import code
-from gonogo.tui.text.ink import (
-    ASKS,
-    BLANK,
-    MUTED,
-    Part,
-    fitting,
-    heading,
-    line,
-    prose,
-)
+from gonogo.tui.text.colors import ASKS, MUTED
+from gonogo.tui.text.lines import BLANK, Part, fitting, heading, line, prose
 from gonogo.tui.text.markdown import markdown
 
 _PAGE_EVENTS = 120

@@ -7,7 +7,8 @@ from typing import Any
 
 from textual.content import Content, Span
 
-from gonogo.tui.text.ink import ACCENT, ASKS, FAINT, GO, LIVE, MUTED, NO_GO, chopped, line, visible
+from gonogo.tui.text.colors import ACCENT, ASKS, FAINT, GO, LIVE, MUTED, NO_GO
+from gonogo.tui.text.lines import chopped, line, visible
 
 # Past these sizes the colours would cost a visible pause.
 _MOST_LINES = 400

@@ -12,21 +12,8 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from gonogo.tui.text import code
-from gonogo.tui.text.ink import (
-    ACCENT,
-    ASKS,
-    BLANK,
-    FAINT,
-    LIVE,
-    MUTED,
-    Part,
-    fit,
-    hanging,
-    joined,
-    line,
-    visible,
-    wrapped,
-)
+from gonogo.tui.text.colors import ACCENT, ASKS, FAINT, LIVE, MUTED
+from gonogo.tui.text.lines import BLANK, Part, fit, hanging, joined, line, visible, wrapped
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -7,30 +7,9 @@ from rich.cells import chop_cells
 from textual.content import Content, Span
 
 from gonogo.spec.text import visible as spelled_out
+from gonogo.tui.text.colors import ACCENT, FAINT, KEY, MUTED
 
-MUTED = "$foreground 68%"
-FAINT = "$foreground 34%"
-GO = "$text-success"
-NO_GO = "$text-error"
-ASKS = "$text-warning"
-LIVE = "$text-primary"
-ACCENT = "$text-accent"
-KEY = f"bold {LIVE}"
-CURSOR = "bold on $primary 24%"
 BLANK = Content()
-BRAND = Content.assemble(("go", f"bold {GO}"), ("no", f"bold {NO_GO}"), ("go", f"bold {GO}"))
-
-STATUS = {
-    "pending": ("○", MUTED),
-    "running": ("●", LIVE),
-    "waiting": ("◆", ASKS),
-    "succeeded": ("✓", GO),
-    "failed": ("✗", NO_GO),
-    "skipped": ("–", MUTED),
-    "cancelled": ("⊘", NO_GO),
-    "interrupted": ("■", NO_GO),
-}
-
 Part = str | tuple[str, str] | Content
 
 

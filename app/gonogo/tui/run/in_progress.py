@@ -14,7 +14,8 @@ from gonogo.journal.events import CallReserved
 from gonogo.journal.state import TaskState
 from gonogo.tui.run.entries import MAIN_ARGUMENTS, Detail, call_lines, target
 from gonogo.tui.text.code import code
-from gonogo.tui.text.ink import BLANK, FAINT, LIVE, MUTED, STATUS, hanging, line, prose
+from gonogo.tui.text.colors import FAINT, LIVE, MUTED, STATUS
+from gonogo.tui.text.lines import BLANK, hanging, line, prose
 from gonogo.tui.text.markdown import markdown
 
 _LATEST_PIECES = 400
