@@ -7,8 +7,8 @@ from pathlib import Path
 from gonogo.guard.policy import READERS, WRITERS, Policy, about, asked_by, denied_by, first
 from gonogo.guard.verdict import Allowed, Denied, Verdict
 from gonogo.spec.config.rules import Rule
-from gonogo.spec.globs import matches
-from gonogo.tools.files.locations import shown, split_pattern
+from gonogo.spec.globs import matches, split_pattern
+from gonogo.tools.files.locations import shown
 from gonogo.workspace.workspace import Location, Workspace
 
 _MAGIC = re.compile(r"[*?{\\]")

@@ -88,6 +88,15 @@ def fixed_part(pattern: str) -> tuple[str, ...]:
     return tuple(takewhile(lambda part: not _MAGIC.search(part), PurePosixPath(pattern).parts))
 
 
+def split_pattern(pattern: str) -> tuple[str, str]:
+    """The path before the first wildcard, and the pattern below it: ("src", "**/*.py")."""
+    magic = _MAGIC.search(pattern)
+    if not magic:
+        return pattern or "/", ""
+    cut = pattern.rfind("/", 0, magic.start()) + 1
+    return pattern[:cut] or ".", pattern[cut:]
+
+
 def is_within(pattern: str, bounds: Collection[str]) -> bool:
     """Whether all that a pattern names is inside the bounds. Errs towards no."""
     if pattern in bounds or not _MAGIC.search(pattern):

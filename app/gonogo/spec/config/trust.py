@@ -47,24 +47,25 @@ def _power(path: Path, name: str, value: object) -> Power:
     return Power(path, f"{name} = {json.dumps(value, sort_keys=True, default=str)}")
 
 
-def settings_powers(source: Source) -> Iterator[Power]:
-    """One power for each rule or definition, so that adding one asks only about that one."""
+def _entries(source: Source) -> Iterator[tuple[tuple[str, ...], object]]:
+    """Each top-level value, or each entry of a top-level table, with its keys."""
     for key, value in source.data.items():
         table: Json = value if isinstance(value, dict) else {"": value}
-        for name, entry in table.items():
-            place = (key, name) if name else (key,)
-            is_inert = key == "signals" and isinstance(entry, dict) and "command" not in entry
-            if place not in _HARMLESS_SETTINGS and not is_inert:
-                for each in entry if isinstance(entry, list) else [entry]:
-                    yield _power(source.path, ".".join(place), each)
+        yield from (((key, name) if name else (key,), entry) for name, entry in table.items())
+
+
+def settings_powers(source: Source) -> Iterator[Power]:
+    """One power for each rule or definition, so that adding one asks only about that one."""
+    for place, entry in _entries(source):
+        is_inert = place[0] == "signals" and isinstance(entry, dict) and "command" not in entry
+        if place not in _HARMLESS_SETTINGS and not is_inert:
+            for each in entry if isinstance(entry, list) else [entry]:
+                yield _power(source.path, ".".join(place), each)
 
 
 def registry_powers(source: Source) -> Iterator[Power]:
     """All of it: each line chooses a vendor, an address or a price."""
-    for key, value in source.data.items():
-        entries: Json = value if isinstance(value, dict) else {"": value}
-        for name, entry in entries.items():
-            yield _power(source.path, f"{key}.{name}" if name else key, entry)
+    return (_power(source.path, ".".join(place), entry) for place, entry in _entries(source))
 
 
 def _signal_powers(path: Path, signals: Iterable[Signal]) -> Iterator[Power]:

@@ -4,10 +4,10 @@ import os
 from pydantic import Field
 
 from gonogo.spec.base import Frozen
-from gonogo.spec.globs import choices, matcher
+from gonogo.spec.globs import choices, matcher, split_pattern
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
-from gonogo.tools.files.locations import shown, split_pattern, to_read
+from gonogo.tools.files.locations import shown, to_read
 from gonogo.tools.files.searching import ListingFailed, files_in, is_ignored, prefix_of, sifted_page
 
 _LIMIT = 500

@@ -1,14 +1,12 @@
-"""Paths and patterns as a model writes and reads them."""
+"""Paths as a model writes and reads them."""
 
 import asyncio
-import re
 
 from gonogo.tools.base import Access, Context
 from gonogo.workspace.workspace import Location
 
 MAX_WHOLE_BYTES = 20_000_000
 """A larger file is read page by page, and no file tool changes it."""
-_MAGIC = re.compile(r"[*?{]")
 
 
 def shown(location: Location) -> str:
@@ -26,12 +24,3 @@ async def to_read(path: str, context: Context) -> Location:
     found = await asyncio.to_thread(lent, workspace, location)
     is_judged = found.relative == location.relative
     return found if is_judged or context.permits(Access("read", shown(found))) else location
-
-
-def split_pattern(pattern: str) -> tuple[str, str]:
-    """The path before the first wildcard, and the pattern below it: ("src", "**/*.py")."""
-    magic = _MAGIC.search(pattern)
-    if not magic:
-        return pattern or "/", ""
-    cut = pattern.rfind("/", 0, magic.start()) + 1
-    return pattern[:cut] or ".", pattern[cut:]
