@@ -19,7 +19,7 @@ from gonogo.spec.config.model import Model, Rates
 from gonogo.spec.handoff import Handoff
 from gonogo.spec.mission.tasks import Mission, Task
 from gonogo.spec.run import Launch, RunSpec
-from gonogo.tui.app import GonogoApp
+from gonogo.tui.app import Cockpit
 from gonogo.tui.keyboard import TYPING_GAP_S
 
 PATIENCE_S = 30
@@ -268,7 +268,7 @@ async def sitting(places, actions, stage=None, size=(120, 36), **options):
     if stage:
         await stage.commit()
     run_id = stage and stage.id
-    app = GonogoApp(places, actions, run_id, **options)
+    app = Cockpit(places, actions, run_id, **options)
     async with app.run_test(size=size, notifications=True) as pilot:
         user = User(pilot)
         await user.until(lambda: type(app.screen).__name__ not in ("Screen", "Opening"))

@@ -42,7 +42,7 @@ class Opening(FullScreen):
         yield header
 
 
-class GonogoApp(App[str | None]):
+class Cockpit(App[str | None]):
     """Every screen's `ScreenHost`. It exits with the id of the run that was last on screen."""
 
     TITLE = "gonogo"

@@ -159,7 +159,7 @@ def _is_landmark(event: ev.Event) -> bool:
 def _bulk() -> Iterator[None]:
     """Records hold no cycles, and the collector would walk them all, again and again.
 
-    `GonogoApp.show_home` thaws them.
+    `Cockpit.show_home` thaws them.
     """
     gc.disable()
     try:

@@ -126,7 +126,7 @@ def _write(places: Places, roles: dict[str, list[scores.Score]]) -> None:
 
 async def _replay(places: Places, name: str) -> int:
     from gonogo.cli.actions import Actions
-    from gonogo.tui.app import GonogoApp
+    from gonogo.tui.app import Cockpit
 
     async with suite.eval_journal(places) as journal:
         run_id = await journal.find(name)
@@ -134,7 +134,7 @@ async def _replay(places: Places, name: str) -> int:
             show = f"GONOGO_HOME={shlex.quote(str(journal.data))} gonogo export {run_id}"
             raise BadInput(f"This needs a terminal. Without one: {show} --format md")
         apart = replace(places, data=journal.data)
-        app = GonogoApp(apart, Actions(journal, apart), run_id, replay=True)
+        app = Cockpit(apart, Actions(journal, apart), run_id, replay=True)
         await app.run_async()
     return ExitCode.FAILED if app.return_code else ExitCode.SUCCEEDED
 

@@ -39,10 +39,10 @@ async def open_screen(
 ) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput("This needs a terminal. Without one, see `gonogo --help` and `gonogo show`.")
-    from gonogo.tui.app import GonogoApp
+    from gonogo.tui.app import Cockpit
 
     places = here()
-    app = GonogoApp(places, Actions(journal, places), run_id, replay=replay, launch=launch)
+    app = Cockpit(places, Actions(journal, places), run_id, replay=replay, launch=launch)
     last = await app.run_async()
     if app.return_code:
         return ExitCode.FAILED
