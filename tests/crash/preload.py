@@ -5,7 +5,7 @@ for name in (
     "openai",
     "wcmatch.glob",
     "gonogo.cli.commands.running",
-    "gonogo.engine.drive",
+    "gonogo.engine.run.driver",
     "gonogo.guard.bash.judge",
     "gonogo.workspace.branch",
     "tests.crash.harness",

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from gonogo.engine.last_request import last_request
+from gonogo.engine.spend.last_request import last_request
 from gonogo.journal import events as ev
 from gonogo.models.connect import request_body
 from tests.support.project import agent_of, events

@@ -1,6 +1,6 @@
 import pytest
 
-from gonogo.engine.evidence import says_tests_pass
+from gonogo.engine.checks.evidence import says_tests_pass
 from gonogo.journal import events as ev
 from tests.support.project import events
 from tests.support.provider import calls, in_turns, submits

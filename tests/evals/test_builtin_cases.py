@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 
-from gonogo.engine.setup import Setup
+from gonogo.engine.start.setup import Setup
 from gonogo.evals import suite
 from gonogo.evals.proof import WRITTEN_ANSWERS, prove
 from gonogo.spec.places import BUILTIN

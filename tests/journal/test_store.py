@@ -120,6 +120,6 @@ async def test_text_that_has_no_utf8_form_is_stored_and_time_never_runs_back(
 
 
 def test_the_engine_never_loads_the_screen():
-    imports = "import sys, gonogo.cli.commands.running, gonogo.engine.drive"
+    imports = "import sys, gonogo.cli.commands.running, gonogo.engine.run.driver"
     code = f"{imports}; sys.exit('textual' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,7 +1,7 @@
 import pytest
 
-from gonogo.engine.freeze import freeze
-from gonogo.engine.setup import Setup
+from gonogo.engine.start.freeze import freeze
+from gonogo.engine.start.setup import Setup
 from gonogo.spec.run import Launch
 from tests.support.provider import submits
 

@@ -121,8 +121,8 @@ class Project:
 
     async def create(self, request="Do it.", **launch):
         """The mission "m" unless `launch` names another, or an agent; mission=None routes."""
-        from gonogo.engine.launch import create, prepare
-        from gonogo.engine.setup import Setup
+        from gonogo.engine.start.launch import create, prepare
+        from gonogo.engine.start.setup import Setup
 
         launch = launch if "agent" in launch else {"mission": "m"} | launch
         async with Journal.open(self.places.data) as journal:
@@ -134,7 +134,7 @@ class Project:
         return await self.drive(await self.create(request, **launch))
 
     async def drive(self, run_id, retry=False, **options):
-        from gonogo.engine.drive import Driver
+        from gonogo.engine.run.driver import Driver
 
         async with Journal.open(self.places.data) as journal:
             live = await Driver(journal, self.places, **options).drive(run_id, retry=retry)

@@ -24,8 +24,8 @@ async def fork_run(
     journal: Journal, run_id: str, task: str, model: str | None, agreed: bool = False
 ) -> str:
     from gonogo.cli.launching import trusting
-    from gonogo.engine.fork import fork
-    from gonogo.engine.setup import Setup
+    from gonogo.engine.start.fork import fork
+    from gonogo.engine.start.setup import Setup
 
     state = await journal.state(run_id)
     places = Places.of(state.project)
@@ -39,8 +39,8 @@ class Actions:
     places: Places
 
     async def start(self, launch: Launch) -> str:
-        from gonogo.engine.launch import create, prepare
-        from gonogo.engine.setup import Setup
+        from gonogo.engine.start.launch import create, prepare
+        from gonogo.engine.start.setup import Setup
 
         setup = Setup(replace(self.places, project=launch.project))
         return await self._started(
@@ -65,8 +65,8 @@ class Actions:
         await detach(self.journal, self.places, run_id, retry=retry)
 
     async def forecast(self, launch: Launch) -> tuple[Forecast, Decimal]:
-        from gonogo.engine.launch import prepare
-        from gonogo.engine.setup import Setup
+        from gonogo.engine.start.launch import prepare
+        from gonogo.engine.start.setup import Setup
         from gonogo.insight.forecast import forecast
 
         setup = Setup(replace(self.places, project=launch.project))
@@ -85,7 +85,7 @@ class Actions:
         remember(self.places, powers)
 
     async def missing_key(self) -> str | None:
-        from gonogo.engine.setup import Setup
+        from gonogo.engine.start.setup import Setup
         from gonogo.models.catalog.resolve import require_keys
 
         try:
@@ -100,7 +100,7 @@ class Actions:
         return await set_up(self.places)
 
     async def exact_request(self, state: RunState, task: str) -> str:
-        from gonogo.engine.last_request import last_request
+        from gonogo.engine.spend.last_request import last_request
         from gonogo.models.connect import request_body
 
         return json.dumps(request_body(last_request(state, task)), indent=2, ensure_ascii=False)

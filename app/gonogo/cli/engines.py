@@ -47,7 +47,7 @@ async def drive_here(
     linger_s: float = 0,
     on_commit: Callable[[RunState, list[Record]], None] | None = None,
 ) -> RunState:
-    from gonogo.engine.drive import Driver
+    from gonogo.engine.run.driver import Driver
 
     if retry:
         await make_way(journal, run_id)

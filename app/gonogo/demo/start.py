@@ -12,8 +12,8 @@ from pathlib import Path
 import tomli_w
 
 from gonogo.demo.script import demo_of
-from gonogo.engine.launch import begin, prepare
-from gonogo.engine.setup import Setup
+from gonogo.engine.start.launch import begin, prepare
+from gonogo.engine.start.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.journal.store import Journal
 from gonogo.spec.config.model import Model, Rates

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from math import ceil
 
 from gonogo.demo.script import Demo, Turn, call, demo_of, submit
-from gonogo.engine.sizes import whole_size
+from gonogo.engine.spend.sizes import whole_size
 from gonogo.journal.events import StreamKind
 from gonogo.journal.messages import (
     Message,

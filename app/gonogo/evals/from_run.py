@@ -9,7 +9,7 @@ from textwrap import indent
 import yaml
 
 from gonogo.engine.inputs import stated_inputs
-from gonogo.engine.redaction import scrubber
+from gonogo.journal.redaction import scrubber
 from gonogo.engine.scope import Scope, sources_of
 from gonogo.evals.recorded_files import files_seen
 from gonogo.journal import events as ev

@@ -4,8 +4,8 @@ import json
 from dataclasses import replace
 from decimal import Decimal
 
-from gonogo.engine.side_calls import VERDICT
-from gonogo.evals.purse import Purse
+from gonogo.engine.checks.verdicts import VERDICT
+from gonogo.evals.shared_budget import Purse
 from gonogo.evals.staging import Staged
 from gonogo.evals.trial import Trial, tried_task, try_case
 from gonogo.journal import events as ev

@@ -8,9 +8,9 @@ from decimal import Decimal
 from itertools import count
 from pathlib import Path
 
-from gonogo.engine.freeze import freeze
+from gonogo.engine.start.freeze import freeze
 from gonogo.engine.inputs import input_problems
-from gonogo.engine.setup import Setup
+from gonogo.engine.start.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Tier

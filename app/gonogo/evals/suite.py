@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
-from gonogo.engine.calls import Connect
-from gonogo.engine.setup import Setup
-from gonogo.evals.purse import Purse
+from gonogo.engine.spend.calls import Connect
+from gonogo.engine.start.setup import Setup
+from gonogo.evals.shared_budget import Purse
 from gonogo.evals.staging import Choice, Staged, stage
 from gonogo.evals.trial import Trial, scratch_folder, try_case
 from gonogo.journal.store import Journal

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Literal
 
 from gonogo.engine.activity import Seat, stop
-from gonogo.engine.calls import Connect
-from gonogo.engine.flight import fly
-from gonogo.engine.isolation import Isolation
-from gonogo.engine.job import Job
-from gonogo.engine.launch import begin
+from gonogo.engine.spend.calls import Connect
+from gonogo.engine.run.mission import fly
+from gonogo.engine.files.run_branch import Isolation
+from gonogo.engine.host.task_host import Job
+from gonogo.engine.start.launch import begin
 from gonogo.engine.run import Run
-from gonogo.engine.scheduler import Scheduler
-from gonogo.engine.signals import failures
-from gonogo.evals.purse import Purse
+from gonogo.engine.schedule.scheduler import Scheduler
+from gonogo.engine.checks.signals import failures
+from gonogo.evals.shared_budget import Purse
 from gonogo.evals.staging import Staged, lay_out, upstream_events
 from gonogo.journal import events as ev
 from gonogo.journal.state import ZERO, RunState, TaskState

@@ -9,8 +9,8 @@ from contextlib import asynccontextmanager
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here, named_run
 from gonogo.cli.print.output import say, warn
-from gonogo.engine import writing
-from gonogo.engine.isolation import Isolation
+from gonogo.engine.files import writing
+from gonogo.engine.files.run_branch import Isolation
 from gonogo.engine.run import Run
 from gonogo.journal.recorder import Recorder, recording
 from gonogo.spec.places import Places

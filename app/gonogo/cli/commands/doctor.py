@@ -8,7 +8,7 @@ from textwrap import indent
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here
 from gonogo.cli.print.output import say
-from gonogo.engine.setup import Setup
+from gonogo.engine.start.setup import Setup
 from gonogo.journal.store import Journal, JournalError
 from gonogo.models.catalog.keys import NoKey, require_keys
 from gonogo.models.catalog.roles import assignments

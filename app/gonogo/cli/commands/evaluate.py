@@ -15,10 +15,10 @@ from gonogo.cli.here import here, named_run
 from gonogo.cli.launching import accept
 from gonogo.cli.print.eval_report import case_table, failures_text, results_json, role_table
 from gonogo.cli.print.output import say, say_json, warn
-from gonogo.engine.setup import Setup
+from gonogo.engine.start.setup import Setup
 from gonogo.evals import scores, suite
 from gonogo.evals.proof import WRITTEN_ANSWERS, prove
-from gonogo.evals.purse import Purse
+from gonogo.evals.shared_budget import Purse
 from gonogo.evals.trial import Trial
 from gonogo.journal.state import ZERO
 from gonogo.models.connect import connect

@@ -12,8 +12,8 @@ from gonogo.cli.launching import launch_from, trusting
 from gonogo.cli.print.outcome import conclude
 from gonogo.cli.print.output import warn
 from gonogo.cli.print.progress import Progress
-from gonogo.engine.launch import create, prepare
-from gonogo.engine.setup import Setup
+from gonogo.engine.start.launch import create, prepare
+from gonogo.engine.start.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.journal.controls import SetBudget
 from gonogo.journal.recorder import recording

@@ -8,7 +8,7 @@ from contextlib import suppress
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here
 from gonogo.cli.print.output import say, warn
-from gonogo.engine.setup import Setup
+from gonogo.engine.start.setup import Setup
 from gonogo.spec.config.trust import describe, remember, untrusted
 from gonogo.spec.evals.file import cases_of
 from gonogo.spec.problems import BadInput

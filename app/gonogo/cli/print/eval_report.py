@@ -3,7 +3,7 @@
 from textwrap import indent
 
 from gonogo.cli.print.output import table
-from gonogo.evals.purse import Purse
+from gonogo.evals.shared_budget import Purse
 from gonogo.evals.scores import Score, change, cheapest_passing
 from gonogo.evals.trial import Trial
 from gonogo.spec.base import Json, dollars

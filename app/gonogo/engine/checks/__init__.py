@@ -1,0 +1,1 @@
+"""Done is checked: outputs, signals and quotes."""

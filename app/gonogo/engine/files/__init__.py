@@ -1,0 +1,1 @@
+"""A run's writes to files, its branch, and the way back."""

@@ -1,0 +1,1 @@
+"""Silence is never consent: every question to a person is asked here."""

@@ -1,0 +1,1 @@
+"""All that a task can do: authorize, write, run, ask, spend and hand over."""

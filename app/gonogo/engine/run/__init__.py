@@ -1,0 +1,1 @@
+"""Works one run, from its lock to its final status."""

@@ -1,0 +1,1 @@
+"""gonogo's own agent loop."""

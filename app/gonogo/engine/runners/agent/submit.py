@@ -1,0 +1,164 @@
+"""`submit`: an agent's handoff, checked before it is accepted."""
+
+import json
+import re
+
+from pydantic import ValidationError
+
+from gonogo.engine.checks import evidence
+from gonogo.engine.host.task_host import Job
+from gonogo.engine.checks.signals import failures, signals_of
+from gonogo.journal import events as ev
+from gonogo.journal.messages import ToolCall, ToolResult, ToolSchema
+from gonogo.spec.agent.shapes import mismatches
+from gonogo.spec.base import Json
+from gonogo.spec.config.rules import CHANGING_TOOLS
+from gonogo.spec.expressions import paths_read
+from gonogo.spec.handoff import Handoff
+from gonogo.spec.parse.source import explain
+from gonogo.tools.schemas import with_items
+
+SUBMIT = "submit"
+
+_TEXT = {"type": "string"}
+_TEXTS = {"type": "array", "items": _TEXT}
+
+
+def _choice(*options: str) -> Json:
+    return {"type": "string", "enum": list(options)}
+
+
+def _list_of(required: list[str], **properties: Json) -> Json:
+    return {
+        "type": "array",
+        "items": {"type": "object", "properties": properties, "required": required},
+    }
+
+
+_FIELDS: Json = {
+    "summary": _TEXT | {"description": "The result itself, for a reader who saw none of your work"},
+    "status": _choice("done", "partial", "blocked") | {"description": "Only done needs an output"},
+    "findings": _list_of(
+        ["title", "severity"],
+        title=_TEXT,
+        detail=_TEXT,
+        severity={"type": "integer", "description": "0-100; above 90 is critical and blocks"},
+    ),
+    "claims": _list_of(
+        ["text"],
+        text=_TEXT,
+        evidence=_list_of(
+            ["source"],
+            source=_TEXT
+            | {"description": "A path, URL or command (its first line) that you used; a claim id"},
+            quote=_TEXT | {"description": "Copied exactly from it; this is looked up"},
+        ),
+        confidence=_choice("high", "medium", "low", "uncertain"),
+        assumptions=_TEXTS,
+        verify_by=_TEXT,
+    ),
+    "evidence_strength": _choice("strong", "medium", "weak"),
+    "needs": _TEXTS,
+    "open_questions": _TEXTS,
+    "next_owner": _TEXT,
+    "stop_condition": _TEXT,
+}
+
+
+def output_schema(job: Job) -> Json | None:
+    """The task's own. Whoever takes it over must hand back the same shape."""
+    return job.spec.agents[job.task.spec.agent or ""].output
+
+
+def submit_schema(job: Job) -> ToolSchema:
+    parameters: Json = {"type": "object", "properties": _FIELDS, "required": ["summary"]}
+    output = output_schema(job)
+    # A contract may declare no output, and still have signals that look into it.
+    read = (path for each in signals_of(job) if each.expr for path in paths_read(each.expr))
+    if not output and (names := sorted({p[1] for p in read if p[0] == "output" and p[1:]})):
+        about = f"With the fields that are checked: {', '.join(names)}"
+        parameters["properties"] = _FIELDS | {"output": {"type": "object", "description": about}}
+    if output:
+        output = with_items(output)
+        # References start from the root of the whole schema.
+        hoisted = {key: output[key] for key in ("$defs", "definitions") if key in output}
+        inner = {key: value for key, value in output.items() if key not in (*hoisted, "$schema")}
+        properties = {"summary": _FIELDS["summary"], "output": inner} | _FIELDS
+        parameters |= hoisted | {"properties": properties, "required": ["summary", "output"]}
+    about = "End your task by handing over its result. In a turn with other calls, it runs last."
+    return ToolSchema(SUBMIT, about, parameters)
+
+
+async def submit(job: Job, call: ToolCall) -> None:
+    task = job.task
+
+    def answer(text: str, is_error: bool = False) -> None:
+        job.live.emit(ev.ToolFinished(task.id, SUBMIT, ToolResult(call.id, text, is_error)))
+
+    def refuse(problems: list[tuple[str, str]]) -> None:
+        texts = [job.refusal(SUBMIT, call.arguments, *problem).text for problem in problems]
+        answer("\n".join([*texts, "Mend this, then call `submit` again."]), is_error=True)
+
+    if task.handoff:
+        return answer("You have already submitted.", is_error=True)
+    handoff = _parse(job, call.arguments)
+    if isinstance(handoff, str):
+        return refuse([("handoff", handoff)])
+    if "limit" in task.effort.told_at and handoff.status == "done":
+        handoff = handoff.model_copy(update={"status": "partial"})
+    if handoff.status == "done" and (problems := await unmet(job, handoff)):
+        rules, reasons = zip(*problems, strict=True)
+        job.live.emit(ev.HandoffRefused(task.id, ", ".join(rules), " ".join(reasons)))
+        return refuse(problems)
+    answer("Accepted.")
+    # Checked again now, since other tasks may have taken claim ids in the meantime.
+    claims = evidence.check_claims(job.live.state, task, handoff.claims)
+    return job.live.emit(ev.HandoffAccepted(task.id, handoff, claims))
+
+
+def _parse(job: Job, arguments: str) -> Handoff | str:
+    try:
+        given = json.loads(arguments, parse_constant=str)
+        handoff = Handoff.model_validate({k: v for k, v in given.items() if v is not None})
+    except ValidationError as error:
+        return " ".join(explain(each, Handoff) for each in error.errors()[:5])
+    except (ValueError, AttributeError, RecursionError):
+        return "The arguments are not a JSON object."
+    if not handoff.summary.strip():
+        return '"summary" is empty.'
+    schema = output_schema(job)
+    is_final = handoff.status == "done" and "limit" not in job.task.effort.told_at
+    if schema and is_final and (faults := mismatches(handoff.output, schema, "output")):
+        return '"output" is missing.' if handoff.output is None else "; ".join(faults)
+    return handoff
+
+
+async def unmet(job: Job, handoff: Handoff) -> list[tuple[str, str]]:
+    """Each rule that a finished handoff breaks, with the reason."""
+    state, task = job.live.state, job.task
+    claims = evidence.check_claims(state, task, handoff.claims)
+    problems = await failures(job, signals_of(job), handoff, claims)
+    if not problems and (missing := _never_written(job)):
+        problems.append(("writes", f"You changed no file, and {missing} does not exist. Write it."))
+    # A signal's command may just have run the tests.
+    claims = evidence.check_claims(state, task, handoff.claims)
+    unverified = [f'"{c.claim.text:.80}": {c.reason}.' for c in claims if c.verdict == "unverified"]
+    if unverified and job.agent.evidence == "required":
+        advice = 'Quote what you read exactly, or drop the evidence and say confidence "uncertain".'
+        problems.append(("evidence", " ".join([*unverified, advice])))
+    says_green = evidence.edited_code(task) and evidence.says_tests_pass(handoff.summary)
+    if says_green and not evidence.saw_tests_pass(state, task):
+        reason = (
+            "You say that tests pass, but no test command exited 0 after your last edit. "
+            "Run them, with no pipe after them, or say that you did not."
+        )
+        problems.append(("tests-pass", reason))
+    return problems
+
+
+def _never_written(job: Job) -> str | None:
+    """A file that the mission named for this task, where the task wrote nothing at all."""
+    named = [path for path in job.task.writes or () if re.fullmatch(r"[^*?{]+\.\w+", path)]
+    if not named or job.written() or not job.guard.offered(CHANGING_TOOLS):
+        return None
+    return next((path for path in named if not (job.workspace.root / path).exists()), None)

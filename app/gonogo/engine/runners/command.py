@@ -1,0 +1,76 @@
+"""A task that is a program, with no model."""
+
+import json
+import time
+
+from pydantic import ValidationError
+
+from gonogo.engine.host import shell_runner as commands
+from gonogo.engine.host.task_host import Job
+from gonogo.engine.host.permission import Intent
+from gonogo.engine.run import TaskFailed
+from gonogo.engine.scope import Scope, everything_upstream
+from gonogo.engine.runners.agent.tool_calls import after_hooks, begin, finish
+from gonogo.journal import events as ev
+from gonogo.journal.messages import ToolCall
+from gonogo.spec.handoff import Handoff
+from gonogo.spec.parse.source import explain
+from gonogo.tools.base import Outcome, Ran
+
+CALL_ID = "command"
+MAX_DROPPED_SHOWN = 10
+
+
+async def work_as_command(job: Job) -> None:
+    """Ends with a handoff on record, whose status says whether the command succeeded."""
+    task, state = job.task, job.live.state
+    if task.handoff:
+        return
+    if finished := task.events(ev.ToolFinished):
+        raise TaskFailed(
+            f"the command had ended without a handoff: {finished[-1].result.text[-500:]}"
+        )
+    command = Scope(state, task).command(task.spec.command or "")
+    intent = Intent.to_run(CALL_ID, command)
+    call = ToolCall(CALL_ID, intent.tool, intent.arguments)
+    if refusal := await begin(job, intent, "other"):
+        finish(job, call, refusal)
+        raise TaskFailed(refusal.text)
+    prints_handoff = task.spec.stdout == "handoff"
+    stdin = json.dumps(everything_upstream(state, task)).encode() if prints_handoff else None
+    started = time.monotonic()
+    ran = await commands.run(job, command, task.spec.timeout_s, stdin=stdin)
+    exit_code = ran.result.exit_code
+    is_ok = exit_code in task.spec.ok_exit
+    text = "\n".join(filter(None, [ran.result.output, *_remarks(ran)]))
+    outcome = Outcome(text, not is_ok, source=command, exit_code=exit_code)
+    finish(job, call, await after_hooks(job, intent, outcome), time.monotonic() - started)
+    if is_ok and prints_handoff:
+        handoff = _printed_handoff(ran.result.stdout)
+    else:
+        ending = (
+            f"timed out after {task.spec.timeout_s:g}s"
+            if exit_code is None
+            else f"exited {exit_code}"
+        )
+        handoff = Handoff(
+            summary=f"`{command}` {ending}",
+            output={"exit_code": exit_code, "text": text},
+            status="done" if is_ok else "blocked",
+        )
+    job.live.emit(ev.HandoffAccepted(task.id, handoff))
+
+
+def _remarks(ran: Ran) -> list[str]:
+    remarks = [f"[{path} was not kept: {why}]" for path, why in ran.dropped[:MAX_DROPPED_SHOWN]]
+    if len(ran.dropped) > MAX_DROPPED_SHOWN:
+        remarks.append(f"[nor were {len(ran.dropped) - MAX_DROPPED_SHOWN} more changes]")
+    return [*remarks, ran.result.hint]
+
+
+def _printed_handoff(stdout: str) -> Handoff:
+    try:
+        return Handoff.model_validate_json(stdout)
+    except ValidationError as error:
+        problem = explain(error.errors()[0], Handoff)
+        raise TaskFailed(f"the command did not print a handoff as JSON: {problem}") from None

@@ -1,0 +1,1 @@
+"""Decides which task starts when, and merges what each one leaves."""

@@ -1,0 +1,220 @@
+"""One call to a model: reserve, send, settle; then retry, fall back or ask a person."""
+
+import asyncio
+import random
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from gonogo.engine.gates.gates import Gates
+from gonogo.engine.spend.ledger import Bid, Ledger, Purpose
+from gonogo.engine.spend.sizes import Size, grown_size, whole_size
+from gonogo.engine.spend.streaming import Streams
+from gonogo.journal import events as ev
+from gonogo.journal.messages import Message, Reply, ToolSchema
+from gonogo.journal.state import ZERO, TaskState
+from gonogo.models.prices import cost, uncached_cost
+from gonogo.models.wire import Answer, Fault, Request, Wire
+from gonogo.spec.base import Effort, dollars
+from gonogo.spec.config.model import Model
+from gonogo.spec.config.settings import Retries
+
+Connect = Callable[[Model], Wire]
+
+OVERRUN = "overrun"
+USEFUL_OUTPUT_TOKENS = 2_000
+MAX_UNCONFIRMED_IN_A_ROW = 3
+ATTEMPTS_BEFORE_FALLBACK = 3
+FALLBACK_FOR_S = 300
+LONGEST_RETRY_AFTER_S = 300
+# A rate limit passes by itself, so it gets more patience than an outage.
+RATE_LIMIT_WEIGHT = 1 / 4
+
+_HALTS = {
+    "key": "{family} refused its key. Mend the key, then resume the run.",
+    "quota": "The {family} account is out of quota. Add credit, then try again.",
+    "rate_limit": "{family} keeps limiting the rate of calls. Try again?",
+    "unavailable": "{family} cannot be reached. Try again?",
+}
+
+
+@dataclass(frozen=True)
+class Call:
+    task: TaskState
+    models: tuple[Model, ...]
+    system: str
+    tools: Sequence[ToolSchema]
+    messages: Sequence[Message]
+    output_tokens: int
+    floor_tokens: int = USEFUL_OUTPUT_TOKENS
+    effort: Effort | None = None
+    purpose: Purpose = "turn"
+    subject: str = ""
+
+    def size(self, model: Model) -> Size:
+        """A reported count holds only for the conversation and the model that it came from."""
+        if self.purpose == "turn" and self.task.context_tokens:
+            last = next(each for each in reversed(self.messages) if isinstance(each, Reply))
+            if last.model == model.id:
+                return grown_size(self.task.context_tokens, self.messages)
+        return whole_size(self.system, self.tools, self.messages)
+
+
+@dataclass(frozen=True)
+class NoReply:
+    cause: Literal["overflow", "rejected", "wrapped_up"]
+    reason: str
+
+
+class Caller:
+    def __init__(self, ledger: Ledger, gates: Gates, streams: Streams, retries: Retries) -> None:
+        self._ledger, self._gates, self._streams, self._retries = ledger, gates, streams, retries
+        self._wires: dict[tuple[str | None, ...], Wire] = {}
+        self._slowed_until: dict[str, float] = defaultdict(float)
+        self._down_until: dict[str, float] = defaultdict(float)
+        self._unconfirmed_in_a_row = 0
+
+    def connect(self, models: Iterable[Model], connect: Connect) -> None:
+        for model in models:
+            if _address(model) not in self._wires:
+                self._wires[_address(model)] = connect(model)
+
+    async def close(self) -> None:
+        for wire in self._wires.values():
+            await wire.close()
+
+    async def reply(self, call: Call) -> Reply | NoReply:
+        failures = 0.0
+        while True:
+            now = time.monotonic()
+            usable = [m for m in call.models if self._down_until[m.family] <= now] or call.models[
+                :1
+            ]
+            model, has_fallback = usable[0], len(usable) > 1
+            # A rate limit slows every agent on that provider, not only the one that met it.
+            while (wait_s := self._slowed_until[model.family] - time.monotonic()) > 0:
+                await asyncio.sleep(wait_s * random.uniform(1, 1.2))
+            reserved = await self._ledger.reserve(self._bid(call, model))
+            if reserved is None:
+                return NoReply("wrapped_up", "the run was wrapped up for lack of budget")
+            result = await self._attempt(call, model, reserved)
+            if isinstance(result, Reply):
+                return result
+            failures += RATE_LIMIT_WEIGHT if result.kind == "rate_limit" else 1
+            delay_s = self._delay_s(result, failures, has_fallback)
+            self._settle_fault(reserved, result, delay_s)
+            if result.kind in ("overflow", "rejected"):
+                cause: Literal["overflow", "rejected"] = result.kind
+                where = f"{model.id} at {model.base_url}" if model.base_url else model.id
+                advice = " Check the registry's base_url and model id." * ("404" in result.message)
+                return NoReply(cause, f"{where} rejected the request: {result.message}{advice}")
+            if delay_s is None:
+                failures = 0
+                self._give_up_on(call, model, result, has_fallback)
+            elif result.kind == "rate_limit":
+                until = max(self._slowed_until[model.family], time.monotonic() + delay_s)
+                self._slowed_until[model.family] = until
+            else:
+                await asyncio.sleep(delay_s)
+
+    def _bid(self, call: Call, model: Model) -> Bid:
+        size = call.size(model)
+        # Some servers refuse a cap that, with the input, is more than their context.
+        free_tokens = max(model.context_tokens - size.likely, model.context_tokens // 16)
+        cap = min(call.output_tokens, model.max_output_tokens, free_tokens)
+        return Bid(
+            call.task, model, size.at_most, cap, call.floor_tokens, call.purpose, call.subject
+        )
+
+    async def _attempt(self, call: Call, model: Model, reserved: ev.CallReserved) -> Reply | Fault:
+        task, cap = call.task.id, reserved.max_output_tokens
+        request = Request(model, call.system, call.tools, call.messages, cap, call.effort)
+        on_delta = partial(self._streams.add, task) if call.purpose == "turn" else _ignore
+        started = time.monotonic()
+        try:
+            result = await self._wires[_address(model)].send(request, on_delta)
+        except BaseException:
+            reason = "stopped during the call"
+            self._ledger.settle(ev.CallFailed(task, reserved.call, reason, reserved.reserved_usd))
+            raise
+        finally:
+            self._streams.drop(task)
+        if isinstance(result, Fault):
+            return result
+        self._settle_answer(reserved, model, result, time.monotonic() - started)
+        return result.reply
+
+    def _settle_answer(
+        self, reserved: ev.CallReserved, model: Model, answer: Answer, elapsed_s: float
+    ) -> None:
+        usage = answer.usage
+        cost_usd = cost(model, usage) if usage else reserved.reserved_usd
+        saved_usd = uncached_cost(model, usage) - cost_usd if usage else ZERO
+        self._ledger.settle(
+            ev.Replied(
+                reserved.task, reserved.call, answer.reply, usage, cost_usd, saved_usd, elapsed_s
+            )
+        )
+        if usage:
+            self._unconfirmed_in_a_row = 0
+        else:
+            self._count_unconfirmed(reserved, "the reply did not say how many tokens it used")
+        if cost_usd > reserved.reserved_usd:
+            self._gates.halt(
+                OVERRUN,
+                f"{model.id} billed more than a call can cost, so the budget may not hold. Go on?",
+                f"Reserved {dollars(reserved.reserved_usd)}, with an output cap of "
+                f"{reserved.max_output_tokens:,} tokens; billed {dollars(cost_usd)} for {usage}.",
+                go_label="Go on",
+            )
+
+    def _settle_fault(self, reserved: ev.CallReserved, fault: Fault, delay_s: float | None) -> None:
+        charged_usd = reserved.reserved_usd if fault.maybe_billed else ZERO
+        failed = ev.CallFailed(reserved.task, reserved.call, fault.message, charged_usd, delay_s)
+        self._ledger.settle(failed)
+        if fault.maybe_billed:
+            self._count_unconfirmed(reserved, fault.message)
+
+    def _count_unconfirmed(self, reserved: ev.CallReserved, reason: str) -> None:
+        self._unconfirmed_in_a_row += reserved.reserved_usd > 0
+        if self._unconfirmed_in_a_row >= MAX_UNCONFIRMED_IN_A_ROW:
+            self._unconfirmed_in_a_row = 0
+            self._gates.halt(
+                "unconfirmed",
+                f"{MAX_UNCONFIRMED_IN_A_ROW} calls in a row ended without a bill. Try again?",
+                f"The last, to {reserved.model}: {reason}\nEach is charged at its worst case. "
+                "If the provider did not bill them, write them off.",
+            )
+
+    def _delay_s(self, fault: Fault, failures: float, has_fallback: bool) -> float | None:
+        """How long to wait before the same model is tried again; None if it should not be."""
+        retries = self._retries
+        allowed = (
+            min(retries.attempts, ATTEMPTS_BEFORE_FALLBACK) if has_fallback else retries.attempts
+        )
+        if fault.kind not in ("rate_limit", "unavailable") or failures >= allowed:
+            return None
+        if fault.retry_after_s is not None:
+            return fault.retry_after_s if fault.retry_after_s <= LONGEST_RETRY_AFTER_S else None
+        backoff_s = min(retries.max_delay_s, retries.first_delay_s * 2 ** min(failures - 1, 20))
+        return float(backoff_s * random.uniform(0.8, 1.2))
+
+    def _give_up_on(self, call: Call, model: Model, fault: Fault, has_fallback: bool) -> None:
+        if has_fallback:
+            self._down_until[model.family] = time.monotonic() + FALLBACK_FOR_S
+            return
+        for each in call.models:
+            self._down_until[each.family] = 0
+        prompt = _HALTS[fault.kind].format(family=model.family)
+        self._gates.halt(f"{fault.kind}:{model.family}", prompt, f"{model.id}: {fault.message}")
+
+
+def _address(model: Model) -> tuple[str | None, ...]:
+    return model.api, model.base_url, model.api_key_env
+
+
+def _ignore(kind: ev.StreamKind, text: str) -> None:
+    pass

@@ -1,0 +1,152 @@
+"""Spent plus reserved never exceeds the budget.
+
+The amounts live in the run's state. The ledger decides when the next reservation may be made.
+"""
+
+import asyncio
+from bisect import bisect_right
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, Decimal
+from typing import Literal
+
+from gonogo.engine.activity import Activity, Pulse
+from gonogo.engine.gates.gates import Ask, Gates
+from gonogo.journal import events as ev
+from gonogo.journal.recorder import Recorder
+from gonogo.journal.state import ZERO, TaskState
+from gonogo.models.prices import worst_case
+from gonogo.spec.base import dollars
+from gonogo.spec.config.model import Model
+
+Purpose = Literal["turn", "topic", "judge", "note"]
+
+
+@dataclass(frozen=True)
+class Bid:
+    """The most that one attempt at a call could use."""
+
+    task: TaskState
+    model: Model
+    input_tokens: int
+    output_tokens: int
+    floor_tokens: int
+    """The smallest output cap with which the call is still worth making."""
+    purpose: Purpose = "turn"
+    subject: str = ""
+
+    def cost_usd(self, output_tokens: int) -> Decimal:
+        return worst_case(self.model, self.input_tokens, output_tokens)
+
+
+class Ledger:
+    def __init__(self, recorder: Recorder, gates: Gates, activity: Activity) -> None:
+        self._recorder, self._gates, self._activity = recorder, gates, activity
+        self._state = recorder.state
+        self._queue = asyncio.Lock()
+        self.changed = Pulse()
+        """Beats when a call settles or a person acts: either may make room."""
+
+    async def reserve(self, bid: Bid) -> ev.CallReserved | None:
+        """Commit a reservation, in order of arrival. None when the run is being wrapped up."""
+        if self._queue.locked() or bid.cost_usd(bid.output_tokens) > self.room_usd_for(bid.task):
+            self._recorder.emit(ev.TaskHeld(bid.task.id, "waiting for room in the budget"))
+        async with self._activity.holding(self._queue):
+            cap = await self._affordable_cap(bid)
+            if cap is None:
+                return None
+            number, cost_usd = self._state.calls_made + 1, bid.cost_usd(cap)
+            reserved = ev.CallReserved(
+                bid.task.id, number, bid.model.id, cost_usd, cap, bid.purpose, bid.subject
+            )
+            self._recorder.emit(reserved)
+        try:
+            await self._recorder.commit()
+        except asyncio.CancelledError:
+            self.settle(ev.CallFailed(bid.task.id, number, "stopped before it was sent"))
+            raise
+        return reserved
+
+    def settle(self, outcome: ev.Replied | ev.CallFailed) -> None:
+        self._recorder.emit(outcome)
+        self.changed.beat()
+
+    async def _affordable_cap(self, bid: Bid) -> int | None:
+        while True:
+            await self._gates.cleared()
+            if self._state.wrapping_up and not self._is_closing(bid.task):
+                return None
+            room_usd = self.room_usd_for(bid.task)
+            if bid.cost_usd(bid.output_tokens) <= room_usd:
+                return bid.output_tokens
+            if self._state.in_flight:
+                with self._activity.idle():
+                    await self.changed.wait()
+                continue
+            caps = range(min(bid.floor_tokens, bid.output_tokens), bid.output_tokens)
+            if fitting := bisect_right(caps, room_usd, key=bid.cost_usd):
+                return caps[fitting - 1]
+            if self._state.wrapping_up and self._state.top_of(bid.task).spec.optional:
+                return None
+            await self._ask_for_more(bid)
+
+    def _is_closing(self, task: TaskState) -> bool:
+        return self._state.top_of(task).spec.closing
+
+    def room_usd_for(self, task: TaskState) -> Decimal:
+        state = self._state
+        limit_usd = min(self._budget_limit_usd(task), self._ceiling_limit_usd())
+        return max(ZERO, limit_usd - state.spent_usd - state.reserved_usd)
+
+    def _share(self, task: TaskState) -> Decimal:
+        return Decimal(1) if self._is_closing(task) else 1 - self._state.spec.mission.hold_back
+
+    def _budget_limit_usd(self, task: TaskState) -> Decimal:
+        return self._state.budget_usd * self._share(task)
+
+    def _ceiling_limit_usd(self) -> Decimal:
+        ceiling = self._state.ceiling
+        return ceiling.spent_before_usd + ceiling.ceiling_usd if ceiling else Decimal("Infinity")
+
+    async def _ask_for_more(self, bid: Bid) -> None:
+        # After a restart another task may be first in the queue; the gate stays the same.
+        waiting = [gate for gate in self._state.pending_gates if gate.opened.kind == "budget"]
+        gate = waiting[0] if waiting else self._gates.open(self._budget_gate(bid), anew=True)
+        if self._state.spec.launch.unattended and not gate.opened.no_go_cancels:
+            self._gates.answer(gate, go=False, by="--unattended")
+            self._recorder.emit(ev.WrapUpOrdered())
+        await self._gates.decision(gate)
+
+    def _budget_gate(self, bid: Bid) -> Ask:
+        state, ceiling = self._state, self._state.ceiling
+        next_usd = bid.cost_usd(bid.output_tokens)
+        if ceiling and self._ceiling_limit_usd() < self._budget_limit_usd(bid.task):
+            subject, limit_usd = ev.CEILING, ceiling.ceiling_usd
+            spent_usd = state.spent_usd - ceiling.spent_before_usd
+            needed_usd = spent_usd + next_usd
+        else:
+            subject, limit_usd, spent_usd = "budget", state.budget_usd, state.spent_usd
+            needed_usd = (spent_usd + next_usd) / self._share(bid.task)
+        offer_usd = max(limit_usd * 3 / 2, needed_usd).quantize(Decimal("0.01"), ROUND_CEILING)
+        facts = [
+            f"Spent: {dollars(spent_usd)} of the {dollars(limit_usd)} {subject}.",
+            f"The next call, by {bid.task.id}, may cost up to {dollars(next_usd)}.",
+        ]
+        if subject == "budget" and (held_usd := limit_usd - self._budget_limit_usd(bid.task)):
+            facts.append(f"{dollars(held_usd)} is held back for the closing tasks.")
+        left = [task.id for task in state.tasks.values() if not task.has_ended and not task.parent]
+        facts.append(f"Unfinished: {', '.join(left[:20])}{', …' if len(left) > 20 else ''}.")
+        top = self._state.top_of(bid.task).spec
+        can_wrap_up = not state.wrapping_up and (top.optional or not top.closing)
+        return Ask(
+            None,
+            "budget",
+            subject,
+            f"The next call does not fit the {dollars(limit_usd)} {subject}. "
+            f"Raise it to {dollars(offer_usd)}?",
+            (ev.Exhibit("text", "Where the run stands", "\n".join(facts)),),
+            go_label=f"Raise to {dollars(offer_usd)}",
+            no_go_label="Wrap up with what exists" if can_wrap_up else "Stop the run",
+            choices=(ev.Choice(ev.STOP, "s", "Stop the run", go=False),) if can_wrap_up else (),
+            offer_usd=offer_usd,
+            no_go_cancels=not can_wrap_up,
+        )

@@ -1,0 +1,1 @@
+"""Checks what the user asked for, and makes a run of it."""

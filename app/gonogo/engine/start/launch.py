@@ -1,0 +1,62 @@
+"""Makes a new run, with what it inherits from the one that it follows."""
+
+import secrets
+
+from gonogo.engine.start.freeze import freeze
+from gonogo.journal.redaction import scrubber
+from gonogo.engine.start.setup import Setup
+from gonogo.insight.results import left_in_place, standing_handoffs
+from gonogo.journal import events as ev
+from gonogo.journal.recorder import Recorder
+from gonogo.journal.state import RunState
+from gonogo.journal.store import Journal
+from gonogo.models.catalog.resolve import require_keys
+from gonogo.spec.problems import BadInput
+from gonogo.spec.run import Inheritance, Launch, RunSpec
+
+
+def inheritance(state: RunState) -> Inheritance:
+    earlier, base, head = state.spec.inherited, None, None
+    if state.has_unapplied_changes:
+        base, head = state.unapplied_since, state.head_commit
+    elif earlier and state.base_commit is None:
+        base, head = earlier.base_commit, earlier.head_commit
+    return Inheritance(
+        run_id=state.id,
+        request=state.spec.launch.request,
+        handoffs=standing_handoffs(state),
+        claims=tuple(claim.detached() for claim in state.claims.values()),
+        outcome=f"{state.status} ({state.reason})" if state.reason else state.status,
+        files=tuple(sorted(left_in_place(state, earlier.files if earlier else ()))) if head else (),
+        base_commit=base,
+        head_commit=head,
+    )
+
+
+async def prepare(journal: Journal, setup: Setup, launch: Launch) -> RunSpec:
+    """Freeze a launch, with what it inherits."""
+    if not launch.after:
+        return await freeze(setup, launch)
+    earlier = await journal.state(await journal.find(launch.after, launch.project))
+    if earlier.project != setup.places.project:
+        raise BadInput(f"Run {earlier.id} is of {earlier.project}. Start its follow-up there.")
+    if journal.status_now(earlier.id, earlier.status) == "running":
+        raise BadInput(f"Run {earlier.id} is still going. Follow it up when it has stopped.")
+    return await freeze(
+        setup, launch.model_copy(update={"after": earlier.id}), inheritance(earlier)
+    )
+
+
+def begin(journal: Journal, spec: RunSpec, forked_from: str | None = None) -> Recorder:
+    """A new run, not yet committed."""
+    require_keys(spec.all_models)
+    first = ev.SpecFrozen(spec, forked_from)
+    recorder = Recorder.begin(journal, secrets.token_hex(4), first, scrubber(spec.secret_env))
+    recorder.emit(ev.BudgetSet(spec.budget_usd))
+    return recorder
+
+
+async def create(journal: Journal, spec: RunSpec) -> str:
+    recorder = begin(journal, spec)
+    await recorder.commit()
+    return recorder.state.id
