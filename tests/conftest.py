@@ -20,3 +20,11 @@ def no_real_account(monkeypatch, tmp_path_factory):
 def project(tmp_path, no_real_account):
     with ExitStack() as stack:
         yield Project(tmp_path / "my project", stack)
+
+
+@pytest.fixture(params=["live", "restarted"])
+async def both_ways(request, project):
+    """Each gate is answered while its engine waits; and, in a second run, while there is none."""
+    project.stays_live = request.param == "live"
+    yield
+    await project.stop_engine()

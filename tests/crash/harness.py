@@ -53,7 +53,7 @@ async def assert_no_process_is_left(folder):
 def stored_turns(state):
     """Each conversation's first message, with the number of its replies that are on record."""
     talks = (task for task in state.tasks.values() if task.conversation)
-    return {task.conversation.prompt: task.effort.turns for task in talks}
+    return {task.conversation.started.prompt: task.attempt.tally.turns for task in talks}
 
 
 async def play(folder, seed):

@@ -3,7 +3,6 @@ from tests.support.programs import require
 
 
 async def test_killed_runs_end_as_the_undisturbed_one_does(tmp_path):
-    """Field faults 11, 15, 16 and 23, at moments that no one chose."""
     require("bwrap")
     expected, _ = await play(tmp_path / "undisturbed", None)
     assert expected["files"]["made-a.txt"] == "uncommitted\nstart\na\n"

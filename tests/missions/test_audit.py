@@ -145,6 +145,7 @@ def test_the_graph_lets_research_run_side_by_side_and_validates_last():
     assert len(HEADINGS) == 12 + 5
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_deep_audit_needs_only_its_launch_approval(project):
     project.commit()
     project.serve(auditors())
@@ -186,6 +187,7 @@ async def test_a_quick_audit_leaves_an_earlier_one_alone(project):
     assert '"axes": ["safety", "cost"]' in project.asked("physicist")[-1].prompt
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_build_mode_adds_designs_and_a_no_go_costs_only_the_tests(project):
     project.commit()
     project.serve(auditors())
@@ -222,6 +224,7 @@ async def test_the_lead_can_have_a_plan_revised_once_and_then_reject_it(project)
     assert "the lead rejected the plan" in report_of(project, state) and state.base_commit is None
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_with_no_repository_no_web_and_a_failed_researcher_the_gaps_are_named(project):
     project.serve(auditors(file_researcher=refusal(), mathematician=refusal()))
 
@@ -355,6 +358,7 @@ def at_frontier_prices(project, script):
     project.write(project.home / "registry.toml", registry)
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_five_dollars_end_in_the_leads_report_though_a_specialist_never_stops(project):
     usual = team(auditors())
 

@@ -35,6 +35,7 @@ def calculator(project):
     project.commit()
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_change_takes_two_approvals_and_ends_in_a_handover(project):
     project.serve(crew())
     state = await project.run("Change it.", mission="deliver")
@@ -102,6 +103,7 @@ async def test_a_ceiling_with_no_room_bounces_and_the_least_that_passes_is_enoug
     assert "leaves room" in project.asked("planner")[1].last
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_the_clarifiers_answers_reach_the_planner(project):
     def clarifier(asked):
         if not asked.turn:
@@ -115,6 +117,7 @@ async def test_the_clarifiers_answers_reach_the_planner(project):
     assert "sixteen" in project.asked("planner")[0].prompt
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_no_go_with_a_note_brings_a_new_version_with_its_diff(project):
     first, second = (plans(step("first", "new.txt", do=text)) for text in ("Add.", "Subtract."))
     project.serve(crew(planner=by_version(first, second)))
@@ -140,6 +143,7 @@ async def test_a_new_failure_goes_to_an_executor_and_an_old_one_to_nobody(projec
     assert "+    return b + a" in shown(state)
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_failure_that_outlives_its_repair_goes_to_planning(project):
     gives_up = submits("No idea.", output={"checked": [], "unchanged_because": "No idea."})
     executor = by_item(first=edits("calc.py", "a + b", "a - b"), failures=gives_up)
@@ -153,6 +157,7 @@ async def test_a_failure_that_outlives_its_repair_goes_to_planning(project):
     assert (state.tasks["build/first"].version, state.tasks["repair/failures"].version) == (1, 2)
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_an_executor_that_needs_more_scope_sends_the_plan_back(project):
     blocked = submits("The schema must change.", status="blocked", needs=["A migration step"])
     project.serve(crew(executor=blocked))
@@ -164,6 +169,7 @@ async def test_an_executor_that_needs_more_scope_sends_the_plan_back(project):
     assert "its edits are not in the files" in project.asked("executor")[1].prompt
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_one_more_path_is_offered_approved_and_named_in_the_handover(project):
     project.serve(crew(planner=plans(step("first", "pkg/__init__.py", "calc.py"))))
     state = await project.run(mission="deliver")
@@ -173,6 +179,7 @@ async def test_one_more_path_is_offered_approved_and_named_in_the_handover(proje
     assert "Amended: build/first may also write new.txt" in shown(state)
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_critical_review_rebuilds_only_the_step_that_it_names(project):
     objects = reviews("no", findings=[critical("Wrong text", "See step second.")])
     second = by_version(creates("b.txt"), edits("b.txt", "new", "right"))

@@ -86,6 +86,7 @@ async def test_breaking_only_the_worktree_turns_its_tests_red(project, path, old
 
 
 @pytest.mark.parametrize("ending", ["go", "no-go", "undo"])
+@pytest.mark.usefixtures("both_ways")
 async def test_executors_see_uncommitted_edits_which_survive(project, ending):
     lay_out(project)
     project.write("staged.txt", "committed\n")
@@ -112,6 +113,7 @@ async def test_executors_see_uncommitted_edits_which_survive(project, ending):
     assert project.read("untracked.txt") == "untracked\n"
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_go_applies_after_the_users_branch_has_moved(project):
     lay_out(project)
     project.commit()
@@ -123,6 +125,7 @@ async def test_a_go_applies_after_the_users_branch_has_moved(project):
     assert project.read("calc.py") == MINE.replace("a + b", "b + a")
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_no_commits_and_no_git_identity_are_no_obstacle(project, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -134,8 +137,10 @@ async def test_no_commits_and_no_git_identity_are_no_obstacle(project, monkeypat
     assert "b + a" in project.read("calc.py")
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_subfolder_whose_path_has_spaces_is_a_project_of_its_own(project):
     inner = Project(project.root / "our apps" / "calc one", project._stack)
+    inner.stays_live = project.stays_live
     lay_out(inner)
     project.write("calc.py", "another project\n")
     project.commit()

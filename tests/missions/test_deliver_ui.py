@@ -73,6 +73,7 @@ async def test_the_picture_shows_the_runs_code_and_reaches_the_model(project, br
     assert "UI: pass. Design: not compared." in shown(state)
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_critical_ui_finding_sends_the_work_back(project, browser):
     executor = by_version(
         edits("index.html", "Original", "Chekout"), edits("index.html", "Chekout", "Checkout")
@@ -93,6 +94,7 @@ async def test_with_no_design_nothing_can_be_said_to_match(project):
     assert "A pass lists what you saw" in second
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_design_outside_the_project_is_granted_at_launch(project, tmp_path):
     design = tmp_path / "design.md"
     design.write_text("A green button.")

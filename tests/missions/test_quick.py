@@ -26,6 +26,7 @@ def calculator(project):
     project.commit()
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_one_line_fix_takes_one_approval(project):
     project.serve({"executor": [SWAP[0], calls(("shell", {"command": UNITTEST})), built()]})
     state = await project.run("Swap the operands.", mission="quick")
@@ -37,6 +38,7 @@ async def test_a_one_line_fix_takes_one_approval(project):
     assert project.git("status", "--porcelain") == " M calc.py\n"
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_no_go_goes_back_to_the_executor_with_the_note(project):
     project.serve({"executor": by_version(SWAP, edits("calc.py", "b + a", "sum((a, b))"))})
     state = await project.run(mission="quick")
@@ -55,6 +57,7 @@ async def test_changing_nothing_needs_a_reason_and_no_approval(project):
 
 
 @pytest.mark.parametrize("was_applied", [True, False])
+@pytest.mark.usefixtures("both_ways")
 async def test_now_fix_finding_3_repeats_no_finished_work(project, was_applied):
     found = [{"title": f"Fault {severity}", "severity": severity} for severity in (40, 80, 60)]
     project.serve(crew(reviewer=reviews(findings=found)))

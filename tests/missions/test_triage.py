@@ -242,6 +242,7 @@ async def test_a_junit_file_from_any_runner_is_read_and_owners_are_found(project
 
 
 @pytest.mark.parametrize("given", ["from ci", "from ci/a.xml"])
+@pytest.mark.usefixtures("both_ways")
 async def test_results_outside_the_project_are_read_once_granted(project, tmp_path, given):
     project.write(tmp_path / "from ci/a.xml", JUNIT)
     project.serve(triagers())

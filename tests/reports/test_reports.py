@@ -50,6 +50,7 @@ def state(project):
     for name in "pcbr":
         project.agent(name)
     project.mission(MISSION)
+    project.stays_live = False
     project.write("notes.txt", f"The port is 8421. {KEY} {NASTY}")
     claim = {"text": NASTY, "evidence": [{"source": "notes.txt", "quote": "port is 8421"}]}
     reads = calls(("read_file", {"path": "notes.txt"}), text=NASTY)

@@ -13,8 +13,8 @@ from textwrap import dedent
 
 import yaml
 
+from gonogo.engine.hooks import send
 from gonogo.journal.controls import Decide
-from gonogo.journal.recorder import deliver
 from gonogo.journal.store import Journal
 from gonogo.spec.places import Places
 from gonogo.spec.run import Launch
@@ -74,6 +74,9 @@ class Project:
         self.home = Path(os.environ["GONOGO_HOME"])
         self.places = Places.of(root)
         self.settings("")
+        self.stays_live = None
+        """Whether one engine waits through the gates. The `both_ways` fixture sets it."""
+        self._engines = {}
 
     def write(self, path, text):
         """A relative path is in the project."""
@@ -134,6 +137,30 @@ class Project:
         return await self.drive(await self.create(request, **launch))
 
     async def drive(self, run_id, retry=False, **options):
+        if not self.stays_live or retry or options:
+            await self.stop_engine(run_id)
+            return await self._drive(run_id, retry, **options)
+        if (engine := self._engines.get(run_id)) and not (await self.state(run_id)).has_ended:
+            since = 0
+        else:
+            await self.stop_engine(run_id)
+            since, leave = (await self.state(run_id)).seq, asyncio.Event()
+            work = self._drive(run_id, linger_s=600, interrupted=leave)
+            engine = self._engines[run_id] = asyncio.create_task(work), leave
+        while not (await asyncio.wait([engine[0]], timeout=0.02))[0]:
+            state = await self.state(run_id)
+            if state.status == "waiting" and state.seq > since:
+                return state
+        return await self._engines.pop(run_id)[0]
+
+    async def stop_engine(self, run_id=None):
+        """The one that `drive` left waiting for this run, or all of them."""
+        for name in [each for each in self._engines if run_id in (each, None)]:
+            engine, leave = self._engines.pop(name)
+            leave.set()
+            await engine
+
+    async def _drive(self, run_id, retry=False, **options):
         from gonogo.engine.run.driver import Driver
 
         async with Journal.open(self.places.data) as journal:
@@ -148,7 +175,7 @@ class Project:
 
     async def send(self, run_id, command):
         async with Journal.open(self.places.data) as journal:
-            return await deliver(journal, run_id, command)
+            return await send(journal, run_id, command)
 
     async def decide(self, state, go=True, **answer):
         """Answer the first gate that waits, and carry on."""
@@ -156,6 +183,7 @@ class Project:
         return await self.drive(state.id)
 
     async def answer(self, state, gate, go=True, **answer):
+        assert self.stays_live is not None, "a test that answers a gate takes `both_ways`"
         decision = Decide(gate.opened.gate, gate.opened.digest, go, **answer)
         assert await self.send(state.id, decision) is None
 

@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+import os
 import time
 from contextlib import asynccontextmanager
 from decimal import Decimal
 from itertools import count
+from pathlib import Path
 
 from textual import events
 from textual.keys import _character_to_key
@@ -13,7 +15,8 @@ from textual.keys import _character_to_key
 from gonogo.insight.forecast import Forecast
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Reply, Text, ToolCall, ToolResult, Usage
-from gonogo.journal.recorder import Recorder
+from gonogo.journal.recorder import Recorder, deliver
+from gonogo.journal.store import Journal
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.config.model import Model, Rates
 from gonogo.spec.handoff import Handoff
@@ -168,6 +171,10 @@ class Actions:
     async def demo(self, mission):
         return self._note("demo", mission, result=self.next_run)
 
+    async def send(self, run_id, command):
+        async with Journal.open(Path(os.environ["GONOGO_HOME"])) as journal:
+            return await deliver(journal, run_id, command)
+
     async def resume(self, run_id, *, retry=False):
         self._note("resume", run_id, retry)
 
@@ -201,7 +208,7 @@ class Actions:
         return self._note("set_up", result="Found a local server.")
 
     async def exact_request(self, state, task):
-        return json.dumps({"task": task, "messages": len(state.tasks[task].messages)})
+        return json.dumps({"task": task, "messages": len(state.tasks[task].conversation.messages)})
 
     async def save_eval_case(self, state, task):
         return self._note("save_eval_case", task, result=state.project / "evals.yaml")

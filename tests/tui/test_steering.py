@@ -46,7 +46,7 @@ async def test_a_task_is_cancelled_retried_and_skipped(run, screen, actions):
         await user.sees("Skip the task?")
         await user.confirm()
         await user.until(lambda: len(actions.asked("resume")) == 2)
-    assert (task.status, task.attempt) == ("skipped", 2)
+    assert (task.status, len(task.attempts)) == ("skipped", 2)
 
 
 async def test_cancelling_the_run_takes_more_than_a_slip_of_two_keys(run, screen):

@@ -152,8 +152,8 @@ def finished(staged):
     findings = [Finding(title=title, detail=f"On {title}", severity=n) for title, n in found]
     run.finish("look", claims=claims, findings=findings)
     run.start("write")
-    run.recorder.keep("digest", b"# Audit\n\nAs it was written.")
-    run.emit(ev.FileWritten("write", "report.md", None, "digest"))
+    digest = run.recorder.store_blob(b"# Audit\n\nAs it was written.")
+    run.emit(ev.FileWritten("write", "report.md", None, digest))
     run.finish("write", "Not sound.")
     return run
 

@@ -14,6 +14,7 @@ from gonogo.spec.problems import BadInput
 
 if TYPE_CHECKING:
     from gonogo.insight.forecast import Forecast
+    from gonogo.journal.controls import Command
     from gonogo.journal.state import RunState
     from gonogo.spec.config.trust import Power
     from gonogo.spec.mission.tasks import Mission
@@ -63,6 +64,11 @@ class Actions:
         from gonogo.cli.engines import detach
 
         await detach(self.journal, self.places, run_id, retry=retry)
+
+    async def send(self, run_id: str, command: Command) -> str | None:
+        from gonogo.engine.hooks import send
+
+        return await send(self.journal, run_id, command)
 
     async def forecast(self, launch: Launch) -> tuple[Forecast, Decimal]:
         from gonogo.engine.start.launch import prepare

@@ -6,12 +6,9 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
-from dataclasses import replace
 
 from gonogo.journal.controls import MakeWay
-from gonogo.journal.events import Record
-from gonogo.journal.recorder import deliver
+from gonogo.journal.recorder import OnCommit, deliver
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
 from gonogo.models.connect import connect
@@ -45,14 +42,13 @@ async def drive_here(
     *,
     retry: bool,
     linger_s: float = 0,
-    on_commit: Callable[[RunState, list[Record]], None] | None = None,
+    on_commit: OnCommit | None = None,
 ) -> RunState:
     from gonogo.engine.run.driver import Driver
 
     if retry:
         await make_way(journal, run_id)
-    driver = Driver(journal, places, _connect, linger_s)
-    driver = replace(driver, on_commit=on_commit) if on_commit else driver
+    driver = Driver(journal, places, _connect, linger_s, on_commit)
     loop = asyncio.get_running_loop()
     # Under nohup, the user has said that a lost terminal must not stop the run.
     stops = [signal.SIGINT, signal.SIGTERM]

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 T = TypeVar("T")
 
@@ -58,50 +58,57 @@ async def stop(tasks: list[asyncio.Task[Any]]) -> None:
         await asyncio.wait(tasks)
 
 
-class Seat:
+class Slot:
     """A task's place among those that may work at once. It gives the place up while it waits."""
 
-    def __init__(self, activity: Activity, seats: asyncio.Semaphore | None) -> None:
-        self._activity, self._seats = activity, seats
+    def __init__(self, activity: Activity, slots: asyncio.Semaphore | None) -> None:
+        self._activity, self._slots = activity, slots
         self._held = False
         self._waits = 0
 
     @property
     def is_contested(self) -> bool:
-        return bool(self._seats and self._seats.locked())
+        return bool(self._slots and self._slots.locked())
 
-    async def take(self) -> None:
-        if self._seats and not self._held:
+    async def __aenter__(self) -> Self:
+        await self._take()
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        self._leave()
+
+    async def _take(self) -> None:
+        if self._slots and not self._held:
             with self._activity.idle():
-                await self._seats.acquire()
+                await self._slots.acquire()
             if self._held:
-                self._seats.release()
+                self._slots.release()
             self._held = True
 
-    def leave(self) -> None:
-        if self._seats and self._held:
+    def _leave(self) -> None:
+        if self._slots and self._held:
             self._held = False
-            self._seats.release()
+            self._slots.release()
 
     @asynccontextmanager
     async def vacated(self) -> AsyncIterator[None]:
-        self.leave()
+        self._leave()
         self._waits += 1
         try:
             yield
         finally:
             self._waits -= 1
         if not self._waits:
-            await self.take()
+            await self._take()
 
 
-class Pulse:
-    """Wakes all that wait for it, each time that it beats."""
+class Broadcast:
+    """Wakes all that wait for it, each time that it is sent."""
 
     def __init__(self) -> None:
         self._event = asyncio.Event()
 
-    def beat(self) -> None:
+    def send(self) -> None:
         self._event.set()
         self._event.clear()
 

@@ -9,11 +9,11 @@ from textwrap import indent
 import yaml
 
 from gonogo.engine.inputs import stated_inputs
-from gonogo.journal.redaction import scrubber
 from gonogo.engine.scope import Scope, sources_of
 from gonogo.evals.recorded_files import files_seen
 from gonogo.journal import events as ev
 from gonogo.journal.messages import ToolCall
+from gonogo.journal.redaction import scrubber
 from gonogo.journal.state import RunState, TaskState
 from gonogo.journal.store import Journal
 from gonogo.spec.agent.contract import Agent

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from gonogo.engine.checks.verdicts import VERDICT
-from gonogo.evals.shared_budget import Purse
+from gonogo.evals.shared_budget import SharedBudget
 from gonogo.evals.staging import Staged
 from gonogo.evals.trial import Trial, tried_task, try_case
 from gonogo.journal import events as ev
@@ -69,7 +69,7 @@ async def prove(journal: Journal, places: Places, staged: Staged) -> Trial:
     trial, refusals = await _play(journal, places, staged, case.reference)
     if trial.outcome != "passed":
         said = [f"{each.tool} was refused: {each.reason}" for each in refusals]
-        said += [reason for reason in trial.reasons if not reason.endswith("answer has ended")]
+        said += [] if trial.outcome == "unscored" and said else trial.reasons
         return replace(trial, outcome="failed", reasons=tuple(f"reference: {s}" for s in said))
     await journal.remove(trial.run_id or "")
     if not case.wrong:
@@ -87,5 +87,7 @@ async def _play(
     journal: Journal, places: Places, staged: Staged, answer: Answer
 ) -> tuple[Trial, list[ev.Refused]]:
     player = _Player(answer)
-    trial, state = await try_case(journal, places, staged, Purse(_FREE), lambda model: player)
+    trial, state = await try_case(
+        journal, places, staged, SharedBudget(_FREE), lambda model: player
+    )
     return trial, tried_task(state).events(ev.Refused)

@@ -8,8 +8,8 @@ from decimal import Decimal
 from itertools import count
 from pathlib import Path
 
-from gonogo.engine.start.freeze import freeze
 from gonogo.engine.inputs import input_problems
+from gonogo.engine.start.freeze import freeze
 from gonogo.engine.start.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.spec.agent.contract import Agent

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from gonogo.engine.spend.calls import Connect
 from gonogo.engine.start.setup import Setup
-from gonogo.evals.shared_budget import Purse
+from gonogo.evals.shared_budget import SharedBudget
 from gonogo.evals.staging import Choice, Staged, stage
 from gonogo.evals.trial import Trial, scratch_folder, try_case
 from gonogo.journal.store import Journal
@@ -142,8 +142,10 @@ class _Lent:
 class Bench:
     """Tries cases on real models, with one budget and one connection for each address."""
 
-    def __init__(self, journal: Journal, places: Places, purse: Purse, connect: Connect) -> None:
-        self._journal, self._places, self._purse, self._connect = journal, places, purse, connect
+    def __init__(
+        self, journal: Journal, places: Places, budget: SharedBudget, connect: Connect
+    ) -> None:
+        self._journal, self._places, self._budget, self._connect = journal, places, budget, connect
         self._wires: dict[tuple[str | None, ...], Wire] = {}
         self._given_out: dict[tuple[str, str], tuple[str, ...]] = {}
 
@@ -152,7 +154,7 @@ class Bench:
         model = staged.model.family, staged.model.id
         if reasons := self._given_out.get(model):
             return Trial(staged, "unscored", reasons)
-        trial, state = await try_case(self._journal, self._places, staged, self._purse, self._wire)
+        trial, state = await try_case(self._journal, self._places, staged, self._budget, self._wire)
         # A request that the provider rejected opens no gate, and may be this case's alone.
         if trial.outcome == "unscored" and state.gates:
             self._given_out[model] = trial.reasons

@@ -1,6 +1,5 @@
 """One try at one case: the agent works through the engine, and then the judges score it."""
 
-import asyncio
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,18 +8,18 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Literal
 
-from gonogo.engine.activity import Seat, stop
-from gonogo.engine.spend.calls import Connect
-from gonogo.engine.run.mission import fly
-from gonogo.engine.files.run_branch import Isolation
-from gonogo.engine.host.task_host import Job
-from gonogo.engine.start.launch import begin
-from gonogo.engine.run import Run
-from gonogo.engine.schedule.scheduler import Scheduler
+from gonogo.engine.activity import Slot
 from gonogo.engine.checks.signals import failures
-from gonogo.evals.shared_budget import Purse
+from gonogo.engine.run.assembly import Engine
+from gonogo.engine.run.driver import Driver
+from gonogo.engine.run.mission import run_mission
+from gonogo.engine.spend.calls import Connect
+from gonogo.engine.start.launch import begin
+from gonogo.evals.shared_budget import SharedBudget
 from gonogo.evals.staging import Staged, lay_out, upstream_events
 from gonogo.journal import events as ev
+from gonogo.journal.controls import Cancel
+from gonogo.journal.recorder import deliver
 from gonogo.journal.state import ZERO, RunState, TaskState
 from gonogo.journal.store import Journal
 from gonogo.spec.evals.cases import Case
@@ -30,13 +29,14 @@ from gonogo.spec.mission.roster import defined
 from gonogo.spec.places import Places
 from gonogo.workspace.files import remove_tree
 
+Outcome = Literal["passed", "failed", "unscored"]
 OUT_OF_BUDGET = "the budget ran out"
 
 
 @dataclass(frozen=True)
 class Trial:
     staged: Staged
-    outcome: Literal["passed", "failed", "unscored"]
+    outcome: Outcome
     """Unscored says nothing about the agent: the budget or the provider gave out."""
     reasons: tuple[str, ...] = ()
     cost_usd: Decimal = ZERO
@@ -59,85 +59,65 @@ def tried_task(state: RunState) -> TaskState:
 
 
 async def try_case(
-    journal: Journal, places: Places, staged: Staged, purse: Purse, connect: Connect
+    journal: Journal, places: Places, staged: Staged, budget: SharedBudget, connect: Connect
 ) -> tuple[Trial, RunState]:
+    trial: Trial | None = None
+
+    async def run_and_score(engine: Engine, connect: Connect) -> ev.StatusChanged:
+        nonlocal trial
+        await run_mission(engine, connect)
+        cost_usd, task = engine.recorder.state.spent_usd, tried_task(engine.recorder.state)
+        reasons = tuple(await _score(engine, task, staged.case))
+        calls = [r.event for r in task.transcript if type(r.event) in (ev.Replied, ev.CallFailed)]
+        is_unanswered = calls and isinstance(calls[-1], ev.CallFailed)
+        failure: Outcome = "unscored" if is_unanswered else "failed"
+        trial = Trial(staged, failure if reasons else "passed", reasons, cost_usd)
+        return ev.StatusChanged("failed" if reasons else "succeeded", "; ".join(reasons))
+
     with scratch_folder() as folder:
         lay_out(folder, staged.case.files)
-        recorder = begin(journal, staged.spec_in(folder, purse.budget_usd))
+        recorder = begin(journal, staged.spec_in(folder, budget.budget_usd))
         recorder.emit(*upstream_events(staged.case))
-        state = recorder.state
-        lock = journal.lock(state.id)
-        lock.acquire()
-        live = Run(recorder, replace(places, project=folder))
-        purse.pay_for(live)
-        ending = ev.StatusChanged("cancelled", "stopped before it was scored")
+        await recorder.commit()
+        run_id = recorder.state.id
+        driver = Driver(
+            journal, places, connect, new_ledger=budget.new_ledger, mission=run_and_score
+        )
         try:
-            trial = await _unattended(live, staged, connect)
-            ending = ev.StatusChanged(
-                "succeeded" if trial.outcome == "passed" else "failed", "; ".join(trial.reasons)
-            )
+            state = await driver.drive(run_id)
         finally:
-            purse.close(state)
-            gates = [gate.opened.gate for gate in state.pending_gates]
-            live.emit(*(ev.GateWithdrawn(gate, "nobody attends an eval") for gate in gates), ending)
-            await live.commit()
-            lock.release()
-            remove_tree(places.scratch(state.id))
-    return replace(trial, elapsed_s=state.at - state.started_at, run_id=state.id), state
+            budget.close(run_id)
+            # Nobody attends an eval, so a gate that the run does not answer by itself ends it.
+            if not trial:
+                await deliver(journal, run_id, Cancel())
+            remove_tree(places.scratch(run_id))
+    if state.wrapping_up or not trial:
+        reason = OUT_OF_BUDGET if state.wrapping_up else _why_it_waited(state)
+        trial = Trial(staged, "unscored", (reason,), state.spent_usd)
+    return replace(trial, elapsed_s=state.at - state.started_at, run_id=run_id), state
 
 
-async def _unattended(live: Run, staged: Staged, connect: Connect) -> Trial:
-    """A gate that the run does not answer by itself ends the try."""
-    state = live.state
-    work = live.activity.spawn(_work_and_score(live, staged, connect))
-
-    def stop_if_stuck() -> None:
-        if state.pending_gates and not work.cancelling():
-            work.cancel()
-
-    def gate_opened(gate: ev.GateOpened) -> None:
-        asyncio.get_running_loop().call_soon(stop_if_stuck)
-
-    live.gates.on_open = gate_opened
-    try:
-        await asyncio.wait([work])
-    finally:
-        await stop([work])
-        await live.caller.close()
-    if state.wrapping_up:
-        return Trial(staged, "unscored", (OUT_OF_BUDGET,), state.spent_usd)
-    if work.cancelled():
-        gate = state.pending_gates[0].opened
-        said = [gate.prompt.rpartition(". ")[0] or gate.prompt, *(e.body for e in gate.exhibits)]
-        return Trial(staged, "unscored", (". ".join(said),), state.spent_usd)
-    return work.result()
+def _why_it_waited(state: RunState) -> str:
+    gate = state.pending_gates[0].opened
+    return " ".join([gate.prompt, *(exhibit.body for exhibit in gate.exhibits)])
 
 
-async def _work_and_score(live: Run, staged: Staged, connect: Connect) -> Trial:
-    await fly(live, Scheduler(live), connect)
-    cost_usd = live.state.spent_usd
-    task = tried_task(live.state)
-    reasons = await _score(live, task, staged.case)
-    calls = [r.event for r in task.transcript if isinstance(r.event, ev.Replied | ev.CallFailed)]
-    if reasons and calls and isinstance(calls[-1], ev.CallFailed):
-        return Trial(staged, "unscored", tuple(reasons), cost_usd)
-    return Trial(staged, "failed" if reasons else "passed", tuple(reasons), cost_usd)
-
-
-async def _score(live: Run, task: TaskState, case: Case) -> list[str]:
+async def _score(engine: Engine, task: TaskState, case: Case) -> list[str]:
+    state = engine.recorder.state
     if not task.handoff:
         return [f"no handoff: {task.reason}"]
     reasons = departures(task.handoff, case.expect)
-    signals = defined(case.signals, live.state.spec.settings)
+    signals = defined(case.signals, state.spec.settings)
     # No judge is paid for an answer that has already failed.
     signals = [signal for signal in signals if not (reasons and signal.rubric)]
     if not signals:
         return reasons
-    lay_out(live.state.project, case.check_files)
-    async with Isolation(live).workspace(task) as workspace:
-        job = Job(live, task, workspace, Seat(live.activity, None))
+    lay_out(state.project, case.check_files)
+    async with engine.branch.workspace(task) as workspace:
+        slot = Slot(engine.activity, None)
+        host = engine.new_host(task, workspace, slot, None, engine.scheduler.start)
         try:
-            failed = await failures(job, signals, task.handoff, task.claims)
+            failed = await failures(host, signals, task.handoff, task.claims)
         except ExpressionError as error:
             return [*reasons, str(error)]
     return [*reasons, *(reason for _, reason in failed)]

@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from math import inf
 from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,14 +15,18 @@ if TYPE_CHECKING:
     from gonogo.journal.state import RunState
 
 # SQLite picks out the few fields that count, since folding every run would take minutes.
-_MARKS = """SELECT run, type, at, json_extract(payload,
-        '$.task', '$.gate', '$.kind', '$.by', '$.path', '$.reason', '$.handoff.findings')
+_MARKS = """SELECT run, seq, type, at, json_extract(payload,
+        '$.task', '$.gate', '$.kind', '$.by', '$.path', '$.handoff.findings')
     FROM events WHERE type IN ('SentBack', 'HandoffAccepted', 'FileWritten', 'Expanded',
         'TaskEnded', 'GateOpened', 'GateDecided')
     ORDER BY run, seq"""
 _SCRIPTED = """SELECT run FROM runs CROSS JOIN events ON run = id AND seq = 1
     WHERE instr(payload, '"api":"scripted"')"""
-_FIELDS = ("task", "gate", "kind", "by", "path", "reason")
+# What a fork reuses is on record before an engine first takes it up, and is not its own work.
+_FORKS = """SELECT id, (SELECT seq FROM events WHERE run = id AND type = 'StatusChanged' LIMIT 1)
+    FROM runs CROSS JOIN events ON run = id AND seq = 1
+    WHERE NOT instr(payload, '"forked_from":null')"""
+_FIELDS = ("task", "gate", "kind", "by", "path")
 
 
 class _Mark(NamedTuple):
@@ -32,7 +37,6 @@ class _Mark(NamedTuple):
     kind: str
     by: str
     path: str
-    reason: str
     severities: list[int]
 
 
@@ -70,8 +74,6 @@ def _tally(marks: Iterable[_Mark]) -> Scoreboard:
                 blocking[mark.task] += sum(each > CRITICAL_ABOVE for each in mark.severities)
                 if builders and mark.task not in builders:
                     defects[mark.task] += sum(each >= FOLDED_BELOW for each in mark.severities)
-            case "TaskEnded" if mark.reason.startswith("reused from run"):
-                blocking[mark.task] = defects[mark.task] = 0
             case "GateOpened" if mark.kind == "task":
                 opened_at[mark.gate] = mark.at
             case "GateDecided" if mark.gate in opened_at and not mark.by.startswith("--"):
@@ -82,7 +84,7 @@ def _tally(marks: Iterable[_Mark]) -> Scoreboard:
 
 def scoreboard_of(state: "RunState") -> Scoreboard:
     marks = []
-    tasks = (state.retired | state.tasks).values()
+    tasks = [t for t in (state.retired | state.tasks).values() if t.id not in state.reused]
     for _, at, event in sorted(record for task in tasks for record in task.transcript):
         findings = event.handoff.findings if hasattr(event, "handoff") else ()
         texts = (getattr(event, name, "") for name in _FIELDS)
@@ -97,7 +99,10 @@ def scoreboard_of(state: "RunState") -> Scoreboard:
 async def scoreboards(journal: Journal) -> tuple[dict[str, Scoreboard], set[str]]:
     """Each run's scoreboard, and the runs whose model was scripted."""
     marks: dict[str, list[_Mark]] = defaultdict(list)
-    for run_id, name, at, picked in await journal.rows(_MARKS):
+    begun_at = dict(await journal.rows(_FORKS))
+    for run_id, seq, name, at, picked in await journal.rows(_MARKS):
+        if run_id in begun_at and seq < (begun_at[run_id] or inf):
+            continue
         *texts, findings = json.loads(picked)
         severities = [finding["severity"] for finding in findings or ()]
         marks[run_id].append(_Mark._make((name, at, *texts, severities)))

@@ -1,6 +1,7 @@
 """What a view can ask of a run, and the events that follow from it."""
 
 import getpass
+import os
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -17,6 +18,13 @@ from gonogo.journal.transitions import (
 from gonogo.spec.base import dollars
 
 
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return f"uid {os.getuid()}"
+
+
 @dataclass(frozen=True, slots=True)
 class Decide:
     gate: str
@@ -25,7 +33,7 @@ class Decide:
     note: str = ""
     choice: str | None = None
     answers: tuple[str, ...] = ()
-    by: str = field(default_factory=getpass.getuser)
+    by: str = field(default_factory=_user)
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +142,8 @@ def _why_task_refused(state: RunState, task: TaskState, command: Command) -> str
             return f"{task.id} is not an agent"
         case Tell() | CancelTask() if task.has_ended:
             return f"{task.id} has ended"
+        case Tell() if task.handoff or "limit" in task.attempt.tally.told_at:
+            return f"{task.id} has had its last turn"
         case SkipTask() if task.spec.kind == "gate":
             return "a gate is answered, never skipped"
         case SkipTask() if task.status in ("succeeded", "skipped"):

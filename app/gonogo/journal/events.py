@@ -13,6 +13,7 @@ from gonogo.spec.run import RunSpec
 RunStatus = Literal["running", "waiting", "interrupted", "succeeded", "failed", "cancelled"]
 Ending = Literal["succeeded", "failed", "skipped", "cancelled"]
 GateKind = Literal["task", "tool", "question", "budget", "recovery"]
+Purpose = Literal["turn", "topic", "judge", "note"]
 StreamKind = Literal["text", "thinking", "call", "output"]
 """`call` is a tool call being written; `output` is what a running command prints."""
 
@@ -210,7 +211,7 @@ class CallReserved:
     model: str
     reserved_usd: Decimal
     max_output_tokens: int
-    purpose: Literal["turn", "topic", "judge", "note"] = "turn"
+    purpose: Purpose = "turn"
     subject: str = ""
     """What a call outside the conversation is about. A resumed engine finds its reply by this."""
 
@@ -394,6 +395,8 @@ class GateOpened:
     offer_usd: Decimal | None = None
     """On a budget gate: what a go raises the budget, or the ceiling, to."""
     no_go_cancels: bool = False
+    target: str = ""
+    """What a go acts on, such as a commit. The exhibits show it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_type_hints
 
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Message, Reply, ToolResult, UserMessage
-from gonogo.journal.state import ZERO, Ceiling, Effort, GateState, RunState, TaskState
+from gonogo.journal.state import ZERO, Ceiling, Conversation, GateState, RunState, Tally, TaskState
 
 Handler = Callable[[RunState, Any], None]
 H = TypeVar("H", bound=Handler)
@@ -64,7 +64,7 @@ def _spec_frozen(state: RunState, event: ev.SpecFrozen) -> None:
 
 @_on
 def _status_changed(state: RunState, event: ev.StatusChanged) -> None:
-    state.status, state.reason = event.status, event.reason
+    state.status, state.reason, state.has_begun = event.status, event.reason, True
 
 
 @_on
@@ -140,14 +140,16 @@ def _start_afresh(state: RunState, task: TaskState) -> None:
         for child in task.children:
             _retire(state, child)
         task.children = []
-    task.attempt += 1
-    task.attempt_start = len(task.transcript)
+    task.begin_attempt()
+    state.reused.discard(task.id)
     task.status, task.reason, task.agent = "pending", "", task.spec.agent
-    task.started_at = task.ended_at = task.handoff = task.conversation = None
+    task.started_at = task.ended_at = task.handoff = None
     task.claims = task.objection = ()
-    task.effort, task.context_tokens, task.is_expanded = Effort(), 0, False
-    task.messages, task.stream, task.seen = [], [], {}
-    task.open_calls, task.started_calls, task.delegates = {}, set(), {}
+    task.is_expanded, task.stream = False, []
+
+
+def _conversation(task: TaskState) -> Conversation:
+    return task.attempt.conversations[-1]
 
 
 @_on
@@ -155,7 +157,7 @@ def _delegated(state: RunState, event: ev.Delegated) -> None:
     spec, parent = event.delegate, state.tasks[event.task]
     state.tasks[spec.id] = TaskState(spec, parent.id, True, event.inputs, agent=spec.agent)
     parent.children.append(spec.id)
-    parent.delegates[event.call_id] = spec.id
+    _conversation(parent).delegates[event.call_id] = spec.id
 
 
 @_on
@@ -179,7 +181,7 @@ def _handoff_accepted(state: RunState, event: ev.HandoffAccepted) -> None:
 
 @_on
 def _handoff_refused(state: RunState, event: ev.HandoffRefused) -> None:
-    state.tasks[event.task].effort.refused_handoffs += 1
+    state.tasks[event.task].attempt.tally.refused_handoffs += 1
 
 
 @_on
@@ -187,6 +189,8 @@ def _task_ended(state: RunState, event: ev.TaskEnded) -> None:
     task = state.tasks[event.task]
     task.status, task.reason, task.objection = event.status, event.reason, event.objection
     task.ended_at, task.stream = state.at, []
+    if state.forked_from and not state.has_begun:
+        state.reused.add(task.id)
 
 
 @_on
@@ -235,15 +239,14 @@ def _amended(state: RunState, event: ev.Amended) -> None:
 @_on
 def _conversation_started(state: RunState, event: ev.ConversationStarted) -> None:
     task = state.tasks[event.task]
-    task.agent, task.conversation, task.context_tokens = event.agent, event, 0
-    task.messages = [UserMessage(event.prompt)]
-    task.conversations += 1
-    task.open_calls, task.started_calls, task.delegates = {}, set(), {}
+    attempt, name = task.attempt, f"{task.attempt.id}.{len(task.conversations) + 1}"
+    attempt.conversations.append(Conversation(name, event, [UserMessage(event.prompt)]))
+    task.agent, attempt.started_calls = event.agent, set()
     if event.cause == "escalation":
-        task.effort, task.handoff, task.claims = Effort(), None, ()
+        attempt.tally, task.handoff, task.claims = Tally(), None, ()
     elif event.cause == "context":
-        told_at = task.effort.told_at
-        task.effort.told_at = {cause: turn for cause, turn in told_at.items() if cause != "context"}
+        told_at = attempt.tally.told_at
+        attempt.tally.told_at = {why: turn for why, turn in told_at.items() if why != "context"}
 
 
 @_on
@@ -254,8 +257,9 @@ def _message_queued(state: RunState, event: ev.MessageQueued) -> None:
 @_on
 def _told(state: RunState, event: ev.Told) -> None:
     task = state.tasks[event.task]
-    task.messages.append(UserMessage(event.text))
-    task.effort.told_at = {**task.effort.told_at, event.cause: task.effort.turns}
+    _conversation(task).messages.append(UserMessage(event.text))
+    tally = task.attempt.tally
+    tally.told_at = {**tally.told_at, event.cause: tally.turns}
     if event.cause == "person":
         task.inbox = []
 
@@ -269,6 +273,8 @@ def _call_reserved(state: RunState, event: ev.CallReserved) -> None:
     task.reason, task.stream = "", []
     if event.purpose == "turn":
         task.model = event.model
+        if conversation := task.conversation:
+            conversation.last_sent = event, len(conversation.messages)
 
 
 @_on
@@ -280,7 +286,7 @@ def _charge(state: RunState, call: ev.CallReserved, cost_usd: Decimal) -> None:
     task = state.task(call.task)
     state.spent_usd += cost_usd
     task.spent_usd += cost_usd
-    task.effort.spent_usd += cost_usd
+    task.attempt.tally.spent_usd += cost_usd
     state.spent_by_model[call.model] = state.spent_by_model.get(call.model, ZERO) + cost_usd
 
 
@@ -301,14 +307,16 @@ def _replied(state: RunState, event: ev.Replied) -> None:
     if call.purpose != "turn":
         return
     task, usage = state.task(event.task), event.usage
-    task.messages.append(event.reply)
-    task.open_calls = {each.id: each for each in event.reply.calls}
-    task.started_calls, task.delegates = set(), {}
-    task.context_tokens = usage.prompt_tokens + usage.output_tokens if usage else 0
-    task.effort.turns += 1
-    task.effort.busy_s += event.elapsed_s
-    task.effort.output_tokens += usage.output_tokens if usage else 0
-    task.effort.cut_replies += event.reply.stop == "cut"
+    if conversation := task.conversation:
+        conversation.messages.append(event.reply)
+        conversation.open_calls = {each.id: each for each in event.reply.calls}
+        conversation.delegates = {}
+        conversation.context_tokens = usage.prompt_tokens + usage.output_tokens if usage else 0
+    tally, task.attempt.started_calls = task.attempt.tally, set()
+    tally.turns += 1
+    tally.busy_s += event.elapsed_s
+    tally.output_tokens += usage.output_tokens if usage else 0
+    tally.cut_replies += event.reply.stop == "cut"
 
 
 @_on
@@ -328,24 +336,25 @@ def _written_off(state: RunState, event: ev.WrittenOff) -> None:
 @_on
 def _tool_started(state: RunState, event: ev.ToolStarted) -> None:
     task = state.tasks[event.task]
-    task.started_calls.add(event.call_id)
+    task.attempt.started_calls.add(event.call_id)
     task.stream = []
 
 
 @_on
 def _tool_finished(state: RunState, event: ev.ToolFinished) -> None:
     task = state.tasks[event.task]
-    task.started_calls.discard(event.result.call_id)
+    task.attempt.started_calls.discard(event.result.call_id)
     task.stream = []
-    task.effort.busy_s += event.elapsed_s
+    task.attempt.tally.busy_s += event.elapsed_s
     # A command task, or a signal's command, has a result that answers no call of a model.
-    if task.open_calls.pop(event.result.call_id, None):
-        task.messages.append(event.result)
-        task.effort.tool_calls += event.tool != "submit"
-        if not task.open_calls:
-            _order_results(task.messages)
+    conversation = task.conversation
+    if conversation and conversation.open_calls.pop(event.result.call_id, None):
+        conversation.messages.append(event.result)
+        task.attempt.tally.tool_calls += event.tool != "submit"
+        if not conversation.open_calls:
+            _order_results(conversation.messages)
     if event.digest:
-        task.seen[event.source] = event.digest
+        task.attempt.seen[event.source] = event.digest
 
 
 def _order_results(messages: list[Message]) -> None:
@@ -365,7 +374,7 @@ def _order_results(messages: list[Message]) -> None:
 @_on
 def _source_read(state: RunState, event: ev.SourceRead) -> None:
     if event.digest:
-        state.tasks[event.task].seen[event.source] = event.digest
+        state.tasks[event.task].attempt.seen[event.source] = event.digest
 
 
 @_on

@@ -1,15 +1,17 @@
 """The writing side of one run, for whoever holds its lock."""
 
 import asyncio
+import hashlib
 import json
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from gonogo.journal import events as ev
 from gonogo.journal.codec import REPLACED, decode, encode
 from gonogo.journal.controls import Command, consequences, why_refused
 from gonogo.journal.fold import apply
+from gonogo.journal.redaction import scrubber
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Batch, Journal
 from gonogo.spec.problems import BadInput
@@ -18,6 +20,8 @@ LOCK_PATIENCE_S = 2.0
 DELIVERY_PATIENCE_S = 10.0
 _RETRY_S = 0.02
 
+OnCommit = Callable[[RunState, list[ev.Record]], None]
+
 
 class Recorder:
     """Events change the state at once and reach the disk together at the next `commit`.
@@ -25,10 +29,11 @@ class Recorder:
     Events emitted with no `await` between them always share a transaction.
     """
 
-    def __init__(self, journal: Journal, state: RunState) -> None:
-        self.journal, self.state = journal, state
-        self.on_commit: Callable[[list[ev.Record]], None] = lambda records: None
-        self.scrub: Callable[[str], str] = str
+    def __init__(
+        self, journal: Journal, state: RunState, on_commit: OnCommit | None = None
+    ) -> None:
+        self.journal, self.state, self._on_commit = journal, state, on_commit
+        self.scrub = scrubber(state.spec.secret_env)
         self._batch = Batch()
         self._records: list[ev.Record] = []
         self._flush: asyncio.Task[None] | None = None
@@ -36,12 +41,8 @@ class Recorder:
         self._taken: set[int] = set()
 
     @classmethod
-    def begin(
-        cls, journal: Journal, run_id: str, first: ev.SpecFrozen, scrub: Callable[[str], str] = str
-    ) -> "Recorder":
-        spec = first.spec
-        recorder = cls(journal, RunState(run_id, spec, spec.launch.project))
-        recorder.scrub = scrub
+    def begin(cls, journal: Journal, run_id: str, first: ev.SpecFrozen) -> "Recorder":
+        recorder = cls(journal, RunState(run_id, first.spec, first.spec.launch.project))
         recorder.emit(first)
         return recorder
 
@@ -57,8 +58,16 @@ class Recorder:
             self._batch.events.append((self.state.id, record.seq, record.at, name, clean))
             self._records.append(record)
 
-    def keep(self, digest: str, content: bytes) -> None:
+    def store_blob(self, content: bytes | None) -> str | None:
+        """Returns the digest that names it."""
+        if content is None:
+            return None
+        digest = hashlib.sha256(content).hexdigest()
         self._batch.blobs.append((self.state.id, digest, content))
+        return digest
+
+    async def blob(self, digest: str | None) -> bytes | None:
+        return await self.journal.blob(self.state.id, digest) if digest else None
 
     async def commit(self) -> None:
         """Return once all that was emitted so far is on disk. Callers share transactions."""
@@ -89,7 +98,8 @@ class Recorder:
         # After a failure `_flush` stays set: later commits fail too, and leave no gap.
         await self.journal.write(batch)
         self._committed_seq, self._flush = seq, None
-        self.on_commit(records)
+        if self._on_commit:
+            self._on_commit(state, records)
 
     async def take_commands(self) -> list[ev.Event]:
         """Apply each waiting command once. Its events and its outcome commit together."""
@@ -107,7 +117,9 @@ class Recorder:
 
 
 @asynccontextmanager
-async def recording(journal: Journal, run_id: str) -> AsyncIterator[Recorder]:
+async def recording(
+    journal: Journal, run_id: str, on_commit: OnCommit | None = None
+) -> AsyncIterator[Recorder]:
     """Hold a run's lock. A view may have it for a moment, so wait a little for it."""
     lock = journal.lock(run_id)
     deadline = time.monotonic() + LOCK_PATIENCE_S
@@ -119,15 +131,21 @@ async def recording(journal: Journal, run_id: str) -> AsyncIterator[Recorder]:
             )
         await asyncio.sleep(_RETRY_S)
     try:
-        yield Recorder(journal, await journal.state(run_id))
+        yield Recorder(journal, await journal.state(run_id), on_commit)
     finally:
         lock.release()
 
 
-async def deliver(journal: Journal, run_id: str, command: Command) -> str | None:
+async def deliver(
+    journal: Journal,
+    run_id: str,
+    command: Command,
+    on_end: Callable[[Recorder], Awaitable[None]] | None = None,
+) -> str | None:
     """Record a command and return why it was refused, if it was. This never starts an engine.
 
-    A live engine takes the command up. Where there is none, the caller records its events.
+    A live engine takes the command up. Where there is none, the caller records its events, and
+    calls `on_end` if they end the run.
     """
     number = await journal.post(run_id, command)
     lock = journal.lock(run_id)
@@ -141,7 +159,10 @@ async def deliver(journal: Journal, run_id: str, command: Command) -> str | None
             if recorder.state.status == "running":
                 stopped = ev.StatusChanged("interrupted", "the engine stopped")
                 recorder.emit(*lost_calls(recorder.state), stopped)
+            had_ended = recorder.state.has_ended
             await recorder.take_commands()
+            if on_end and recorder.state.has_ended and not had_ended:
+                await on_end(recorder)
             await recorder.commit()
         finally:
             lock.release()

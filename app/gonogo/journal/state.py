@@ -1,6 +1,5 @@
 """What the fold builds. Only `fold.apply` changes it."""
 
-import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
@@ -22,8 +21,8 @@ E = TypeVar("E")
 
 
 @dataclass(slots=True)
-class Effort:
-    """What one agent has used in one try at a task; its contract's limits apply to this."""
+class Tally:
+    """What one agent has used in one attempt; its contract's limits apply to this."""
 
     turns: int = 0
     tool_calls: int = 0
@@ -34,6 +33,37 @@ class Effort:
     cut_replies: int = 0
     told_at: Mapping[str, int] = field(default_factory=dict)
     """For each cause, the number of turns taken when the agent was last told of it."""
+
+
+@dataclass(slots=True)
+class Conversation:
+    id: str
+    started: ev.ConversationStarted
+    messages: list[Message]
+    open_calls: dict[str, ToolCall] = field(default_factory=dict)
+    """The calls of the last reply that have no result yet."""
+    delegates: dict[str, str] = field(default_factory=dict)
+    """For an open call, the task that it started."""
+    context_tokens: int = 0
+    """The last reported input and output."""
+    last_sent: tuple[ev.CallReserved, int] | None = None
+    """The last turn's call, and how many of the messages it held."""
+
+
+@dataclass(slots=True)
+class Attempt:
+    """One try at a task. A send-back or a retry starts the next."""
+
+    id: str
+    start: int = 0
+    """Where it begins in the task's transcript."""
+    conversations: list[Conversation] = field(default_factory=list)
+    """A full context or an escalation starts the next."""
+    tally: Tally = field(default_factory=Tally)
+    started_calls: set[str] = field(default_factory=set)
+    """The calls whose side effect has begun, and whose result is not on record."""
+    seen: dict[str, str | None] = field(default_factory=dict)
+    """The digest of each file as the agent last read or wrote it."""
 
 
 @dataclass(slots=True)
@@ -51,8 +81,7 @@ class TaskState:
     reason: str = ""
     """Why it is held, or why it ended as it did."""
     version: int = 1
-    attempt: int = 1
-    """Counts every fresh start, by send-back or by retry."""
+    attempts: list[Attempt] = field(default_factory=list)
     rounds: int = 0
     """How often this task has sent work back."""
     started_at: float | None = None
@@ -62,9 +91,6 @@ class TaskState:
     writes: tuple[str, ...] | None = None
     on_branch: bool = False
     spent_usd: Decimal = ZERO
-    effort: Effort = field(default_factory=Effort)
-    context_tokens: int = 0
-    """The last reported input and output."""
     handoff: Handoff | None = None
     claims: tuple[CheckedClaim, ...] = ()
     earlier: list[Handoff] = field(default_factory=list)
@@ -74,30 +100,47 @@ class TaskState:
     """The findings that caused this version."""
     transcript: list[ev.Record] = field(default_factory=list)
     """Every event of this task but the streamed text, over all versions. It only grows."""
-    attempt_start: int = 0
-    """Where in `transcript` the current attempt begins."""
-    conversation: ev.ConversationStarted | None = None
-    conversations: int = 0
-    messages: list[Message] = field(default_factory=list)
-    open_calls: dict[str, ToolCall] = field(default_factory=dict)
-    """The calls of the last reply that have no result yet."""
-    started_calls: set[str] = field(default_factory=set)
-    delegates: dict[str, str] = field(default_factory=dict)
-    """For an open call, the task that it started."""
-    seen: dict[str, str | None] = field(default_factory=dict)
-    """The digest of each file as the agent last read or wrote it."""
     inbox: list[str] = field(default_factory=list)
     stream: list[ev.Streamed] = field(default_factory=list)
     """The reply, or the command output, in progress."""
     open_gates: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.attempts:
+            self.begin_attempt()
+
+    def begin_attempt(self) -> None:
+        self.attempts.append(Attempt(f"{self.id}:{len(self.attempts) + 1}", len(self.transcript)))
 
     @property
     def id(self) -> str:
         return self.spec.id
 
     @property
+    def attempt(self) -> Attempt:
+        return self.attempts[-1]
+
+    @property
+    def conversation(self) -> Conversation | None:
+        """The current attempt's last."""
+        return next(reversed(self.attempt.conversations), None)
+
+    @property
+    def conversations(self) -> list[Conversation]:
+        return [each for attempt in self.attempts for each in attempt.conversations]
+
+    @property
+    def open_calls(self) -> Mapping[str, ToolCall]:
+        return self.conversation.open_calls if self.conversation else {}
+
+    @property
     def has_ended(self) -> bool:
         return self.status in ENDED
+
+    @property
+    def has_begun(self) -> bool:
+        """Until it has, a restart prepares the task again, and its hooks get their say."""
+        return bool(self.conversation or self.handoff or self.events(ev.ToolStarted))
 
     @property
     def is_stopped(self) -> bool:
@@ -111,7 +154,11 @@ class TaskState:
 
     @property
     def attempt_records(self) -> list[ev.Record]:
-        return self.transcript[self.attempt_start :]
+        return self.transcript[self.attempt.start :]
+
+    def subject(self, about: str) -> str:
+        """Names a decision within the current turn, the same way before and after a restart."""
+        return f"{self.attempt.id}.{len(self.conversations)}.{self.attempt.tally.turns}:{about}"
 
     def events(self, kind: type[E]) -> list[E]:
         """The current attempt's events of one type."""
@@ -140,6 +187,8 @@ class RunState:
     spec: RunSpec
     project: Path
     forked_from: str | None = None
+    reused: set[str] = field(default_factory=set)
+    """The tasks that a fork took over, finished, from the run that it came from."""
     models: dict[str, tuple[Model, ...]] = field(default_factory=dict)
     """By agent, over every spec that the run has had: the router's too."""
     seq: int = 0
@@ -147,6 +196,8 @@ class RunState:
     at: float = 0
     """The time of the last event."""
     status: ev.RunStatus = "running"
+    has_begun: bool = False
+    """An engine has taken the run up."""
     reason: str = ""
     paused: bool = False
     wrapping_up: bool = False
@@ -208,20 +259,33 @@ class RunState:
             task = self.task(task.parent)
         return task
 
+    def owner_of(self, task: TaskState) -> TaskState:
+        """The task whose folder and `writes` this one works under."""
+        return self.tasks[task.parent] if task.is_delegate and task.parent else task
+
+    def written_by(self, task: TaskState) -> list[str]:
+        """The paths that a task and its delegates have written, in any version."""
+        own = f"{task.id}/"
+        return list(dict.fromkeys(w.path for w in self.written if f"{w.task}/".startswith(own)))
+
     def snapshot(self) -> "RunState":
         """A copy that later events leave alone. Events are frozen, so the two share them."""
-        state = _copied(self)
-        state.tasks = {name: _copied(task) for name, task in self.tasks.items()}
-        state.retired = {name: _copied(task) for name, task in self.retired.items()}
-        state.gates = {name: copy.copy(gate) for name, gate in self.gates.items()}
-        return state
+        return _copied(self)
 
 
-S = TypeVar("S", RunState, TaskState)
+_STATES = (RunState, TaskState, Attempt, Conversation, Tally, GateState)
+S = TypeVar("S")
 
 
-def _copied(state: S) -> S:
-    values = (getattr(state, each.name) for each in fields(state))
-    mutable = (list, dict, set, Effort)
-    copies: list[Any] = [copy.copy(v) if isinstance(v, mutable) else v for v in values]
-    return type(state)(*copies)
+def _copied(value: S) -> S:
+    copied: Any = value
+    if isinstance(value, _STATES):
+        copied = type(value)(*(_copied(getattr(value, each.name)) for each in fields(value)))
+    elif isinstance(value, list | set):
+        is_deep = isinstance(next(iter(value), None), _STATES)
+        copied = [*map(_copied, value)] if is_deep else value.copy()
+    elif isinstance(value, dict):
+        is_deep = isinstance(next(iter(value.values()), None), _STATES)
+        copied = {key: _copied(each) for key, each in value.items()} if is_deep else value.copy()
+    result: S = copied
+    return result

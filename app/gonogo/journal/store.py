@@ -14,6 +14,7 @@ import aiosqlite
 
 from gonogo.journal.lock import RunLock
 from gonogo.journal.migrations import STEPS
+from gonogo.journal.redaction import scrubber
 from gonogo.spec.problems import BadInput
 
 # Listing runs decodes no event, so it does not pay for importing their classes.
@@ -236,9 +237,13 @@ class Journal:
     async def post(self, run_id: str, command: "Command") -> int:
         from gonogo.journal.codec import encode
 
+        query = """SELECT value FROM events, json_each(payload, '$.spec.secret_env')
+            WHERE run = ? AND seq = 1"""
+        scrub = scrubber(name for (name,) in await self.rows(query, run_id))
+        name, payload = encode(command)
         async with self._transaction():
             insert = "INSERT INTO commands (run, type, payload) VALUES (?, ?, ?)"
-            cursor = await self._db.execute(insert, (run_id, *encode(command)))
+            cursor = await self._db.execute(insert, (run_id, name, scrub(payload)))
         return cursor.lastrowid or 0
 
     async def waiting_commands(self, run_id: str) -> "list[tuple[int, Command]]":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gonogo.insight import results
 from gonogo.insight.scoreboard import scoreboard_of
-from gonogo.journal.state import RunState, TaskState
+from gonogo.journal.state import RunState
 from gonogo.reports.wording import duration
 from gonogo.spec.base import dollars
 from gonogo.spec.handoff import FOLDED_BELOW
@@ -32,7 +32,7 @@ def side_by_side(first: RunState, second: RunState) -> Comparison:
     return Comparison(
         (first.id, second.id),
         [(name, a[name], b[name]) for name in a],
-        [(n, _task(first.tasks.get(n)), _task(second.tasks.get(n))) for n in names],
+        [(n, _task(first, n), _task(second, n)) for n in names],
         sorted(name for name in agents if first.spec.agents[name] != second.spec.agents[name]),
         {first.id: _only_in(first, second), second.id: _only_in(second, first)},
         "\n".join(diff),
@@ -60,10 +60,10 @@ def _overall(state: RunState) -> dict[str, str]:
     }
 
 
-def _task(task: TaskState | None) -> str:
-    if task is None:
+def _task(state: RunState, name: str) -> str:
+    if (task := state.tasks.get(name)) is None:
         return "–"
-    if task.reason.startswith("reused from run"):
+    if name in state.reused:
         return "reused"
     facts = [task.status + (f" v{task.version}" if task.version > 1 else "")]
     if task.started_at and task.ended_at:

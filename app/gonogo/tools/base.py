@@ -53,7 +53,10 @@ class Ran:
 
 
 class Context(Protocol):
-    """One task's view of the run. The engine provides it."""
+    """One call's view of the run. The engine provides it."""
+
+    @property
+    def call_id(self) -> str: ...
 
     @property
     def spec(self) -> RunSpec: ...
@@ -84,6 +87,8 @@ class Tool(ABC, Generic[A]):
     effect: ClassVar[Literal["none", "file", "other"]] = "none"
     """After a crash: run again, reconcile by digest, or ask a person."""
     runs_in_parallel: ClassVar[bool] = False
+    is_timed: ClassVar[bool] = True
+    """False where its time is spent waiting for a person or for another agent."""
 
     @property
     @abstractmethod

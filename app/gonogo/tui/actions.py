@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from gonogo.insight.forecast import Forecast
+    from gonogo.journal.controls import Command
     from gonogo.journal.state import RunState
     from gonogo.spec.config.trust import Power
     from gonogo.spec.mission.tasks import Mission
@@ -23,6 +24,9 @@ class Actions(Protocol):
 
     async def resume(self, run_id: str, *, retry: bool = False) -> None:
         """Start an engine unless one is alive. `retry` also reopens failed tasks."""
+
+    async def send(self, run_id: str, command: "Command") -> str | None:
+        """Returns why it was refused, if it was."""
 
     async def forecast(self, launch: "Launch") -> "tuple[Forecast, Decimal]":
         """The likely cost, and the budget in effect."""

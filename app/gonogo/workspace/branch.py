@@ -273,6 +273,9 @@ class Branch:
 
         return await in_thread(work)
 
+    async def contains(self, commit: str, ancestor: str) -> bool:
+        return await in_thread(partial(self._git.contains, commit, ancestor))
+
     async def file_at(self, commit: str, path: str) -> bytes | None:
         with suppress(GitFailed):
             name = f"{commit}:{self._repository.prefix}{path}"

@@ -71,14 +71,14 @@ def _is_within(path: str | Path, folder: str | Path) -> bool:
 
 class Protected:
     def __init__(self, places: Places, settings: Settings, secret_env: Sequence[str]) -> None:
-        self._places, self._settings = places, settings
+        self.places, self._settings = places, settings
         tokens = [server.token_env for server in settings.mcp.values()]
         self._key_names = {*secret_env, *filter(None, [*tokens, settings.web_search.api_key_env])}
 
     @cached_property
     def own_paths(self) -> tuple[Path, ...]:
         """The journal and the user's configuration. No grant opens these."""
-        places = self._places
+        places = self.places
         folders = {places.config, places.data}
         paths = [*(folders - {places.project}), places.local_settings]
         if places.project in folders:
@@ -95,7 +95,7 @@ class Protected:
 
     @cached_property
     def project_secrets(self) -> list[Path]:
-        return [path for path in self.secret_paths if path.is_relative_to(self._places.project)]
+        return [path for path in self.secret_paths if path.is_relative_to(self.places.project)]
 
     def is_secret(self, location: Location) -> bool:
         if location.relative is None:
@@ -103,7 +103,7 @@ class Protected:
             folders = [*self.secret_paths, Path("/proc")]
         else:
             # A worktree lies in gonogo's own folder, so its files are judged as the project's.
-            path, parts = self._places.project / location.relative, (*location.relative.split("/"),)
+            path, parts = self.places.project / location.relative, (*location.relative.split("/"),)
             folders = self.project_secrets
         if any(_is_within(path, folder) for folder in folders):
             return True
@@ -119,7 +119,7 @@ class Protected:
     def _denied(self) -> list[str]:
         rules = map(Rule.parse, self._settings.permissions.deny)
         patterns = [rule.pattern for rule in rules if rule.tool == "read_file" and rule.pattern]
-        inside = (each.removeprefix(f"{self._places.project}/").lower() for each in patterns)
+        inside = (each.removeprefix(f"{self.places.project}/").lower() for each in patterns)
         return [each if "/" in each.rstrip("/") else f"**/{each}" for each in inside]
 
     def is_seeded(self, relative: str) -> bool:
@@ -127,7 +127,7 @@ class Protected:
         return matches(relative, self._settings.worktree.copied)
 
     def why_unwritable(self, relative: str) -> str | None:
-        path = self._places.project / relative
+        path = self.places.project / relative
         if ".git" in relative.casefold().split("/"):
             return "it belongs to git, and only the engine commits"
         if any(_is_within(path, folder) for folder in self._configuration):
@@ -140,7 +140,7 @@ class Protected:
 
     @cached_property
     def _configuration(self) -> list[Path]:
-        project = self._places.project
+        project = self.places.project
         paths = [*(project / name for name in _AGENT_FOLDERS), *self.own_paths]
         if project != BUILTIN:
             paths.append(BUILTIN)
@@ -150,7 +150,7 @@ class Protected:
     @cached_property
     def _scripts(self) -> set[Path]:
         """Every word of those commands that may be a file, whether it exists yet or not."""
-        settings, project = self._settings, self._places.project
+        settings, project = self._settings, self.places.project
         commands = [hook.command for hook in settings.hooks] + [settings.worktree.setup or ""]
         words = [word for server in settings.mcp.values() for word in server.command]
         for command in commands:

@@ -83,6 +83,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         os.environ["GONOGO_HOME"] = f"{folder}/home"
         project = Project(Path(folder) / "project", stack)
+        project.stays_live = False
         asyncio.run(record(project))
         shown = [project.json("show", run["id"]) for run in project.json("runs")]
         with closing(sqlite3.connect(project.home / "journal.db")) as database:

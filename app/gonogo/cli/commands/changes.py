@@ -10,8 +10,7 @@ from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here, named_run
 from gonogo.cli.print.output import say, warn
 from gonogo.engine.files import writing
-from gonogo.engine.files.run_branch import Isolation
-from gonogo.engine.run import Run
+from gonogo.engine.files.run_branch import RunBranch
 from gonogo.journal.recorder import Recorder, recording
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
@@ -19,9 +18,9 @@ from gonogo.workspace.git import GitFailed
 
 
 @asynccontextmanager
-async def _isolation(recorder: Recorder) -> AsyncIterator[Isolation]:
+async def _branch(recorder: Recorder) -> AsyncIterator[RunBranch]:
     try:
-        yield Isolation(Run(recorder, Places.of(recorder.state.project)))
+        yield RunBranch(recorder, Places.of(recorder.state.project))
     except GitFailed as failure:
         raise BadInput(f"git failed in {recorder.state.project}: {failure}") from None
 
@@ -44,8 +43,8 @@ async def diff(args: Namespace) -> int:
         state = recorder.state
         patches = [await writing.patch(recorder, state.written)]
         if state.has_unapplied_changes:
-            async with _isolation(recorder) as isolation:
-                patches.append(await isolation.unapplied_diff())
+            async with _branch(recorder) as branch:
+                patches.append((await branch.unapplied())[1])
     if not any(patches):
         warn(f"Run {run_id} has changed no file.")
     elif sys.stdout.isatty():
@@ -61,8 +60,10 @@ async def apply(args: Namespace) -> int:
         if not state.has_unapplied_changes:
             raise BadInput(f"Run {run_id} has no changes that wait to be applied.")
         before = len(state.written)
-        async with _isolation(recorder) as isolation:
-            conflicts, both_sides = await isolation.try_to_apply(list(state.tasks)[-1])
+        async with _branch(recorder) as branch:
+            conflicts, both_sides = await branch.apply(
+                list(state.tasks)[-1], state.head_commit or ""
+            )
         await recorder.commit()
     if conflicts:
         say(both_sides)
@@ -93,8 +94,8 @@ async def remove(args: Namespace) -> int:
         if not state.base_commit:
             shutil.rmtree(scratch, ignore_errors=True)
         elif state.project.is_dir():
-            async with _isolation(recorder) as isolation:
-                kept = await isolation.branch.delete()
+            async with _branch(recorder) as branch:
+                kept = await branch.git.delete()
             for path in kept:
                 warn(f"Kept {path}: it holds work that is on no branch.")
             warn(f"Kept the branch gonogo/{run_id}; `git branch -D` removes it.")

@@ -93,7 +93,7 @@ async def write_off(args: Namespace) -> int:
 
 
 async def send(journal: Journal, run_id: str, command: "Command") -> None:
-    from gonogo.journal.recorder import deliver
+    from gonogo.engine import hooks
 
-    if refusal := await deliver(journal, run_id, command):
+    if refusal := await hooks.send(journal, run_id, command):
         raise BadInput(f"Run {run_id}: {refusal}.")

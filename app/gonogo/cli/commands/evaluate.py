@@ -18,7 +18,7 @@ from gonogo.cli.print.output import say, say_json, warn
 from gonogo.engine.start.setup import Setup
 from gonogo.evals import scores, suite
 from gonogo.evals.proof import WRITTEN_ANSWERS, prove
-from gonogo.evals.shared_budget import Purse
+from gonogo.evals.shared_budget import SharedBudget
 from gonogo.evals.trial import Trial
 from gonogo.journal.state import ZERO
 from gonogo.models.connect import connect
@@ -40,19 +40,19 @@ async def evaluate(args: Namespace) -> int:
     if powers := suite.untrusted(setup, chosen):
         accept(places, powers, args.trust)
     staged = await suite.stage_all(setup, chosen, args.family, args.tier) * args.repeat
-    purse = Purse(DEFAULT_BUDGET_USD if args.budget is None else args.budget)
+    budget = SharedBudget(DEFAULT_BUDGET_USD if args.budget is None else args.budget)
     async with suite.eval_journal(places) as journal:
-        bench = suite.Bench(journal, places, purse, connect)
+        bench = suite.Bench(journal, places, budget, connect)
         attempt = partial(prove, journal, places) if args.check else bench.attempt
         try:
             trials = await suite.try_all(
-                journal, staged, attempt, args.jobs, _progress(len(staged), purse)
+                journal, staged, attempt, args.jobs, _progress(len(staged), budget)
             )
         finally:
             await bench.close()
             if not args.check:
-                warn(f"Spent {dollars(purse.spent_usd)} of {dollars(purse.budget_usd)}.")
-    return _conclude(args, places, trials, purse)
+                warn(f"Spent {dollars(budget.spent_usd)} of {dollars(budget.budget_usd)}.")
+    return _conclude(args, places, trials, budget)
 
 
 def _check_flags(args: Namespace) -> None:
@@ -65,25 +65,25 @@ def _check_flags(args: Namespace) -> None:
         raise BadInput(f"--junit: {args.junit} cannot be written. Name a file in a folder.")
 
 
-def _progress(total: int, purse: Purse) -> Callable[[Trial], None]:
+def _progress(total: int, budget: SharedBudget) -> Callable[[Trial], None]:
     numbers = count(1)
 
     def show(trial: Trial) -> None:
         staged = trial.staged
         model = f" on {staged.model.id}" if staged.choice else ""
-        spent = f" ({dollars(purse.spent_usd)} so far)" if purse.spent_usd > ZERO else ""
+        spent = f" ({dollars(budget.spent_usd)} so far)" if budget.spent_usd > ZERO else ""
         name = f"{staged.agent.id}/{staged.case.name}"
         warn(f"[{next(numbers)}/{total}] {trial.outcome}: {name}{model}{spent}")
 
     return show
 
 
-def _conclude(args: Namespace, places: Places, trials: list[Trial], purse: Purse) -> int:
+def _conclude(args: Namespace, places: Places, trials: list[Trial], budget: SharedBudget) -> int:
     cases, roles = scores.by_case(trials), scores.by_role(trials)
     last = {} if args.check else scores.last_results(places)
     compares = any(len(tried) > 1 for tried in roles.values()) and bool(args.tier or args.family)
     if args.json:
-        say_json(results_json(cases, roles, last, purse))
+        say_json(results_json(cases, roles, last, budget))
     else:
         passed = f"{scores.Score(trials).passed} of {len(trials)} passed."
         table = "" if args.check else case_table(cases, last)

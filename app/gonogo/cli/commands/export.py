@@ -9,10 +9,10 @@ from pathlib import Path
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import named_run
 from gonogo.cli.print.output import warn
-from gonogo.journal.redaction import scrubber
 from gonogo.journal.codec import decode, encode
 from gonogo.journal.events import Record
 from gonogo.journal.fold import fold
+from gonogo.journal.redaction import scrubber
 from gonogo.journal.state import RunState
 from gonogo.spec.problems import BadInput
 

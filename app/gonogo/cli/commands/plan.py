@@ -7,8 +7,8 @@ from textwrap import wrap
 from gonogo.cli.here import here
 from gonogo.cli.launching import launch_from, trusting
 from gonogo.cli.print.output import say, say_json
-from gonogo.engine.start.launch import prepare
 from gonogo.engine.scope import Scope, wanted_grants
+from gonogo.engine.start.launch import prepare
 from gonogo.engine.start.setup import Setup
 from gonogo.insight.forecast import forecast
 from gonogo.journal.state import RunState

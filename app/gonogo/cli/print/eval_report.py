@@ -3,8 +3,8 @@
 from textwrap import indent
 
 from gonogo.cli.print.output import table
-from gonogo.evals.shared_budget import Purse
 from gonogo.evals.scores import Score, change, cheapest_passing
+from gonogo.evals.shared_budget import SharedBudget
 from gonogo.evals.trial import Trial
 from gonogo.spec.base import Json, dollars
 
@@ -66,11 +66,14 @@ def role_table(roles: dict[str, list[Score]]) -> str:
 
 
 def results_json(
-    cases: list[Score], roles: dict[str, list[Score]], last: dict[str, list[int]], purse: Purse
+    cases: list[Score],
+    roles: dict[str, list[Score]],
+    last: dict[str, list[int]],
+    budget: SharedBudget,
 ) -> Json:
     return {
-        "spent_usd": float(purse.spent_usd),
-        "budget_usd": float(purse.budget_usd),
+        "spent_usd": float(budget.spent_usd),
+        "budget_usd": float(budget.budget_usd),
         "cases": [
             {"agent": score.staged.agent.id, "case": score.staged.case.name}
             | _score_json(score)

@@ -110,7 +110,9 @@ def result_text(state: RunState) -> str:
 
 def _gaps_text(gaps: list[TaskState]) -> str:
     """Those that never started only followed from the rest, so they share a line."""
-    unstarted = {t.id: t for t in gaps if t.status == "cancelled" and not t.started_at}
+    unstarted = {
+        t.id: t for t in gaps if t.status == "cancelled" and t.version == 1 and not t.started_at
+    }
     lines = [f"- {t.id} {t.status}: {t.reason}" for t in gaps if t.id not in unstarted]
     return "\n".join([*lines, *([f"- never started: {', '.join(unstarted)}"] if unstarted else [])])
 

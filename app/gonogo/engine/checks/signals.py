@@ -1,16 +1,14 @@
 """Success signals: what a handoff must pass before its task succeeds."""
 
-from gonogo.engine.host import shell_runner as commands
-from gonogo.engine.inputs import receiver_problems
-from gonogo.engine.host.task_host import Job
-from gonogo.engine.host.permission import Intent, clear
-from gonogo.engine.runners.agent.prompts import joined, section
-from gonogo.engine.scope import Scope
 from gonogo.engine.checks.verdicts import verdict
 from gonogo.engine.files.writing import content_of
+from gonogo.engine.host.task_host import TaskHost
+from gonogo.engine.inputs import receiver_problems
+from gonogo.engine.scope import Scope
+from gonogo.engine.sections import joined, section
+from gonogo.guard.verdict import Denied
 from gonogo.insight.results import handoff_markdown
 from gonogo.journal import events as ev
-from gonogo.journal.messages import ToolResult
 from gonogo.journal.state import RunState
 from gonogo.spec.agent.signal import Signal
 from gonogo.spec.base import Json
@@ -18,35 +16,35 @@ from gonogo.spec.expressions import ExpressionError, holds
 from gonogo.spec.globs import matches
 from gonogo.spec.handoff import CheckedClaim, Handoff
 from gonogo.spec.mission.roster import defined
-from gonogo.tools.base import Access
+from gonogo.tools.base import Access, Outcome
 
 COMMAND_TIMEOUT_S = 1800
 MAX_REASON_CHARS = 4_000
 MAX_JUDGED_FILE_CHARS = 40_000
 
 
-def signals_of(job: Job) -> list[Signal]:
+def signals_of(host: TaskHost) -> list[Signal]:
     """The task's own. Whoever takes it over must pass the same."""
-    spec = job.task.spec
-    contract = job.spec.agents[spec.agent or ""]
-    return defined((*contract.success_signals, *spec.success_signals), job.spec.settings)
+    spec = host.task.spec
+    contract = host.spec.agents[spec.agent or ""]
+    return defined((*contract.success_signals, *spec.success_signals), host.spec.settings)
 
 
 async def failures(
-    job: Job, signals: list[Signal], handoff: Handoff, claims: tuple[CheckedClaim, ...]
+    host: TaskHost, signals: list[Signal], handoff: Handoff, claims: tuple[CheckedClaim, ...]
 ) -> list[tuple[str, str]]:
     """Each failed signal's name and reason. No judge is paid while a free check fails."""
     failed: list[tuple[str, str]] = []
-    scope = Scope(job.live.state, job.task)
+    scope = Scope(host.state, host.task)
     for signal in sorted(signals, key=lambda each: bool(each.rubric)):
         if signal.expr:
-            reason = _expression(job, signal, scope, handoff, claims)
+            reason = _expression(host, signal, scope, handoff, claims)
         elif signal.file:
-            reason = _file(job, scope.text(signal.file), signal.contains)
+            reason = _file(host, scope.text(signal.file), signal.contains)
         elif signal.command:
-            reason = await _command(job, scope.command(signal.command))
+            reason = await _command(host, scope.command(signal.command))
         else:
-            reason = None if failed else await _rubric(job, signal.rubric or "", handoff, claims)
+            reason = None if failed else await _rubric(host, signal.rubric or "", handoff, claims)
         if reason:
             failed.append(
                 (
@@ -58,19 +56,19 @@ async def failures(
 
 
 def _expression(
-    job: Job, signal: Signal, scope: Scope, handoff: Handoff, claims: tuple[CheckedClaim, ...]
+    host: TaskHost, signal: Signal, scope: Scope, handoff: Handoff, claims: tuple[CheckedClaim, ...]
 ) -> str | None:
-    task, expr = job.task, signal.expr or ""
+    task, expr = host.task, signal.expr or ""
     scope |= handoff.model_dump(mode="json")
-    scope["claims"] = [_claim_data(job.live.state, claim) for claim in claims]
+    scope["claims"] = [_claim_data(host.state, claim) for claim in claims]
     answers = sum(len([*filter(None, (*d.answers, d.note))]) for d in task.events(ev.GateDecided))
-    effort = task.effort
-    scope["used"] = {"turns": effort.turns, "tool_calls": effort.tool_calls, "answers": answers}
-    scope["budget"] = job.agent.budget.model_dump(mode="json")
-    scope["files"] = job.written()
+    tally = task.attempt.tally
+    scope["used"] = {"turns": tally.turns, "tool_calls": tally.tool_calls, "answers": answers}
+    scope["budget"] = host.agent.budget.model_dump(mode="json")
+    scope["files"] = host.state.written_by(host.task)
     misfits = []
     if "receiver_problems" in expr:
-        misfits = receiver_problems(job.live.state, task, handoff.output, handoff.next_owner)
+        misfits = receiver_problems(host.state, task, handoff.output, handoff.next_owner)
     scope["receiver_problems"] = misfits
     try:
         if holds(expr, scope):
@@ -92,14 +90,14 @@ def _claim_data(state: RunState, checked: CheckedClaim) -> Json:
     return checked.claim.model_dump(mode="json") | {"verdict": checked.verdict, "seen_by": seen_by}
 
 
-def _file(job: Job, path: str, contains: tuple[str, ...]) -> str | None:
-    location = job.workspace.locate(path)
-    if refusal := job.refuses(Access("read", path)):
-        return refusal
+def _file(host: TaskHost, path: str, contains: tuple[str, ...]) -> str | None:
+    location = host.workspace.locate(path)
+    if isinstance(refusal := host.guard.judge_access(Access("read", path)), Denied):
+        return refusal.reason
     content = content_of(location.real)
     if not content or not content.strip():
         return f"{path} {'does not exist' if content is None else 'is empty'}."
-    if not _was_written(job, location.relative):
+    if not _was_written(host, location.relative):
         return f"{path} was there before, and this task never wrote it."
     text, position = content.decode(errors="replace"), 0
     for wanted in contains:
@@ -113,23 +111,17 @@ def _file(job: Job, path: str, contains: tuple[str, ...]) -> str | None:
     return None
 
 
-def _was_written(job: Job, path: str | None) -> bool:
+def _was_written(host: TaskHost, path: str | None) -> bool:
     """A file that the task may not write only has to exist."""
-    if not path or not all(matches(path, patterns) for patterns in job.writes()):
+    if not path or not all(matches(path, patterns) for patterns in host.writes_for(host.agent)):
         return True
-    return path in job.written()
+    return path in host.state.written_by(host.task)
 
 
-async def _command(job: Job, command: str) -> str | None:
-    """A check changes nothing: what it writes in the private copy is thrown away."""
-    intent = Intent.to_run(f"signal:{command}", command)
-    if refusal := await clear(job, job.guard_for(None), intent):
-        return f"`{command}` could not run. {refusal.text}"
-    result = await commands.execute(job, command, COMMAND_TIMEOUT_S)
-    record = ToolResult("signal", result.output, is_error=result.exit_code != 0)
-    job.live.emit(
-        ev.ToolFinished(job.task.id, "shell", record, command, exit_code=result.exit_code)
-    )
+async def _command(host: TaskHost, command: str) -> str | None:
+    result = await host.observe(command, COMMAND_TIMEOUT_S)
+    if isinstance(result, Outcome):
+        return f"`{command}` could not run. {result.text}"
     if result.exit_code == 0:
         return None
     ending = "timed out" if result.exit_code is None else f"exited {result.exit_code}"
@@ -137,16 +129,19 @@ async def _command(job: Job, command: str) -> str | None:
 
 
 async def _rubric(
-    job: Job, rubric: str, handoff: Handoff, claims: tuple[CheckedClaim, ...]
+    host: TaskHost, rubric: str, handoff: Handoff, claims: tuple[CheckedClaim, ...]
 ) -> str | None:
-    contents = {path: content_of(job.workspace.root / path) or b"" for path in job.written()}
+    contents = {
+        path: content_of(host.workspace.root / path) or b""
+        for path in host.state.written_by(host.task)
+    }
     share = MAX_JUDGED_FILE_CHARS // max(len(contents), 1)
     files = [f"## {p}\n\n{c.decode(errors='replace')[:share]}" for p, c in contents.items()]
     material = [
-        section("What the agent was given", job.task.events(ev.ConversationStarted)[0].prompt),
+        section("What the agent was given", host.task.events(ev.ConversationStarted)[0].prompt),
         section("The agent's handoff", handoff_markdown(handoff, claims, exact=True)),
         section("The files that it wrote", joined(files)),
     ]
     question = f"Judge an agent's work against this rubric, and nothing else: {rubric}\n"
-    judged = await verdict(job, job.spec.judge_models, "judge", question, joined(material))
+    judged = await verdict(host, host.spec.judge_models, "judge", question, joined(material))
     return None if judged.passes else f"The judge did not pass it: {judged.reason}"

@@ -2,7 +2,6 @@
 
 import stat
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 
 from gonogo.journal import events as ev
@@ -20,13 +19,6 @@ def digest_of(content: bytes | None) -> str | None:
     return None if content is None else digest(content)
 
 
-def kept(recorder: Recorder, content: bytes | None) -> str | None:
-    name = digest_of(content)
-    if name and content is not None:
-        recorder.keep(name, content)
-    return name
-
-
 async def write_files(
     recorder: Recorder, task: str, root: Path, changes: Iterable[Change], *, in_place: bool
 ) -> None:
@@ -35,7 +27,7 @@ async def write_files(
         path = root / change.path
         old = content_of(path)
         mode = None if old is None else stat.S_IMODE(path.stat().st_mode)
-        before, after = kept(recorder, old), kept(recorder, change.content)
+        before, after = recorder.store_blob(old), recorder.store_blob(change.content)
         recorder.emit(ev.FileWritten(task, change.path, before, after, in_place, mode, change.mode))
         intents.append((path, change, old))
     await recorder.commit()
@@ -51,11 +43,10 @@ async def patch(recorder: Recorder, writes: Iterable[ev.FileWritten]) -> str:
     spans: dict[str, tuple[str | None, str | None]] = {}
     for write in (each for each in writes if each.in_place):
         spans[write.path] = (spans.get(write.path, (write.before,))[0], write.after)
-    blob = partial(recorder.journal.blob, recorder.state.id)
     diffs = []
     for path, (before, after) in spans.items():
         if before != after:
-            old, new = [await blob(name) if name else None for name in (before, after)]
+            old, new = [await recorder.blob(name) for name in (before, after)]
             diffs.append(unified(path, old, new))
     return "".join(diffs)
 
@@ -83,7 +74,7 @@ async def undo(recorder: Recorder) -> tuple[list[str], list[str]]:
             left.append(name)
             continue
         if earliest:
-            content = await recorder.journal.blob(state.id, wanted) if wanted else None
+            content = await recorder.blob(wanted)
             try:
                 replace_file(path, content, earliest.mode_before)
             except OSError:

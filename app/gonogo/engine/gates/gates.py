@@ -1,118 +1,145 @@
-"""Puts a question to a person, and waits for as long as it takes."""
+"""Puts a question to a person, waits for as long as it takes, and binds a go to what was shown."""
 
-import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from decimal import Decimal
-from functools import cached_property
-from typing import Any
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from gonogo.engine.activity import Activity, Pulse
+from gonogo.engine.activity import Activity, Broadcast, Slot
+from gonogo.engine.gates.request import GateRequest, digest_of
+from gonogo.engine.hooks import RunHooks
 from gonogo.journal import events as ev
+from gonogo.journal.controls import Decide, consequences
 from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import GateState
 
+T = TypeVar("T")
 HALT = "halt:"
 """Starts the subject of a gate that holds up the whole run."""
 
 
-@dataclass(frozen=True)
-class Ask:
-    """A gate before it has an id. `events.GateOpened` explains the fields."""
+@dataclass(frozen=True, slots=True)
+class Decision:
+    go: bool
+    by: str
+    note: str = ""
+    choice: str | None = None
+    answers: tuple[str, ...] = ()
+    target: str = ""
+    """What a go is for. Act on this, and never on a fresh look-up."""
 
-    task: str | None
-    kind: ev.GateKind
-    subject: str
-    prompt: str
-    exhibits: tuple[ev.Exhibit, ...] = ()
-    go_label: str = "Go"
-    no_go_label: str = "No-go"
-    choices: tuple[ev.Choice, ...] = ()
-    questions: tuple[ev.Question, ...] = ()
-    offer_usd: Decimal | None = None
-    no_go_cancels: bool = False
-    binds: str = field(default="", kw_only=True)
-    """What the decision also depends on, such as a call's exact arguments."""
-
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256(repr(self).encode()).hexdigest()[:32]
-
-    def opened(self, gate_id: str) -> ev.GateOpened:
-        shown: dict[str, Any] = {k: v for k, v in vars(self).items() if k != "binds"}
-        shown["digest"] = self.digest
-        return ev.GateOpened(gate=gate_id, **shown)
+    @classmethod
+    def of(cls, gate: GateState, shown_target: str = "") -> "Decision":
+        assert gate.decision
+        said, target = gate.decision, gate.opened.target or shown_target
+        return cls(said.go, said.by, said.note, said.choice, said.answers, target)
 
 
 class Gates:
-    def __init__(self, recorder: Recorder, activity: Activity) -> None:
-        self._recorder, self._activity = recorder, activity
-        self._state = recorder.state
+    def __init__(
+        self, recorder: Recorder, activity: Activity, hooks: RunHooks, opened: asyncio.Event
+    ) -> None:
+        self._recorder, self._state = recorder, recorder.state
+        self._activity, self._hooks, self._opened = activity, hooks, opened
         self._latest = {gate.opened.subject: gate for gate in self._state.gates.values()}
         self._halts = [g for g in self._state.pending_gates if g.opened.subject.startswith(HALT)]
-        self.on_open: Callable[[ev.GateOpened], None] = lambda gate: None
-        self.changed = Pulse()
-        """Beats when a person has acted on the run."""
+        self.changed = Broadcast()
+        """Sent when a person has acted on the run."""
 
-    def open(self, ask: Ask, *, anew: bool = False) -> GateState:
-        """The gate for this question. An earlier answer counts only for the very same question."""
-        last = self._latest.get(ask.subject)
-        if last and last.opened.digest == ask.digest:
-            if last.status == "pending" or (last.decision and not anew):
-                return last
-        elif last:
-            self.withdraw(last, "what it showed has changed")
-        gate_id = f"g{len(self._state.gates) + 1}"
-        self._recorder.emit(ask.opened(gate_id))
-        gate = self._latest[ask.subject] = self._state.gates[gate_id]
-        self.on_open(gate.opened)
+    async def decide(
+        self,
+        subject: str,
+        current: Callable[[], Awaitable[GateRequest | T]],
+        slot: Slot | None = None,
+        is_moot: Callable[[], bool] = lambda: False,
+    ) -> Decision | T:
+        """A no-go stands. A go counts only if `current`, asked again after it, shows the same.
+
+        Where nothing is left to decide, `current` returns another value, and so does this.
+        """
+        while True:
+            last = self._latest.get(subject)
+            if last and last.status == "rejected":
+                return Decision.of(last)
+            request = await current()
+            if not isinstance(request, GateRequest):
+                self._withdraw(last, "it is no longer needed")
+                return request
+            if decision := self.poll(subject, request):
+                return decision
+            async with slot.vacated() if slot else nullcontext():
+                await self.closed(self._latest[subject], is_moot)
+
+    async def ask(self, subject: str, request: GateRequest, slot: Slot | None = None) -> Decision:
+        """For a question that nothing can change while it waits."""
+
+        async def unchanged() -> GateRequest:
+            return request
+
+        decision: Decision = await self.decide(subject, unchanged, slot)
+        return decision
+
+    def poll(self, subject: str, request: GateRequest) -> Decision | None:
+        """The answer to this very question, if it has one. If not, a gate now waits for it."""
+        gate = self._latest.get(subject)
+        if not (gate and gate.decision and self._shows(gate, request)):
+            # An agent's call that nobody can permit is on record as a refusal, and not as a gate.
+            answer = request.answer_in_advance(self._state.spec.launch)
+            if answer and request.kind == "tool" and request.task:
+                return Decision(*answer)
+            gate = self.open(subject, request)
+        return Decision.of(gate, request.target) if gate.decision else None
+
+    def open(self, subject: str, request: GateRequest) -> GateState:
+        """The gate that waits with this very question, or else a new one."""
+        gate = self._latest.get(subject)
+        if not (gate and gate.status == "pending" and self._shows(gate, request)):
+            self._withdraw(gate, "what it showed has changed")
+            opened = request.opened(f"g{len(self._state.gates) + 1}", subject)
+            self._recorder.emit(replace(opened, digest=digest_of(opened, self._recorder.scrub)))
+            gate = self._latest[subject] = self._state.gates[opened.gate]
+            self._opened.set()
+            told = ("task", "gate", "kind", "prompt")
+            self._hooks.notify("gate_opened", {name: getattr(gate.opened, name) for name in told})
+        if answer := request.answer_in_advance(self._state.spec.launch):
+            decide = Decide(gate.opened.gate, gate.opened.digest, answer[0], by=answer[1])
+            self._recorder.emit(*consequences(self._state, decide))
         return gate
 
-    def withdraw(self, gate: GateState, reason: str) -> None:
-        if gate.status == "pending":
+    def _shows(self, gate: GateState, request: GateRequest) -> bool:
+        # Worked out afresh for both, so that an approval outlives a change to the digest itself.
+        wanted, scrub = request.opened("", gate.opened.subject), self._recorder.scrub
+        return digest_of(gate.opened, scrub) == digest_of(wanted, scrub)
+
+    def _withdraw(self, gate: GateState | None, reason: str) -> None:
+        if gate and gate.status == "pending":
             self._recorder.emit(ev.GateWithdrawn(gate.opened.gate, reason))
 
     def latest(self, subject: str) -> GateState | None:
         return self._latest.get(subject)
 
-    def answer(self, gate: GateState, go: bool, by: str) -> None:
-        """Record a decision that the user gave in advance, by a flag."""
-        if gate.status == "pending":
-            self._recorder.emit(ev.GateDecided(gate.opened.gate, go, by))
-
-    async def decision(
-        self, gate: GateState, is_moot: Callable[[], bool] = lambda: False
-    ) -> ev.GateDecided | None:
-        """None when the gate was withdrawn, or is no longer needed."""
+    async def closed(self, gate: GateState, is_moot: Callable[[], bool] = lambda: False) -> None:
         while gate.status == "pending":
             with self._activity.idle():
                 await self.changed.wait()
             if is_moot():
-                self.withdraw(gate, "it is no longer needed")
-        return gate.decision
-
-    async def ask(self, ask: Ask) -> ev.GateDecided:
-        while not (decision := await self.decision(self.open(ask))):
-            pass
-        return decision
+                self._withdraw(gate, "it is no longer needed")
 
     def halt(self, cause: str, prompt: str, detail: str, go_label: str = "Try again") -> None:
         """Start no task and no call until a person has seen this."""
         if not any(gate.opened.subject == HALT + cause for gate in self.halts):
             exhibits = (ev.Exhibit("text", "What happened", detail),)
             labels = (go_label, "Stop the run")
-            ask = Ask(None, "recovery", HALT + cause, prompt, exhibits, *labels, no_go_cancels=True)
-            self._halts = [*self.halts, self.open(ask, anew=True)]
+            request = GateRequest(None, "recovery", prompt, exhibits, *labels, no_go_cancels=True)
+            self._halts = [*self.halts, self.open(HALT + cause, request)]
 
     @property
     def halts(self) -> list[GateState]:
         return [gate for gate in self._halts if gate.status == "pending"]
 
-    @property
-    def is_clear(self) -> bool:
-        return not (self._state.paused or self.halts)
-
-    async def cleared(self) -> None:
-        while not self.is_clear:
+    async def wait_while_halted(self) -> None:
+        """Or paused."""
+        while self._state.paused or self.halts:
             with self._activity.idle():
                 await self.changed.wait()

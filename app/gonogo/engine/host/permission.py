@@ -1,188 +1,170 @@
 """The one path to a side effect, for every agent at every depth and for every command."""
 
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from gonogo.engine.gates.gates import Ask
-from gonogo.engine.host.task_host import Job
+from gonogo.engine.activity import Slot
+from gonogo.engine.gates.gates import Decision, Gates
+from gonogo.engine.gates.request import UNATTENDED, GateRequest
+from gonogo.engine.hooks import RunHooks
+from gonogo.engine.host.amendments import amendment, can_amend
+from gonogo.engine.host.intent import Intent
 from gonogo.guard.guard import Guard
-from gonogo.guard.verdict import Allowed, Asks, Denied
+from gonogo.guard.verdict import Allowed, Asks, Denied, Verdict
 from gonogo.journal import events as ev
+from gonogo.journal.recorder import Recorder
+from gonogo.journal.state import TaskState
+from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Json
-from gonogo.spec.globs import matches
 from gonogo.spec.problems import BadInput
-from gonogo.tools.base import Access, Outcome
+from gonogo.tools.base import Outcome
+from gonogo.workspace.workspace import Workspace
 
 FOR_THIS_RUN, ALWAYS = "run", "always"
-_VERBS = {
-    "read": "read",
-    "write": "change",
-    "command": "run",
-    "unsandboxed": "run, outside the sandbox,",
-    "url": "open",
-    "search": "search the web for",
-    "external": "call",
-}
 
 
 @dataclass(frozen=True)
-class Intent:
-    call_id: str
-    tool: str
-    arguments: str
-    accesses: Sequence[Access]
-    preview: Callable[[], list[ev.Exhibit] | Outcome]
-
-    @classmethod
-    def to_run(cls, call_id: str, command: str) -> "Intent":
-        exhibits = [ev.Exhibit("command", "Command", command)]
-        arguments = json.dumps({"command": command})
-        return cls(call_id, "shell", arguments, [Access("command", command)], lambda: exhibits)
+class Permission:
+    _recorder: Recorder
+    _gates: Gates
+    _hooks: RunHooks
+    _task: TaskState
+    _workspace: Workspace
+    _slot: Slot
+    _granted: Sequence[str]
+    """Allow rules for this task alone."""
 
     @property
-    def command(self) -> str | None:
-        return next((a.target for a in self.accesses if a.kind in ("command", "unsandboxed")), None)
+    def agent(self) -> Agent | None:
+        return self._recorder.state.spec.agents.get(self._task.agent or "")
 
-    def describe(self) -> str:
-        if not self.accesses:
-            return f"call {self.tool}"
-        access = self.accesses[-1]
-        target = " ".join(access.target.split())
-        return f"{_VERBS[access.kind]} {target:.120}{'…' if len(target) > 120 else ''}"
+    def guard(self, agent: Agent | None) -> Guard:
+        state = self._recorder.state
 
-    def hook_payload(self, job: Job) -> Json:
-        return job.hook_payload() | {"tool": self.tool, "input": json.loads(self.arguments or "{}")}
+        def granted() -> list[str]:
+            return [*state.spec.launch.allow, *state.allowed, *self._granted]
 
+        rules = state.spec.settings.permissions
+        return Guard(agent, rules, granted, lambda: self.writes(agent), self._workspace)
 
-async def clear(job: Job, guard: Guard, intent: Intent) -> Outcome | None:
-    """None when the call may go ahead; otherwise what the agent is told."""
-    # After a restart, the rules may settle a call that had a gate. A no-go stands all the same.
-    earlier = job.live.gates.latest(job.subject(intent.call_id))
-    if earlier and earlier.decision and not earlier.decision.go:
-        return _declined(job, intent, earlier.decision)
-    refusal = await _judge(job, guard, intent)
-    if earlier and earlier.opened.kind == "tool":
-        job.live.gates.withdraw(earlier, "it is no longer needed")
-    if refusal or not job.live.has_hooks("before_tool"):
-        return refusal
-    payload = intent.hook_payload(job)
-    blocked = await job.live.hooks.fire("before_tool", payload, intent.tool, intent.command)
-    return job.refusal(intent.tool, intent.arguments, "hook", blocked) if blocked else None
+    def writes(self, agent: Agent | None) -> list[tuple[str, ...]]:
+        owner = self._recorder.state.owner_of(self._task)
+        declared = (agent.writes if agent else None, owner.writes)
+        return [patterns for patterns in declared if patterns is not None]
 
+    def refuse(self, tool: str, arguments: str, rule: str, reason: str) -> Outcome:
+        task = self._task
+        who = task.agent or "command"
+        self._recorder.emit(ev.Refused(task.id, who, tool, arguments[:2000], rule, reason))
+        return Outcome.error(f"Refused ({rule}): {reason}")
 
-async def _judge(job: Job, guard: Guard, intent: Intent) -> Outcome | None:
-    while not isinstance(verdict := guard.judge(intent.tool, intent.accesses), Allowed):
-        if isinstance(verdict, Denied) and not _can_amend(job, verdict):
-            return job.refusal(intent.tool, intent.arguments, verdict.rule, verdict.reason)
-        if job.spec.launch.unattended:
+    async def authorize(self, intent: Intent, agent: Agent | None) -> Outcome | None:
+        """None when the call may go ahead; otherwise what the agent is told."""
+        refusal = await self._judge(intent, self.guard(agent))
+        if refusal or not self._hooks.has("before_tool"):
+            return refusal
+        payload = self._hook_payload(intent)
+        blocked = await self._hooks.fire("before_tool", payload, intent.tool, intent.command)
+        return self.refuse(intent.tool, intent.arguments, "hook", blocked) if blocked else None
+
+    async def after_hooks(self, intent: Intent, outcome: Outcome) -> Outcome:
+        if not self._hooks.has("after_tool"):
+            return outcome
+        result = {name: getattr(outcome, name) for name in ("text", "is_error", "exit_code")}
+        payload = self._hook_payload(intent) | {"result": result}
+        problem = await self._hooks.fire("after_tool", payload, intent.tool, intent.command)
+        return replace(outcome, text=f"{outcome.text}\n\n{problem}") if problem else outcome
+
+    def _hook_payload(self, intent: Intent) -> Json:
+        call = {"tool": intent.tool, "input": json.loads(intent.arguments or "{}")}
+        return task_payload(self._task, self._workspace) | call
+
+    async def _judge(self, intent: Intent, guard: Guard) -> Outcome | None:
+        verdict: Verdict = Allowed()
+
+        async def current() -> GateRequest | Outcome | None:
+            nonlocal verdict
+            verdict = guard.judge(intent.tool, intent.accesses)
+            if isinstance(verdict, Allowed):
+                return None
+            if isinstance(verdict, Denied) and not can_amend(self._task, self.agent, verdict):
+                return self.refuse(intent.tool, intent.arguments, verdict.rule, verdict.reason)
+            shown = intent.preview()
+            return shown if isinstance(shown, Outcome) else self._request(intent, verdict, shown)
+
+        def is_allowed() -> bool:
+            return guard.judge(intent.tool, intent.accesses) == Allowed()
+
+        # A call that touches nothing, such as a question, may open a gate under its own id.
+        subject = self._task.subject(intent.call_id + ("" if intent.accesses else ":tool"))
+        decision = await self._gates.decide(subject, current, self._slot, is_allowed)
+        if not isinstance(decision, Decision):
+            return decision
+        if decision.by == UNATTENDED and not isinstance(verdict, Allowed):
             reason = f"{verdict.reason} Nobody attends this run to approve it. Do without it."
-            return job.refusal(intent.tool, intent.arguments, "unattended", reason)
-        shown = intent.preview()
-        if isinstance(shown, Outcome):
-            return shown
-        ask = _gate(job, intent, verdict, shown)
-        decision = await job.ask(
-            ask, lambda: guard.judge(intent.tool, intent.accesses) == Allowed()
+            return self.refuse(intent.tool, intent.arguments, "unattended", reason)
+        if not decision.go:
+            reason = f"The user declined. {decision.note or 'Do not try it another way.'}"
+            return self.refuse(intent.tool, intent.arguments, "declined", reason)
+        if isinstance(verdict, Denied):
+            state = self._recorder.state
+            self._recorder.emit(amendment(state, self._task, verdict.outside_writes or ""))
+            return await self._judge(intent, guard)
+        if isinstance(verdict, Asks) and decision.choice:
+            self._remember(verdict.rules, decision.choice)
+        return None
+
+    def _request(
+        self, intent: Intent, verdict: Asks | Denied, shown: list[ev.Exhibit]
+    ) -> GateRequest:
+        task = self._task
+        if isinstance(verdict, Denied):
+            path, target = verdict.outside_writes, task.spec.amends
+            prompt = f"{task.id} needs one more path, {path}. Amend {target}?"
+            return GateRequest(task.id, "tool", prompt, tuple(shown), "Amend", "Refuse")
+        rules = ", ".join(verdict.rules)
+        choices = (
+            ev.Choice(FOR_THIS_RUN, "a", f"Allow {rules} for this run", go=True),
+            ev.Choice(ALWAYS, "A", f"Always allow {rules}", go=True),
         )
-        if decision and not decision.go:
-            return _declined(job, intent, decision)
-        # A go binds to what the gate showed; if that has changed, another gate opens.
-        if decision and intent.preview() == shown:
-            if isinstance(verdict, Asks):
-                _remember(job, verdict.rules, decision.choice)
-                break
-            _amend(job, verdict.outside_writes or "")
-    return None
+        prompt = f"{task.agent or task.id} wants to {intent.describe()}"
+        exhibits = (*shown, ev.Exhibit("text", "Why it asks", verdict.reason))
+        labels = ("Allow once", "Refuse")
+        return GateRequest(task.id, "tool", prompt, exhibits, *labels, choices if rules else ())
 
+    def _remember(self, rules: tuple[str, ...], choice: str) -> None:
+        if choice == ALWAYS:
+            from gonogo.guard.remember import allow_always
 
-def _declined(job: Job, intent: Intent, decision: ev.GateDecided) -> Outcome:
-    reason = f"The user declined. {decision.note or 'Do not try it another way.'}"
-    return job.refusal(intent.tool, intent.arguments, "declined", reason)
+            try:
+                allow_always(self._workspace.protected.places, rules)
+            except (BadInput, OSError) as problem:
+                note = f"Allowed for this run only: {problem}"
+                self._recorder.emit(ev.Noted(note, self._task.id))
+        self._recorder.emit(ev.RulesAllowed(rules))
+        self._gates.changed.send()
 
-
-def _gate(job: Job, intent: Intent, verdict: Asks | Denied, shown: list[ev.Exhibit]) -> Ask:
-    task, who = job.task, job.task.agent or job.task.id
-    subject, binds = job.subject(intent.call_id), intent.arguments
-    if isinstance(verdict, Denied):
-        target = job.owner.spec.amends
-        prompt = f"{task.id} needs one more path, {verdict.outside_writes}. Amend {target}?"
-        return Ask(task.id, "tool", subject, prompt, tuple(shown), "Amend", "Refuse", binds=binds)
-    rules = ", ".join(verdict.rules)
-    choices = (
-        ev.Choice(FOR_THIS_RUN, "a", f"Allow {rules} for this run", go=True),
-        ev.Choice(ALWAYS, "A", f"Always allow {rules}", go=True),
-    )
-    return Ask(
-        task.id,
-        "tool",
-        subject,
-        f"{who} wants to {intent.describe()}",
-        (*shown, ev.Exhibit("text", "Why it asks", verdict.reason)),
-        "Allow once",
-        "Refuse",
-        choices if rules else (),
-        binds=binds,
-    )
-
-
-def _remember(job: Job, rules: tuple[str, ...], choice: str | None) -> None:
-    if choice == ALWAYS:
-        from gonogo.guard.remember import allow_always
-
-        try:
-            allow_always(job.live.places, rules)
-        except (BadInput, OSError) as problem:
-            job.live.emit(ev.Noted(f"Allowed for this run only: {problem}", job.task.id))
-    if choice:
-        job.live.emit(ev.RulesAllowed(rules))
-        job.live.gates.changed.beat()
-
-
-def _can_amend(job: Job, verdict: Denied) -> bool:
-    """An amendment widens the task's `writes`, and never the contract's."""
-    path, task = verdict.outside_writes, job.task
-    if not path or not task.spec.amends or task.writes is None or matches(path, task.writes):
-        return False
-    within_contract = job.agent.writes is None or matches(path, job.agent.writes)
-    return within_contract and not any(char in path for char in "*?{\\")
-
-
-def _amend(job: Job, path: str) -> None:
-    task = job.task
-    target = job.live.state.tasks[task.spec.amends or ""]
-    assert target.handoff, "only a task that finished can be upstream of a running one"
-
-    def widened(value: object) -> object:
-        if isinstance(value, dict):
-            if value == task.item and "writes" in value:
-                return value | {"writes": [*(task.writes or ()), path]}
-            return {key: widened(each) for key, each in value.items()}
-        return [widened(each) for each in value] if isinstance(value, list) else value
-
-    summary = f"{target.handoff.summary}\n\nAmended: {task.id} may also write {path}."
-    update = {"summary": summary, "output": widened(target.handoff.output)}
-    job.live.emit(ev.Amended(task.id, path, target.id, target.handoff.model_copy(update=update)))
-
-
-async def may_repeat(job: Job, intent: Intent) -> bool:
-    """Ask whether to cause again a side effect whose outcome the journal does not hold."""
-    starts = len(job.task.events(ev.ToolStarted))
-    ask = Ask(
-        job.task.id,
-        "recovery",
-        job.subject(f"{intent.call_id}:recovery:{starts}"),
-        f"The engine stopped as {job.task.id} began to {intent.describe()}. "
-        "Its outcome is unknown. Do it again?",
-        (
-            ev.Exhibit(
-                "command" if intent.command else "text",
-                intent.tool,
-                intent.command or intent.arguments,
+    async def may_repeat(self, intent: Intent) -> bool:
+        """Ask whether to cause again a side effect whose outcome the journal does not hold."""
+        task, command = self._task, intent.command
+        request = GateRequest(
+            task.id,
+            "recovery",
+            f"The engine stopped as {task.id} began to {intent.describe()}. "
+            "Its outcome is unknown. Do it again?",
+            (
+                ev.Exhibit(
+                    "command" if command else "text", intent.tool, command or intent.arguments
+                ),
             ),
-        ),
-        "Do it again",
-        "Do not repeat it",
-    )
-    decision = await job.ask(ask)
-    return bool(decision and decision.go)
+            "Do it again",
+            "Do not repeat it",
+        )
+        subject = task.subject(f"{intent.call_id}:recovery:{len(task.events(ev.ToolStarted))}")
+        return (await self._gates.ask(subject, request, self._slot)).go
+
+
+def task_payload(task: TaskState, workspace: Workspace) -> Json:
+    """What every hook about a task is told."""
+    return {"task": task.id, "agent": task.agent, "root": str(workspace.root)}

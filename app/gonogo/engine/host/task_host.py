@@ -1,142 +1,217 @@
-"""One task at work: its place, its permissions and its way to a person."""
+"""A task's one way to act: on files, commands, models, people and other agents."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from typing import Any, TypeVar
 
-from gonogo.engine.host import shell_runner as commands
-from gonogo.engine.activity import Seat
-from gonogo.engine.gates.gates import Ask
-from gonogo.engine.run import Run
-from gonogo.engine.files.writing import content_of, write_files
+from gonogo.engine.activity import Activity, Slot
+from gonogo.engine.files.run_branch import RunBranch
+from gonogo.engine.files.writing import content_of, digest_of, patch
+from gonogo.engine.gates.gates import Decision, Gates
+from gonogo.engine.gates.request import GateRequest
+from gonogo.engine.hooks import RunHooks
+from gonogo.engine.host.intent import Intent
+from gonogo.engine.host.permission import Permission
+from gonogo.engine.host.shell_runner import ShellRunner
+from gonogo.engine.host.tool_context import ToolContext
+from gonogo.engine.spend.calls import Call, Caller, NoReply
+from gonogo.engine.spend.streaming import Streams
 from gonogo.guard.guard import Guard
-from gonogo.guard.verdict import Allowed, Denied
 from gonogo.journal import events as ev
-from gonogo.journal.state import TaskState
+from gonogo.journal.messages import Reply, ToolCall, ToolResult
+from gonogo.journal.recorder import Recorder
+from gonogo.journal.state import Conversation, GateState, TaskState
 from gonogo.spec.agent.contract import Agent
-from gonogo.spec.base import Json
+from gonogo.spec.handoff import CheckedClaim, Handoff
 from gonogo.spec.run import RunSpec
-from gonogo.tools.base import Access, Outcome, Ran
-from gonogo.workspace.files import replace_file
-from gonogo.workspace.workspace import Change, Workspace
+from gonogo.tools.base import Outcome, Ran, Tool
+from gonogo.workspace.services import RunningService
+from gonogo.workspace.workspace import CommandResult, Workspace
+
+T = TypeVar("T")
+StartDelegate = Callable[[TaskState, Workspace], asyncio.Task[None]]
+Remark = ev.ConversationStarted | ev.Told | ev.SourceRead | ev.HandoffRefused | ev.Noted
+"""The events that a runner may record by itself, since none has an effect outside its task."""
+
+UNKNOWN_OUTCOME = (
+    "The engine stopped while this ran, so its outcome is unknown. The user chose not to repeat it."
+)
 
 
-@dataclass
-class Job:
-    """This is also the `Context` that tools get."""
-
-    live: Run
-    task: TaskState
-    workspace: Workspace
-    seat: Seat
-    service_port: int | None = None
-    service_url: str | None = None
-    successor: str | None = None
-    """The agent that is about to take the task over."""
-    call_id: str = ""
-    """Each tool call gets its own copy of the job, with this set."""
-    notices: list[str] = field(default_factory=list)
-    """What the agent is told before its next turn."""
+class TaskHost:
+    def __init__(
+        self,
+        recorder: Recorder,
+        activity: Activity,
+        gates: Gates,
+        hooks: RunHooks,
+        caller: Caller,
+        streams: Streams,
+        branch: RunBranch,
+        tools: Mapping[str, Tool[Any]],
+        task: TaskState,
+        workspace: Workspace,
+        slot: Slot,
+        service: RunningService | None,
+        start_delegate: StartDelegate,
+    ) -> None:
+        self.state, self.task, self.workspace, self.tools = recorder.state, task, workspace, tools
+        self.service_url = service and service.url
+        self._recorder, self._activity, self._gates = recorder, activity, gates
+        self._caller, self._branch = caller, branch
+        self._slot, self._start_delegate = slot, start_delegate
+        browsers = ("screenshot", "web_fetch")
+        own = [f"{tool}(domain:127.0.0.1:{service.port})" for tool in browsers] if service else []
+        self._permission = Permission(recorder, gates, hooks, task, workspace, slot, own)
+        self._shell = ShellRunner(
+            recorder, gates, streams, self._permission, task, workspace, slot, service
+        )
+        self.guard_for, self.writes_for = self._permission.guard, self._permission.writes
+        self.refuse = self._permission.refuse
 
     @property
     def spec(self) -> RunSpec:
-        return self.live.state.spec
+        return self.state.spec
 
     @property
     def agent(self) -> Agent:
-        return self.spec.agents[self.successor or self.task.agent or ""]
+        return self.spec.agents[self.task.agent or ""]
 
     @property
-    def owner(self) -> TaskState:
-        """The task whose folder and `writes` this one works under."""
-        task = self.task
-        return self.live.state.tasks[task.parent] if task.is_delegate and task.parent else task
-
-    @property
-    def seen(self) -> Mapping[str, str | None]:
-        return self.task.seen
-
-    @property
-    def sees_images(self) -> bool:
-        return all(model.sees_images for model in self.spec.models[self.agent.id])
+    def conversation(self) -> Conversation:
+        return self.task.attempt.conversations[-1]
 
     @property
     def guard(self) -> Guard:
-        return self.guard_for(self.agent if self.task.agent else None)
+        return self.guard_for(self._permission.agent)
 
-    def guard_for(self, agent: Agent | None) -> Guard:
-        permissions = self.spec.settings.permissions
-        return Guard(agent, permissions, self.granted, self.writes, self.workspace)
+    def record(self, event: Remark) -> None:
+        self._recorder.emit(event)
 
-    def granted(self) -> list[str]:
-        tools = ("screenshot", "web_fetch") if self.service_port else ()
-        own_service = (f"{tool}(domain:127.0.0.1:{self.service_port})" for tool in tools)
-        return [*self.spec.launch.allow, *self.live.state.allowed, *own_service]
+    def hand_over(self, handoff: Handoff, claims: tuple[CheckedClaim, ...] = ()) -> None:
+        self._recorder.emit(ev.HandoffAccepted(self.task.id, handoff, claims))
 
-    def writes(self) -> list[tuple[str, ...]]:
-        declared = (self.agent.writes if self.task.agent else None, self.owner.writes)
-        return [patterns for patterns in declared if patterns is not None]
+    async def wait_while_halted(self) -> None:
+        await self._gates.wait_while_halted()
 
-    def written(self) -> list[str]:
-        """The paths that this task and its delegates have written, in any version."""
-        own, writes = f"{self.task.id}/", self.live.state.written
-        return list(dict.fromkeys(w.path for w in writes if f"{w.task}/".startswith(own)))
+    async def reply(self, call: Call) -> Reply | NoReply:
+        return await self._caller.reply(call)
 
-    def permits(self, access: Access) -> bool:
-        return isinstance(self.guard.judge_access(access), Allowed)
+    async def ask(self, subject: str, request: GateRequest) -> Decision:
+        return await self._gates.ask(subject, request, self._slot)
 
-    def refuses(self, access: Access) -> str | None:
-        verdict = self.guard.judge_access(access)
-        return verdict.reason if isinstance(verdict, Denied) else None
+    async def decide(
+        self, subject: str, current: Callable[[], Awaitable[GateRequest | T]]
+    ) -> Decision | T:
+        return await self._gates.decide(subject, current, self._slot)
 
-    def subject(self, about: str) -> str:
-        """Names a decision within the current turn, the same way before and after a restart."""
-        task = self.task
-        return f"{task.id}:{task.attempt}.{task.conversations}.{task.effort.turns}:{about}"
+    def gate(self, subject: str) -> GateState | None:
+        return self._gates.latest(subject)
 
-    def hook_payload(self) -> Json:
-        return {
-            "run": self.live.state.id,
-            "task": self.task.id,
-            "agent": self.task.agent,
-            "root": str(self.workspace.root),
-        }
+    def carry_out(self, *events: ev.Event) -> None:
+        """Record what follows from a person's decision at this task's gate."""
+        assert self.task.spec.gate
+        self._recorder.emit(*events)
 
-    def refusal(self, tool: str, arguments: str, rule: str, reason: str) -> Outcome:
-        agent = self.task.agent or "command"
-        self.live.emit(ev.Refused(self.task.id, agent, tool, arguments[:2000], rule, reason))
-        return Outcome.error(f"Refused ({rule}): {reason}")
+    async def patch_by(self, task: TaskState) -> str:
+        return await patch(self._recorder, task.events(ev.FileWritten))
 
-    async def ask(
-        self, ask: Ask, is_moot: Callable[[], bool] = lambda: False
-    ) -> ev.GateDecided | None:
-        gate = self.live.gates.open(ask)
-        if gate.decision:
-            return gate.decision
-        async with self.seat.vacated():
-            return await self.live.gates.decision(gate, is_moot)
+    async def unapplied(self) -> tuple[str, str]:
+        return await self._branch.unapplied()
 
-    async def write(self, *changes: Change) -> None:
-        root, project = self.workspace.root, self.workspace.project
-        recorder, task = self.live.recorder, self.task.id
-        if self.owner.spec.isolation or root == project:
-            await write_files(recorder, task, root, changes, in_place=root == project)
-            return
-        # A task that only looks at the run's branch still writes to the user's folder.
-        for change in changes:
-            if content_of(project / change.path) not in (
-                content_of(root / change.path),
-                change.content,
-            ):
-                raise FileExistsError(
-                    f"{change.path} differs between the project and the run's branch, "
-                    'so only a task with isolation = "worktree" can change it'
-                )
-        await write_files(recorder, task, project, changes, in_place=True)
-        for change in changes:
-            replace_file(root / change.path, change.content, change.mode)
+    async def apply(self, commit: str) -> tuple[tuple[str, ...], str]:
+        return await self._branch.apply(self.task.id, commit)
 
-    async def run(self, command: str, timeout_s: float, *, sandboxed: bool = True) -> Ran:
-        left_s = self.agent.budget.timeout_s - self.task.effort.busy_s
-        return await commands.run(
-            self, command, min(timeout_s, max(left_s, 1)), sandboxed=sandboxed
+    async def together(self, works: list[Coroutine[Any, Any, None]]) -> None:
+        await self._activity.together(works)
+
+    async def delegate(self, delegation: ev.Delegated) -> TaskState:
+        """Returns the delegate once it has ended. After a restart, the same call finds its own."""
+        delegates = self.conversation.delegates
+        if delegation.call_id not in delegates:
+            self._recorder.emit(delegation)
+        child = self.state.tasks[delegates[delegation.call_id]]
+        if not child.has_ended:
+            async with self._slot.vacated():
+                worker = self._start_delegate(child, self.workspace)
+                with self._activity.idle():
+                    await asyncio.wait([worker])
+        return child
+
+    def context(self, call_id: str, agent: Agent) -> ToolContext:
+        guard = self.guard_for(agent)
+        return ToolContext(call_id, self.spec, self.workspace, self.task, agent, guard, self._shell)
+
+    async def call(self, tool: Tool[Any], call: ToolCall) -> None:
+        """Authorize an agent's call, run it, and record its result."""
+        try:
+            arguments = tool.parse(call.arguments)
+        except ValueError as mistake:
+            return self.answer(call, Outcome.error(str(mistake)))
+        context, accesses = self.context(call.id, self.agent), tool.accesses(arguments)
+        intent = Intent(
+            call.id, call.name, call.arguments, accesses, lambda: tool.preview(arguments, context)
         )
+        written = self._written_before_restart(call) if tool.effect == "file" else None
+        if outcome := written or await self.begin(intent, tool.effect):
+            return self.answer(call, outcome)
+        started = time.monotonic()
+        try:
+            outcome = await tool.run(arguments, context)
+        except OSError as error:
+            outcome = Outcome.error(f"{call.name} failed: {error}")
+        return await self.finish(intent, outcome, (time.monotonic() - started) * tool.is_timed)
+
+    async def begin(self, intent: Intent, effect: str) -> Outcome | None:
+        """Get permission and journal the intent. Returns an outcome if the call must not run."""
+        if effect == "other" and intent.call_id in self.task.attempt.started_calls:
+            if self._shell.finished_before_restart():
+                return None
+            if not await self._permission.may_repeat(intent):
+                return Outcome.error(UNKNOWN_OUTCOME)
+        if refusal := await self._permission.authorize(intent, self._permission.agent):
+            return refusal
+        if effect != "none":
+            self._recorder.emit(ev.ToolStarted(self.task.id, intent.call_id))
+        if effect == "other":
+            await self._recorder.commit()
+        return None
+
+    async def run(self, intent: Intent, timeout_s: float, stdin: bytes | None) -> Ran:
+        """A command that `begin` has let through."""
+        return await self._shell.run(intent.call_id, intent.command or "", timeout_s, True, stdin)
+
+    async def finish(self, intent: Intent, outcome: Outcome, elapsed_s: float) -> None:
+        call = ToolCall(intent.call_id, intent.tool, intent.arguments)
+        self.answer(call, await self._permission.after_hooks(intent, outcome), elapsed_s)
+
+    def answer(self, call: ToolCall, outcome: Outcome, elapsed_s: float = 0) -> None:
+        if outcome.rule:
+            outcome = self.refuse(call.name, call.arguments, outcome.rule, outcome.text)
+        result = ToolResult(call.id, outcome.text, outcome.is_error, outcome.images)
+        facts = (outcome.source, outcome.digest, outcome.exit_code, outcome.diff)
+        self._recorder.emit(ev.ToolFinished(self.task.id, call.name, result, *facts, elapsed_s))
+
+    async def observe(self, command: str, timeout_s: float) -> CommandResult | Outcome:
+        """Run a check on the record. What it writes is thrown away."""
+        if refusal := await self._permission.authorize(
+            Intent.to_run(f"signal:{command}", command), None
+        ):
+            return refusal
+        result = await self._shell.execute(command, timeout_s)
+        code = result.exit_code
+        outcome = Outcome(result.output, code != 0, source=command, exit_code=code)
+        self.answer(ToolCall("signal", "shell", ""), outcome)
+        return result
+
+    def _written_before_restart(self, call: ToolCall) -> Outcome | None:
+        if call.id not in self.task.attempt.started_calls:
+            return None
+        for _, _, event in reversed(self.task.attempt_records):
+            if isinstance(event, ev.ToolStarted):
+                break
+            if isinstance(event, ev.FileWritten):
+                if digest_of(content_of(self.workspace.root / event.path)) == event.after:
+                    return Outcome(f"Wrote {event.path}.", source=event.path, digest=event.after)
+        return None

@@ -5,12 +5,10 @@ import time
 
 from pydantic import ValidationError
 
-from gonogo.engine.host import shell_runner as commands
-from gonogo.engine.host.task_host import Job
-from gonogo.engine.host.permission import Intent
-from gonogo.engine.run import TaskFailed
+from gonogo.engine.failure import TaskFailed
+from gonogo.engine.host.intent import Intent
+from gonogo.engine.host.task_host import TaskHost
 from gonogo.engine.scope import Scope, everything_upstream
-from gonogo.engine.runners.agent.tool_calls import after_hooks, begin, finish
 from gonogo.journal import events as ev
 from gonogo.journal.messages import ToolCall
 from gonogo.spec.handoff import Handoff
@@ -21,9 +19,9 @@ CALL_ID = "command"
 MAX_DROPPED_SHOWN = 10
 
 
-async def work_as_command(job: Job) -> None:
+async def run_command(host: TaskHost) -> None:
     """Ends with a handoff on record, whose status says whether the command succeeded."""
-    task, state = job.task, job.live.state
+    task, state = host.task, host.state
     if task.handoff:
         return
     if finished := task.events(ev.ToolFinished):
@@ -32,19 +30,18 @@ async def work_as_command(job: Job) -> None:
         )
     command = Scope(state, task).command(task.spec.command or "")
     intent = Intent.to_run(CALL_ID, command)
-    call = ToolCall(CALL_ID, intent.tool, intent.arguments)
-    if refusal := await begin(job, intent, "other"):
-        finish(job, call, refusal)
+    if refusal := await host.begin(intent, "other"):
+        host.answer(ToolCall(CALL_ID, intent.tool, intent.arguments), refusal)
         raise TaskFailed(refusal.text)
     prints_handoff = task.spec.stdout == "handoff"
     stdin = json.dumps(everything_upstream(state, task)).encode() if prints_handoff else None
     started = time.monotonic()
-    ran = await commands.run(job, command, task.spec.timeout_s, stdin=stdin)
+    ran = await host.run(intent, task.spec.timeout_s, stdin)
     exit_code = ran.result.exit_code
     is_ok = exit_code in task.spec.ok_exit
     text = "\n".join(filter(None, [ran.result.output, *_remarks(ran)]))
     outcome = Outcome(text, not is_ok, source=command, exit_code=exit_code)
-    finish(job, call, await after_hooks(job, intent, outcome), time.monotonic() - started)
+    await host.finish(intent, outcome, time.monotonic() - started)
     if is_ok and prints_handoff:
         handoff = _printed_handoff(ran.result.stdout)
     else:
@@ -58,7 +55,7 @@ async def work_as_command(job: Job) -> None:
             output={"exit_code": exit_code, "text": text},
             status="done" if is_ok else "blocked",
         )
-    job.live.emit(ev.HandoffAccepted(task.id, handoff))
+    host.hand_over(handoff)
 
 
 def _remarks(ran: Ran) -> list[str]:

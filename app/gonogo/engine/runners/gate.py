@@ -2,17 +2,19 @@
 
 import difflib
 from decimal import Decimal
+from functools import partial
+from itertools import count
 
 from pydantic import TypeAdapter, ValidationError
 
-from gonogo.engine.gates.gates import Ask
-from gonogo.engine.files.run_branch import Isolation
-from gonogo.engine.run import Run, TaskFailed
+from gonogo.engine.failure import TaskFailed
+from gonogo.engine.gates.gates import Decision
+from gonogo.engine.gates.request import GateRequest
+from gonogo.engine.host.task_host import TaskHost
 from gonogo.engine.scope import Scope, sources_of
-from gonogo.engine.files.writing import patch
 from gonogo.insight.results import handoff_markdown
 from gonogo.journal import events as ev
-from gonogo.journal.state import TaskState
+from gonogo.journal.state import RunState, TaskState
 from gonogo.journal.transitions import stopping_after
 from gonogo.spec.base import Usd, dollars
 from gonogo.spec.expressions import evaluate
@@ -20,51 +22,69 @@ from gonogo.spec.handoff import Handoff
 from gonogo.spec.mission.graph import upstream
 
 
-async def work_as_gate(live: Run, isolation: Isolation, task: TaskState) -> None:
+async def run_gate(host: TaskHost) -> None:
     """Ends with a handoff on record: done for a go, and blocked for a no-go that sends back."""
+    task, state = host.task, host.state
     if task.handoff:
         return None
-    ask = await _ask(live, isolation, task)
-    while True:
-        gate = live.gates.open(ask)
-        if _is_approved_in_advance(live, task):
-            live.gates.answer(gate, go=True, by="--approve")
-        decision = await live.gates.decision(gate)
-        shown, ask = ask, await _ask(live, isolation, task)
-        if decision and ask == shown:
-            break
+    # Once a go has been acted on, it stands for its own commit, whatever has merged since.
+    acted_on = host.gate(f"{task.attempt.id}:apply:1") and host.gate(task.attempt.id)
+    if acted_on and acted_on.opened.target:
+        decision = Decision.of(acted_on)
+    else:
+        decision = await host.decide(task.attempt.id, partial(_request, host))
     note = f": {decision.note}" if decision.note else ""
     output = {"go": decision.go, "by": decision.by, "note": decision.note}
     if not decision.go:
         if decision.choice == ev.STOP:
-            live.emit(*stopping_after(live.state, task, f"stopped by {decision.by}"))
+            host.carry_out(*stopping_after(state, task, f"stopped by {decision.by}"))
         if decision.choice == ev.STOP or not task.spec.send_back:
             raise TaskFailed(f"no-go by {decision.by}{note}")
         handoff = Handoff(summary=f"No-go by {decision.by}{note}", output=output, status="blocked")
-        return live.emit(ev.HandoffAccepted(task.id, handoff))
+        return host.hand_over(handoff)
     if task.spec.apply:
-        await isolation.apply(task)
-    if (ceiling_usd := _ceiling_usd(live, task)) is not None:
-        live.emit(ev.CeilingSet(task.id, ceiling_usd))
-    versions = ", ".join(f"{each.id} v{each.version}" for each in _shown_tasks(live, task))
+        await _apply(host, decision.target)
+    if (ceiling_usd := _ceiling_usd(state, task)) is not None:
+        host.carry_out(ev.CeilingSet(task.id, ceiling_usd))
+    versions = ", ".join(f"{each.id} v{each.version}" for each in _shown_tasks(state, task))
     summary = f"Approved by {decision.by}{f' ({versions})' if versions else ''}{note}"
-    return live.emit(ev.HandoffAccepted(task.id, Handoff(summary=summary, output=output)))
+    return host.hand_over(Handoff(summary=summary, output=output))
 
 
-def _is_approved_in_advance(live: Run, task: TaskState) -> bool:
-    state = live.state
-    if task.id not in state.spec.launch.approve or state.wrapping_up:
+async def _apply(host: TaskHost, commit: str) -> None:
+    task = host.task
+    for number in count(1):
+        subject = f"{task.attempt.id}:apply:{number}"
+        # After a restart, the answer to an earlier conflict comes before another try.
+        if earlier := host.gate(subject):
+            prompt, shown = earlier.opened.prompt, earlier.opened.exhibits
+        else:
+            paths, diff = await host.apply(commit)
+            if not paths:
+                return
+            prompt = (
+                f"You and the run changed the same lines of {', '.join(paths):.200}. "
+                "Nothing was applied. Settle those lines in your files, then try again."
+            )
+            shown = (ev.Exhibit("diff", "Both sides", diff),)
+        labels = ("Try again", "Leave it on the branch")
+        if not (
+            await host.ask(subject, GateRequest(task.id, "recovery", prompt, shown, *labels))
+        ).go:
+            raise TaskFailed(f"the changes were not applied; they are on gonogo/{host.state.id}")
+
+
+def _may_pass_in_advance(state: RunState, task: TaskState) -> bool:
+    if state.wrapping_up or any(type(each.event) is ev.GateOpened for each in task.transcript):
         return False
-    openings = sum(isinstance(record.event, ev.GateOpened) for record in task.transcript)
     before = [state.tasks[name].handoff for name in upstream(state.mission_needs, task.id)]
-    findings = (finding for handoff in before if handoff for finding in handoff.findings)
-    return openings == 1 and not any(finding.is_critical for finding in findings)
+    return not any(each.is_critical for handoff in before if handoff for each in handoff.findings)
 
 
-def _ceiling_usd(live: Run, task: TaskState) -> Decimal | None:
+def _ceiling_usd(state: RunState, task: TaskState) -> Decimal | None:
     if not task.spec.ceiling:
         return None
-    value = evaluate(task.spec.ceiling, Scope(live.state, task))
+    value = evaluate(task.spec.ceiling, Scope(state, task))
     try:
         return TypeAdapter[Decimal](Usd).validate_python(value)
     except ValidationError:
@@ -73,38 +93,39 @@ def _ceiling_usd(live: Run, task: TaskState) -> Decimal | None:
         ) from None
 
 
-def _shown_tasks(live: Run, task: TaskState) -> list[TaskState]:
+def _shown_tasks(state: RunState, task: TaskState) -> list[TaskState]:
     if task.spec.show is None:
-        return [each for each in sources_of(live.state, task) if each.spec.kind != "gate"]
-    named = (live.state.tasks[name] for name in task.spec.show)
+        return [each for each in sources_of(state, task) if each.spec.kind != "gate"]
+    named = (state.tasks[name] for name in task.spec.show)
     return [each for each in named if each.status != "skipped" or each.handoff]
 
 
-async def _ask(live: Run, isolation: Isolation, task: TaskState) -> Ask:
-    spec = task.spec
-    reworked = {each.target for each in live.state.rounds}
-    shown = _shown_tasks(live, task)
+async def _request(host: TaskHost) -> GateRequest:
+    state, task, spec, commit = host.state, host.task, host.task.spec, ""
+    reworked = {each.target for each in state.rounds}
+    shown = _shown_tasks(state, task)
     exhibits = [exhibit for each in shown for exhibit in _exhibits(each, each.id in reworked)]
     for each in shown:
-        if written := await patch(live.recorder, each.events(ev.FileWritten)):
+        if written := await host.patch_by(each):
             exhibits.append(ev.Exhibit("diff", f"What {each.id} wrote", written))
     if spec.apply:
-        diff = await isolation.unapplied_diff()
+        commit, diff = await host.unapplied()
         exhibits.append(
             ev.Exhibit("diff" if diff else "text", "Changes", diff or "No file changed.")
         )
     go_label = "Apply" if spec.apply else "Go"
-    if (ceiling_usd := _ceiling_usd(live, task)) is not None:
+    if (ceiling_usd := _ceiling_usd(state, task)) is not None:
         go_label += f", up to {dollars(ceiling_usd)}"
-    return Ask(
+    return GateRequest(
         task.id,
         "task",
-        f"{task.id}:{task.attempt}",
-        Scope(live.state, task).text(spec.gate or ""),
+        Scope(state, task).text(spec.gate or ""),
         tuple(exhibits),
         go_label,
         f"Send back to {spec.send_back}" if spec.send_back else "No-go",
         (ev.Choice(ev.STOP, "s", "Stop here", go=False),) if spec.send_back else (),
+        target=commit,
+        approvable_as=task.id if _may_pass_in_advance(state, task) else None,
     )
 
 

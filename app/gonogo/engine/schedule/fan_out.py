@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from gonogo.engine.run import TaskFailed
+from gonogo.engine.failure import TaskFailed
 from gonogo.engine.scope import Scope
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState, TaskState

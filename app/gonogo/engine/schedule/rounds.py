@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from gonogo.engine.gates.gates import Ask
+from gonogo.engine.gates.gates import Decision
+from gonogo.engine.gates.request import GateRequest
 from gonogo.insight.results import findings_markdown
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState, TaskState
@@ -41,12 +42,11 @@ class Round:
         ]
 
 
-def out_of_rounds(state: RunState, task: TaskState) -> Ask:
+def out_of_rounds(state: RunState, task: TaskState) -> GateRequest:
     rounds = state.top_of(task).rounds
-    return Ask(
+    return GateRequest(
         task.id,
         "task",
-        f"{task.id}:{task.attempt}:rounds",
         f"{task.id} still objects after {rounds} new version(s) of {task.spec.send_back}. "
         "Go on over its objection?",
         (ev.Exhibit("markdown", "The objection", findings_markdown(task.objection)),),
@@ -56,7 +56,7 @@ def out_of_rounds(state: RunState, task: TaskState) -> Ask:
     )
 
 
-def last_word(state: RunState, task: TaskState, decision: ev.GateDecided) -> list[ev.Event]:
+def last_word(state: RunState, task: TaskState, decision: Decision) -> list[ev.Event]:
     if decision.go:
         return [ev.ObjectionOverruled(task.id)]
     stopped = f"stopped by {decision.by}"

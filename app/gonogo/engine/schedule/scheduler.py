@@ -3,14 +3,15 @@
 import asyncio
 from collections import defaultdict
 
+from gonogo.engine.activity import Activity, stop
+from gonogo.engine.failure import TaskFailed
+from gonogo.engine.gates.gates import Gates
 from gonogo.engine.schedule import fan_out
-from gonogo.engine.activity import stop
-from gonogo.engine.files.run_branch import Isolation
 from gonogo.engine.schedule.rounds import AGAIN, Round, last_word, out_of_rounds
-from gonogo.engine.run import Run, TaskFailed
+from gonogo.engine.schedule.worker import Workers
 from gonogo.engine.scope import Scope
-from gonogo.engine.schedule.worker import work
 from gonogo.journal import events as ev
+from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import TaskState
 from gonogo.journal.transitions import ending
 from gonogo.spec.expressions import ExpressionError, holds
@@ -21,17 +22,22 @@ from gonogo.workspace.workspace import Workspace
 class Scheduler:
     """It looks only at the tasks that an event may have freed, so its work is linear."""
 
-    def __init__(self, live: Run) -> None:
-        self._live, self._state = live, live.state
-        self._isolation = Isolation(live)
+    def __init__(
+        self,
+        recorder: Recorder,
+        activity: Activity,
+        gates: Gates,
+        workers: Workers,
+        wake: asyncio.Event,
+    ) -> None:
+        self._recorder, self._state, self._activity = recorder, recorder.state, activity
+        self._gates, self._work, self._wake = gates, workers.work, wake
         self._workers: dict[str, asyncio.Task[None]] = {}
         self._needed_by: dict[str, list[str]] = defaultdict(list)
         self._to_consider: dict[str, None] = {}
         self._round: Round | None = None
         self._held: set[str] = set()
-        self._wake = asyncio.Event()
         self._crash: BaseException | None = None
-        live.start_delegate = self._start
 
     async def run(self) -> None:
         """Returns when every task has ended."""
@@ -45,7 +51,7 @@ class Scheduler:
                 tasks = reversed(self._state.tasks.values())
                 if not self._workers and not self._round and all(t.has_ended for t in tasks):
                     return
-                with self._live.activity.idle():
+                with self._activity.idle():
                     await self._wake.wait()
         finally:
             await stop(list(self._workers.values()))
@@ -63,11 +69,8 @@ class Scheduler:
         self._find_objections()
         self._wake.set()
 
-    def wake(self) -> None:
-        self._wake.set()
-
     def _emit(self, events: list[ev.Event]) -> None:
-        self._live.emit(*events)
+        self._recorder.emit(*events)
         self.review(events)
 
     def _advance(self) -> None:
@@ -89,7 +92,7 @@ class Scheduler:
             if task.spec.for_each:
                 self._expand(task)
         if not task.spec.for_each:
-            self._start(task)
+            self.start(task)
         elif task.status == "running" and task.id not in self._held:
             if all(self._is_over(name) for name in reversed(task.children)):
                 self._end(task, fan_out.gather(self._state, task))
@@ -127,7 +130,7 @@ class Scheduler:
         return False
 
     def _end(self, task: TaskState, events: list[ev.Event]) -> None:
-        self._live.emit(*events)
+        self._recorder.emit(*events)
         self._ended(task)
 
     def _ended(self, task: TaskState) -> None:
@@ -141,20 +144,20 @@ class Scheduler:
             self._find_objections()
 
     def _expand(self, task: TaskState) -> None:
-        self._live.emit(ev.TaskStarted(task.id))
+        self._recorder.emit(ev.TaskStarted(task.id))
         try:
             self._emit([] if task.is_expanded else [fan_out.expand(self._state, task)])
         except (TaskFailed, ExpressionError) as problem:
             self._pass_over(task, "failed", str(problem))
 
-    def _start(self, task: TaskState, shared: Workspace | None = None) -> asyncio.Task[None]:
+    def start(self, task: TaskState, shared: Workspace | None = None) -> asyncio.Task[None]:
         def finished(worker: asyncio.Task[None]) -> None:
             del self._workers[task.id]
             self._crash = self._crash or (None if worker.cancelled() else worker.exception())
             self._ended(task)
             self._wake.set()
 
-        worker = self._live.activity.spawn(work(self._live, self._isolation, task, shared))
+        worker = self._activity.spawn(self._work(task, shared, self.start))
         self._workers[task.id] = worker
         worker.add_done_callback(finished)
         return worker
@@ -179,11 +182,11 @@ class Scheduler:
 
     def _close_round(self, current: Round) -> bool:
         """Act on the objections once nothing in their way still works. Says whether it did."""
-        state, gates = self._state, self._live.gates
+        state = self._state
         if any(not self._only_waits(task) for task in self._held_workers()):
             return False
         if task := current.exhausted(state):
-            decision = gates.open(out_of_rounds(state, task)).decision
+            decision = self._gates.poll(f"{task.attempt.id}:rounds", out_of_rounds(state, task))
             if decision is None:
                 return False
             if decision.choice != AGAIN:

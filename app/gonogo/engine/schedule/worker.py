@@ -2,25 +2,33 @@
 
 import asyncio
 import logging
-from contextlib import AsyncExitStack
+import os
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 
-from gonogo.engine.activity import Seat
-from gonogo.engine.runners.agent.loop import work_as_agent
-from gonogo.engine.runners.command import work_as_command
-from gonogo.engine.runners.gate import work_as_gate
-from gonogo.engine.files.run_branch import Isolation, has_begun
-from gonogo.engine.host.task_host import Job
-from gonogo.engine.run import Run, TaskFailed
+from gonogo.engine.activity import Activity, Slot
+from gonogo.engine.failure import TaskFailed
+from gonogo.engine.files.run_branch import RunBranch
+from gonogo.engine.gates.gates import Gates
+from gonogo.engine.hooks import RunHooks
+from gonogo.engine.host.permission import task_payload
+from gonogo.engine.host.task_host import StartDelegate, TaskHost
+from gonogo.engine.runners.table import RUNNERS
+from gonogo.engine.schedule.merging import Merger
 from gonogo.engine.scope import Scope
 from gonogo.journal import events as ev
 from gonogo.journal import transitions
+from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import RunState, TaskState
 from gonogo.journal.store import JournalError
+from gonogo.spec.config.settings import HookEvent
 from gonogo.spec.expressions import ExpressionError, as_text
 from gonogo.spec.globs import inside_project
 from gonogo.spec.handoff import Finding
 from gonogo.spec.problems import BadInput
 from gonogo.workspace.git import GitFailed
+from gonogo.workspace.services import RunningService, ServiceFailed
 from gonogo.workspace.workspace import Workspace
 
 MAX_OBJECTION_CHARS = 8_000
@@ -29,69 +37,112 @@ _EXPECTED = (TaskFailed, ExpressionError, GitFailed, BadInput, OSError)
 log = logging.getLogger(__name__)
 
 
-async def work(live: Run, isolation: Isolation, task: TaskState, shared: Workspace | None) -> None:
-    """`shared` is the workspace of the task that delegated to this one."""
-    try:
-        await _work(live, isolation, task, shared)
-        ending = _ending(task)
-    except asyncio.CancelledError:
-        # A task that was only interrupted keeps its worktree for the resume.
-        if task.has_ended:
-            await isolation.release(task)
-        raise
-    except JournalError:
-        raise
-    except _EXPECTED as problem:
-        ending = ev.TaskEnded(task.id, "failed", str(problem))
-    except Exception as error:
-        # One task's bug must not cost the others their calls in flight.
-        log.exception("task %s", task.id)
-        ending = ev.TaskEnded(task.id, "failed", f"a fault in gonogo: {error!r}")
-    await isolation.release(task)
-    # A task that fails as it resumes may leave a delegate or a gate behind.
-    live.emit(
-        *transitions.ending(live.state, [task.id], "cancelled", f"{task.id} ended")[:-1], ending
-    )
-    if live.has_hooks("task_end"):
+NewHost = Callable[[TaskState, Workspace, Slot, RunningService | None, StartDelegate], TaskHost]
+
+
+class Workers:
+    def __init__(
+        self,
+        recorder: Recorder,
+        activity: Activity,
+        gates: Gates,
+        hooks: RunHooks,
+        branch: RunBranch,
+        new_host: NewHost,
+    ) -> None:
+        self._recorder, self._state, self._activity = recorder, recorder.state, activity
+        self._gates, self._hooks, self._branch, self._new_host = gates, hooks, branch, new_host
+        self._merger = Merger(branch, gates, activity)
+        self._slots = {
+            "agent": asyncio.Semaphore(self._state.spec.launch.jobs),
+            "command": asyncio.Semaphore(os.cpu_count() or 1),
+        }
+        self._resources: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def work(
+        self, task: TaskState, shared: Workspace | None, start_delegate: StartDelegate
+    ) -> None:
+        """`shared` is the workspace of the task that delegated to this one."""
+        try:
+            await self._work(task, shared, start_delegate)
+            ending = _ending(task)
+        except asyncio.CancelledError:
+            # A task that was only interrupted keeps its worktree for the resume.
+            if task.has_ended:
+                await self._branch.release(task)
+            raise
+        except JournalError:
+            raise
+        except _EXPECTED as problem:
+            ending = ev.TaskEnded(task.id, "failed", str(problem))
+        except Exception as error:
+            # One task's bug must not cost the others their calls in flight.
+            log.exception("task %s", task.id)
+            ending = ev.TaskEnded(task.id, "failed", f"a fault in gonogo: {error!r}")
+        await self._branch.release(task)
+        # A task that fails as it resumes may leave a delegate or a gate behind.
+        left = transitions.ending(self._state, [task.id], "cancelled", f"{task.id} ended")[:-1]
+        self._recorder.emit(*left, ending)
+        if task.inbox:
+            note = f"{task.id} ended before it read your message. It gets it if it runs again."
+            self._recorder.emit(ev.Noted(note, task.id))
         payload = {"task": task.id, "agent": task.agent, "status": task.status}
-        live.in_background(live.notify("task_end", payload))
+        self._hooks.notify("task_end", payload)
 
+    async def _work(
+        self, task: TaskState, shared: Workspace | None, start_delegate: StartDelegate
+    ) -> None:
+        spec, emit = task.spec, self._recorder.emit
+        slot = Slot(self._activity, self._slots.get(spec.kind))
+        async with AsyncExitStack() as held:
+            if spec.resource:
+                if (lock := self._resources[spec.resource]).locked():
+                    emit(ev.TaskHeld(task.id, f"waiting for its turn at {spec.resource}"))
+                await held.enter_async_context(self._activity.holding(lock))
+            if slot.is_contested:
+                emit(ev.TaskHeld(task.id, "waiting for a free place (--jobs)"))
+            async with slot:
+                if task.status == "pending":
+                    await self._gates.wait_while_halted()
+                    writes = _writes(self._state, task)
+                    emit(ev.TaskStarted(task.id, writes, self._branch.sees_branch(task)))
+                elif task.reason:
+                    emit(ev.TaskHeld(task.id, ""))
+                workspace = shared or await held.enter_async_context(self._branch.workspace(task))
+                if spec.kind != "gate" and not task.has_begun:
+                    await self._fire_start_hooks(task, workspace)
+                async with self._service(task, workspace) as service:
+                    host = self._new_host(task, workspace, slot, service, start_delegate)
+                    await RUNNERS[spec.kind](host)
+            is_done = task.handoff and task.handoff.status == "done"
+            if spec.isolation and is_done and not task.events(ev.Merged):
+                await self._merger.merge(task)
 
-async def _work(live: Run, isolation: Isolation, task: TaskState, shared: Workspace | None) -> None:
-    spec = task.spec
-    seats = {"agent": live.agent_seats, "command": live.command_seats}.get(spec.kind)
-    seat = Seat(live.activity, seats)
-    async with AsyncExitStack() as held:
-        if spec.resource:
-            lock = live.locks[f"resource:{spec.resource}"]
-            if lock.locked():
-                live.emit(ev.TaskHeld(task.id, f"waiting for its turn at {spec.resource}"))
-            await held.enter_async_context(live.activity.holding(lock))
-        if seat.is_contested:
-            live.emit(ev.TaskHeld(task.id, "waiting for a free place (--jobs)"))
-        await seat.take()
-        held.callback(seat.leave)
-        if task.status == "pending":
-            await live.gates.cleared()
-            live.emit(
-                ev.TaskStarted(task.id, _writes(live.state, task), isolation.sees_branch(task))
+    async def _fire_start_hooks(self, task: TaskState, workspace: Workspace) -> None:
+        events: tuple[HookEvent, ...] = ("worktree_created", "task_start")
+        for event in events[not task.on_branch :]:
+            if problem := await self._hooks.fire(event, task_payload(task, workspace)):
+                raise TaskFailed(f"a {event} hook failed: {problem}")
+
+    @asynccontextmanager
+    async def _service(
+        self, task: TaskState, workspace: Workspace
+    ) -> AsyncIterator[RunningService | None]:
+        if not task.spec.service or task.handoff:
+            yield None
+            return
+        name = Scope(self._state, task).text(task.spec.service)
+        if (service := self._state.spec.settings.services.get(name)) is None:
+            raise TaskFailed(
+                f"there is no service {name!r}. Add [services.{name or 'web'}] to settings.toml."
             )
-        elif task.reason:
-            live.emit(ev.TaskHeld(task.id, ""))
-        if spec.kind == "gate":
-            return await work_as_gate(live, isolation, task)
-        workspace = shared or await held.enter_async_context(isolation.workspace(task))
-        job = Job(live, task, workspace, seat)
-        if live.has_hooks("task_start") and not has_begun(task):
-            await live.commit()
-            if problem := await live.hooks.fire("task_start", job.hook_payload()):
-                raise TaskFailed(f"a task_start hook failed: {problem}")
-        if spec.service and not task.handoff:
-            await _start_service(job, spec.service, held)
-        await (work_as_agent(job) if spec.kind == "agent" else work_as_command(job))
-        if spec.isolation and task.handoff and task.handoff.status == "done":
-            await isolation.merge(job)
-    return None
+        self._recorder.emit(ev.TaskHeld(task.id, f"starting the service {name}"))
+        try:
+            async with workspace.service(service) as running:
+                self._recorder.emit(ev.TaskHeld(task.id, ""))
+                yield running
+        except ServiceFailed as failure:
+            raise TaskFailed(f"the service {name} did not start: {failure}") from None
 
 
 def _writes(state: RunState, task: TaskState) -> tuple[str, ...] | None:
@@ -102,24 +153,6 @@ def _writes(state: RunState, task: TaskState) -> tuple[str, ...] | None:
         return inside_project(tuple(map(scope.text, task.spec.writes)))
     except ValueError as error:
         raise TaskFailed(f"writes: {error}") from None
-
-
-async def _start_service(job: Job, template: str, held: AsyncExitStack) -> None:
-    from gonogo.workspace.services import ServiceFailed
-
-    name = Scope(job.live.state, job.task).text(template)
-    service = job.spec.settings.services.get(name)
-    if service is None:
-        raise TaskFailed(
-            f"there is no service {name!r}. Add [services.{name or 'web'}] to settings.toml."
-        )
-    job.live.emit(ev.TaskHeld(job.task.id, f"starting the service {name}"))
-    try:
-        running = await held.enter_async_context(job.workspace.service(service))
-    except ServiceFailed as failure:
-        raise TaskFailed(f"the service {name} did not start: {failure}") from None
-    job.service_port, job.service_url = running.port, running.url
-    job.live.emit(ev.TaskHeld(job.task.id, ""))
 
 
 def _ending(task: TaskState) -> ev.TaskEnded:

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Literal
 
 from gonogo.engine.gates.gates import Gates
-from gonogo.engine.spend.ledger import Bid, Ledger, Purpose
+from gonogo.engine.spend.ledger import Ledger, ReservationRequest
 from gonogo.engine.spend.sizes import Size, grown_size, whole_size
 from gonogo.engine.spend.streaming import Streams
 from gonogo.journal import events as ev
@@ -51,15 +51,16 @@ class Call:
     output_tokens: int
     floor_tokens: int = USEFUL_OUTPUT_TOKENS
     effort: Effort | None = None
-    purpose: Purpose = "turn"
+    purpose: ev.Purpose = "turn"
     subject: str = ""
 
     def size(self, model: Model) -> Size:
         """A reported count holds only for the conversation and the model that it came from."""
-        if self.purpose == "turn" and self.task.context_tokens:
+        conversation = self.task.conversation
+        if self.purpose == "turn" and conversation and conversation.context_tokens:
             last = next(each for each in reversed(self.messages) if isinstance(each, Reply))
             if last.model == model.id:
-                return grown_size(self.task.context_tokens, self.messages)
+                return grown_size(conversation.context_tokens, self.messages)
         return whole_size(self.system, self.tools, self.messages)
 
 
@@ -97,7 +98,7 @@ class Caller:
             # A rate limit slows every agent on that provider, not only the one that met it.
             while (wait_s := self._slowed_until[model.family] - time.monotonic()) > 0:
                 await asyncio.sleep(wait_s * random.uniform(1, 1.2))
-            reserved = await self._ledger.reserve(self._bid(call, model))
+            reserved = await self._ledger.reserve(self._reservation(call, model))
             if reserved is None:
                 return NoReply("wrapped_up", "the run was wrapped up for lack of budget")
             result = await self._attempt(call, model, reserved)
@@ -109,8 +110,7 @@ class Caller:
             if result.kind in ("overflow", "rejected"):
                 cause: Literal["overflow", "rejected"] = result.kind
                 where = f"{model.id} at {model.base_url}" if model.base_url else model.id
-                advice = " Check the registry's base_url and model id." * ("404" in result.message)
-                return NoReply(cause, f"{where} rejected the request: {result.message}{advice}")
+                return NoReply(cause, f"{where} rejected the request: {result.message}")
             if delay_s is None:
                 failures = 0
                 self._give_up_on(call, model, result, has_fallback)
@@ -120,12 +120,12 @@ class Caller:
             else:
                 await asyncio.sleep(delay_s)
 
-    def _bid(self, call: Call, model: Model) -> Bid:
+    def _reservation(self, call: Call, model: Model) -> ReservationRequest:
         size = call.size(model)
         # Some servers refuse a cap that, with the input, is more than their context.
         free_tokens = max(model.context_tokens - size.likely, model.context_tokens // 16)
         cap = min(call.output_tokens, model.max_output_tokens, free_tokens)
-        return Bid(
+        return ReservationRequest(
             call.task, model, size.at_most, cap, call.floor_tokens, call.purpose, call.subject
         )
 

@@ -7,22 +7,20 @@ import asyncio
 from bisect import bisect_right
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
-from typing import Literal
 
-from gonogo.engine.activity import Activity, Pulse
-from gonogo.engine.gates.gates import Ask, Gates
+from gonogo.engine.activity import Activity, Broadcast
+from gonogo.engine.gates.gates import Gates
+from gonogo.engine.gates.request import GateRequest
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
-from gonogo.journal.state import ZERO, TaskState
+from gonogo.journal.state import ZERO, GateState, TaskState
 from gonogo.models.prices import worst_case
 from gonogo.spec.base import dollars
 from gonogo.spec.config.model import Model
 
-Purpose = Literal["turn", "topic", "judge", "note"]
-
 
 @dataclass(frozen=True)
-class Bid:
+class ReservationRequest:
     """The most that one attempt at a call could use."""
 
     task: TaskState
@@ -31,7 +29,7 @@ class Bid:
     output_tokens: int
     floor_tokens: int
     """The smallest output cap with which the call is still worth making."""
-    purpose: Purpose = "turn"
+    purpose: ev.Purpose = "turn"
     subject: str = ""
 
     def cost_usd(self, output_tokens: int) -> Decimal:
@@ -43,51 +41,59 @@ class Ledger:
         self._recorder, self._gates, self._activity = recorder, gates, activity
         self._state = recorder.state
         self._queue = asyncio.Lock()
-        self.changed = Pulse()
-        """Beats when a call settles or a person acts: either may make room."""
+        self.changed = Broadcast()
+        """Sent when a call settles or a person acts: either may make room."""
 
-    async def reserve(self, bid: Bid) -> ev.CallReserved | None:
+    async def reserve(self, wanted: ReservationRequest) -> ev.CallReserved | None:
         """Commit a reservation, in order of arrival. None when the run is being wrapped up."""
-        if self._queue.locked() or bid.cost_usd(bid.output_tokens) > self.room_usd_for(bid.task):
-            self._recorder.emit(ev.TaskHeld(bid.task.id, "waiting for room in the budget"))
+        if self._queue.locked() or wanted.cost_usd(wanted.output_tokens) > self.room_usd_for(
+            wanted.task
+        ):
+            self._recorder.emit(ev.TaskHeld(wanted.task.id, "waiting for room in the budget"))
         async with self._activity.holding(self._queue):
-            cap = await self._affordable_cap(bid)
+            cap = await self._affordable_cap(wanted)
             if cap is None:
                 return None
-            number, cost_usd = self._state.calls_made + 1, bid.cost_usd(cap)
+            number, cost_usd = self._state.calls_made + 1, wanted.cost_usd(cap)
             reserved = ev.CallReserved(
-                bid.task.id, number, bid.model.id, cost_usd, cap, bid.purpose, bid.subject
+                wanted.task.id,
+                number,
+                wanted.model.id,
+                cost_usd,
+                cap,
+                wanted.purpose,
+                wanted.subject,
             )
             self._recorder.emit(reserved)
         try:
             await self._recorder.commit()
         except asyncio.CancelledError:
-            self.settle(ev.CallFailed(bid.task.id, number, "stopped before it was sent"))
+            self.settle(ev.CallFailed(wanted.task.id, number, "stopped before it was sent"))
             raise
         return reserved
 
     def settle(self, outcome: ev.Replied | ev.CallFailed) -> None:
         self._recorder.emit(outcome)
-        self.changed.beat()
+        self.changed.send()
 
-    async def _affordable_cap(self, bid: Bid) -> int | None:
+    async def _affordable_cap(self, wanted: ReservationRequest) -> int | None:
         while True:
-            await self._gates.cleared()
-            if self._state.wrapping_up and not self._is_closing(bid.task):
+            await self._gates.wait_while_halted()
+            if self._state.wrapping_up and not self._is_closing(wanted.task):
                 return None
-            room_usd = self.room_usd_for(bid.task)
-            if bid.cost_usd(bid.output_tokens) <= room_usd:
-                return bid.output_tokens
+            room_usd = self.room_usd_for(wanted.task)
+            if wanted.cost_usd(wanted.output_tokens) <= room_usd:
+                return wanted.output_tokens
             if self._state.in_flight:
                 with self._activity.idle():
                     await self.changed.wait()
                 continue
-            caps = range(min(bid.floor_tokens, bid.output_tokens), bid.output_tokens)
-            if fitting := bisect_right(caps, room_usd, key=bid.cost_usd):
+            caps = range(min(wanted.floor_tokens, wanted.output_tokens), wanted.output_tokens)
+            if fitting := bisect_right(caps, room_usd, key=wanted.cost_usd):
                 return caps[fitting - 1]
-            if self._state.wrapping_up and self._state.top_of(bid.task).spec.optional:
+            if self._state.wrapping_up and self._state.top_of(wanted.task).spec.optional:
                 return None
-            await self._ask_for_more(bid)
+            await self._ask_for_more(wanted)
 
     def _is_closing(self, task: TaskState) -> bool:
         return self._state.top_of(task).spec.closing
@@ -107,40 +113,35 @@ class Ledger:
         ceiling = self._state.ceiling
         return ceiling.spent_before_usd + ceiling.ceiling_usd if ceiling else Decimal("Infinity")
 
-    async def _ask_for_more(self, bid: Bid) -> None:
+    async def _ask_for_more(self, wanted: ReservationRequest) -> None:
         # After a restart another task may be first in the queue; the gate stays the same.
         waiting = [gate for gate in self._state.pending_gates if gate.opened.kind == "budget"]
-        gate = waiting[0] if waiting else self._gates.open(self._budget_gate(bid), anew=True)
-        if self._state.spec.launch.unattended and not gate.opened.no_go_cancels:
-            self._gates.answer(gate, go=False, by="--unattended")
-            self._recorder.emit(ev.WrapUpOrdered())
-        await self._gates.decision(gate)
+        await self._gates.closed(waiting[0] if waiting else self._open_budget_gate(wanted))
 
-    def _budget_gate(self, bid: Bid) -> Ask:
+    def _open_budget_gate(self, wanted: ReservationRequest) -> GateState:
         state, ceiling = self._state, self._state.ceiling
-        next_usd = bid.cost_usd(bid.output_tokens)
-        if ceiling and self._ceiling_limit_usd() < self._budget_limit_usd(bid.task):
+        next_usd = wanted.cost_usd(wanted.output_tokens)
+        if ceiling and self._ceiling_limit_usd() < self._budget_limit_usd(wanted.task):
             subject, limit_usd = ev.CEILING, ceiling.ceiling_usd
             spent_usd = state.spent_usd - ceiling.spent_before_usd
             needed_usd = spent_usd + next_usd
         else:
             subject, limit_usd, spent_usd = "budget", state.budget_usd, state.spent_usd
-            needed_usd = (spent_usd + next_usd) / self._share(bid.task)
+            needed_usd = (spent_usd + next_usd) / self._share(wanted.task)
         offer_usd = max(limit_usd * 3 / 2, needed_usd).quantize(Decimal("0.01"), ROUND_CEILING)
         facts = [
             f"Spent: {dollars(spent_usd)} of the {dollars(limit_usd)} {subject}.",
-            f"The next call, by {bid.task.id}, may cost up to {dollars(next_usd)}.",
+            f"The next call, by {wanted.task.id}, may cost up to {dollars(next_usd)}.",
         ]
-        if subject == "budget" and (held_usd := limit_usd - self._budget_limit_usd(bid.task)):
+        if subject == "budget" and (held_usd := limit_usd - self._budget_limit_usd(wanted.task)):
             facts.append(f"{dollars(held_usd)} is held back for the closing tasks.")
         left = [task.id for task in state.tasks.values() if not task.has_ended and not task.parent]
         facts.append(f"Unfinished: {', '.join(left[:20])}{', …' if len(left) > 20 else ''}.")
-        top = self._state.top_of(bid.task).spec
+        top = self._state.top_of(wanted.task).spec
         can_wrap_up = not state.wrapping_up and (top.optional or not top.closing)
-        return Ask(
+        request = GateRequest(
             None,
             "budget",
-            subject,
             f"The next call does not fit the {dollars(limit_usd)} {subject}. "
             f"Raise it to {dollars(offer_usd)}?",
             (ev.Exhibit("text", "Where the run stands", "\n".join(facts)),),
@@ -150,3 +151,4 @@ class Ledger:
             offer_usd=offer_usd,
             no_go_cancels=not can_wrap_up,
         )
+        return self._gates.open(subject, request)

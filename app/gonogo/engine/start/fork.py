@@ -1,9 +1,8 @@
 """A new run that starts from a task of an earlier one, with the files as they were then."""
 
+from gonogo.engine.files.run_branch import RunBranch
 from gonogo.engine.start.freeze import freeze
-from gonogo.engine.files.run_branch import Isolation
 from gonogo.engine.start.launch import begin
-from gonogo.engine.run import Run
 from gonogo.engine.start.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.journal.fold import fold
@@ -128,7 +127,7 @@ async def _start_branch(
     head: str | None,
     files: dict[str, str | None],
 ) -> None:
-    branch = Isolation(Run(recorder, setup.places)).branch
+    branch = RunBranch(recorder, setup.places).git
     start = await branch.start(head)
     base = first.base_commit or start
     if files:

@@ -3,7 +3,6 @@
 import secrets
 
 from gonogo.engine.start.freeze import freeze
-from gonogo.journal.redaction import scrubber
 from gonogo.engine.start.setup import Setup
 from gonogo.insight.results import left_in_place, standing_handoffs
 from gonogo.journal import events as ev
@@ -51,7 +50,7 @@ def begin(journal: Journal, spec: RunSpec, forked_from: str | None = None) -> Re
     """A new run, not yet committed."""
     require_keys(spec.all_models)
     first = ev.SpecFrozen(spec, forked_from)
-    recorder = Recorder.begin(journal, secrets.token_hex(4), first, scrubber(spec.secret_env))
+    recorder = Recorder.begin(journal, secrets.token_hex(4), first)
     recorder.emit(ev.BudgetSet(spec.budget_usd))
     return recorder
 

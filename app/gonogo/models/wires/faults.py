@@ -45,6 +45,7 @@ def rejection(status: int, body: object, headers: Mapping[str, str]) -> Fault:
     """The fault for a response that did not begin a stream."""
     message = f"HTTP {status}: {_message(body)}"
     wait_s = _retry_after_s(headers, str(body))
+    message += " Check the registry's base_url and model id." * (status == 404)
     return Fault(_kind(status, str(body)), message, status in _GATEWAY_TIMEOUTS, wait_s)
 
 

@@ -30,7 +30,7 @@ def in_progress(task: TaskState, width: int, detail: Detail, last: int | None) -
     lines: list[Content] = []
     for call in () if task.has_ended else task.open_calls.values():
         lines += call_lines(STATUS["running"], call.name, target(call), BLANK, width, detail)
-    if task.spec.command and task.started_calls and not task.has_ended:
+    if task.spec.command and task.attempt.started_calls and not task.has_ended:
         lines += call_lines(STATUS["running"], "$", task.spec.command, BLANK, width, detail)
     if not task.stream and task.transcript and type(task.transcript[-1].event) is CallReserved:
         lines.append(line(("… waiting for the model", MUTED)))

@@ -73,7 +73,7 @@ class Inspecting(RunPart[Feed]):
         state, task = self.state, self.screen.selected
         made = [results.report_path(state), *results.artifacts(state)]
         own = [write.path for write in reversed(state.written) if write.task == task.id]
-        names = made if self.screen.view == "result" else [*own, *task.seen, *made]
+        names = made if self.screen.view == "result" else [*own, *task.attempt.seen, *made]
         paths = [name for name in dict.fromkeys(names) if name and self._is_file(name)]
         if not paths:
             self.notify("There is no file to open yet.")

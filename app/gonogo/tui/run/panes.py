@@ -50,11 +50,11 @@ def vitals(feed: Feed, task: TaskState) -> list[tuple[str, str]]:
     model = next((each for each in models if each.id == task.model), None)
     if model is None:
         return []
-    share = task.context_tokens / model.context_tokens
+    share = (task.conversation.context_tokens if task.conversation else 0) / model.context_tokens
     return [
         (model.id if len(model.id) <= 18 else model.id.rpartition("/")[2], MUTED),
         (f"context {share:.0%}", ASKS if share > 0.7 else MUTED),
-        (f"turn {task.effort.turns + (not task.has_ended and not task.open_calls)}", MUTED),
+        (f"turn {task.attempt.tally.turns + (not task.has_ended and not task.open_calls)}", MUTED),
     ]
 
 
@@ -115,7 +115,7 @@ class Panes(Sheet):
         )
         others = f"+{self._unseated} more" if name == self._last and self._unseated > 0 else ""
         glyph, figures = readings.glyph(feed, task), readings.figures(feed, task)
-        progress = (task.attempt, len(task.transcript), len(task.stream), task.reason)
+        progress = (task.attempt.id, len(task.transcript), len(task.stream), task.reason)
         key = (width, height, is_chosen, glyph, figures.plain, others, progress)
         if name in self._panes and self._panes[name][0] == key:
             return self._panes[name][1]
@@ -148,10 +148,10 @@ class Panes(Sheet):
     def _body(self, task: TaskState, width: int, height: int) -> list[Content]:
         is_tall = height >= _TALL
         detail = Detail.ZOOM if is_tall else Detail.PANE
-        key = (width, height, task.attempt, len(task.transcript))
+        key = (width, height, task.attempt.id, len(task.transcript))
         if task.id not in self._settled or self._settled[task.id][0] != key:
             settled: list[Content] = []
-            for index in range(len(task.transcript) - 1, task.attempt_start - 1, -1):
+            for index in range(len(task.transcript) - 1, task.attempt.start - 1, -1):
                 drawn = entry(self.feed.state, task, index, width, detail)
                 settled[:0] = [*drawn, BLANK] if drawn and is_tall else drawn
                 if len(settled) >= height:

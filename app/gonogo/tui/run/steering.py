@@ -6,7 +6,6 @@ from textual.content import Content
 
 from gonogo.journal import controls
 from gonogo.journal.controls import Command, why_refused
-from gonogo.journal.recorder import deliver
 from gonogo.spec.base import dollars
 from gonogo.spec.run import Launch
 from gonogo.tui.amounts import NOT_AN_AMOUNT, amount_usd
@@ -20,7 +19,7 @@ from gonogo.tui.text.lines import hint
 
 async def send(part: RunPart[Live], command: Command, *, goes_on: bool = True) -> None:
     """`goes_on` says that the run may move afterwards, and so needs an engine."""
-    if refusal := await deliver(part.host.journal, part.state.id, command):
+    if refusal := await part.host.actions.send(part.state.id, command):
         part.notify(f"Refused: {refusal}.", severity="warning")
     elif goes_on:
         await _start_engine(part)

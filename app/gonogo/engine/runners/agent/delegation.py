@@ -1,13 +1,12 @@
 """`delegate`: another agent does a part of the work, in a clean context."""
 
-import asyncio
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict
 
-from gonogo.engine.inputs import input_problems
-from gonogo.engine.host.task_host import Job
 from gonogo.engine.checks.verdicts import verdict
+from gonogo.engine.host.task_host import TaskHost
+from gonogo.engine.inputs import input_problems
 from gonogo.insight.results import handoff_markdown
 from gonogo.journal import events as ev
 from gonogo.journal.messages import ToolSchema
@@ -36,11 +35,12 @@ class Delegate(TypedTool[Brief]):
     )
     Arguments = Brief
     runs_in_parallel = True
+    is_timed = False
 
-    def __init__(self, caller: Agent, agents: dict[str, Agent]) -> None:
-        self._roster = []
+    def __init__(self, host: TaskHost, caller: Agent) -> None:
+        self._host, self._roster = host, []
         for each in caller.delegates_to:
-            target = agents.get(each.agent)
+            target = host.spec.agents.get(each.agent)
             when = each.when or (target.use_when if target else "")
             schema = (target and target.inputs) or {}
             needs_more = schema and list(schema.get("properties", ())) != ["request"]
@@ -57,37 +57,27 @@ class Delegate(TypedTool[Brief]):
         return []
 
     async def run(self, arguments: Brief, context: Context) -> Outcome:
-        return await _delegate(cast(Job, context), arguments)
-
-
-async def _delegate(job: Job, brief: Brief) -> Outcome:
-    live, task, call_id = job.live, job.task, job.call_id
-    if call_id not in task.delegates:
-        if refusal := await _refusal(job, brief):
+        host, task = self._host, self._host.task
+        is_new = context.call_id not in host.conversation.delegates
+        if is_new and (refusal := await _refusal(host, arguments)):
             return refusal
-        taken = sum(name.startswith(f"{task.id}/") for name in live.state.retired)
-        name = f"{task.id}/{brief.agent}-{taken + len(task.children) + 1}"
-        spec = Task(id=name, agent=brief.agent, brief=brief.brief)
-        live.emit(ev.Delegated(task.id, call_id, spec, brief.inputs))
-    child = live.state.tasks[task.delegates[call_id]]
-    if not child.has_ended:
-        async with job.seat.vacated():
-            worker = live.start_delegate(child, job.workspace)
-            with live.activity.idle():
-                await asyncio.wait([worker])
-    return _report(child)
+        taken = sum(name.startswith(f"{task.id}/") for name in host.state.retired)
+        name = f"{task.id}/{arguments.agent}-{taken + len(task.children) + 1}"
+        spec = Task(id=name, agent=arguments.agent, brief=arguments.brief)
+        delegation = ev.Delegated(task.id, context.call_id, spec, arguments.inputs)
+        return _report(await host.delegate(delegation))
 
 
-async def _refusal(job: Job, brief: Brief) -> Outcome | None:
-    allowed = [each.agent for each in job.agent.delegates_to]
-    if brief.agent not in allowed or brief.agent not in job.spec.agents:
+async def _refusal(host: TaskHost, brief: Brief) -> Outcome | None:
+    allowed = [each.agent for each in host.agent.delegates_to]
+    if brief.agent not in allowed or brief.agent not in host.spec.agents:
         return Outcome.error(f"You may delegate only to: {', '.join(allowed)}.", "delegates_to")
-    target = job.spec.agents[brief.agent]
+    target = host.spec.agents[brief.agent]
     if problems := input_problems(target, brief.brief, brief.inputs):
         return Outcome.error(f"{target.id} cannot start: {'; '.join(problems)}", "inputs")
     question = "Decide whether a brief is the kind of work that an agent is for."
     material = f"The agent is for: {target.use_when}\n\nThe brief: {brief.brief}"
-    topical = await verdict(job, job.spec.topic_models, "topic", question, material)
+    topical = await verdict(host, host.spec.topic_models, "topic", question, material)
     if not topical.passes:
         reason = f"The brief does not fit {target.id}: {topical.reason} ({target.use_when.strip()})"
         return Outcome.error(reason, "use_when")

@@ -5,10 +5,11 @@ a cached prefix.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from gonogo.engine.inputs import stated_inputs
 from gonogo.engine.scope import Scope, sources_of
+from gonogo.engine.sections import bullets, joined, section
 from gonogo.insight.results import claim_line, finding_line, handoff_markdown, ranked
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState, TaskState
@@ -21,18 +22,6 @@ from gonogo.spec.run import Inheritance, RunSpec
 # Above this, the output that a fan-out came from is not repeated to each of its items.
 MAX_SHARED_OUTPUT_CHARS = 20_000
 AMENDING = "To ask the user for one more path, change it with `edit_file` or `write_file`."
-
-
-def section(title: str, body: str) -> str:
-    return f"# {title}\n\n{body}" if body else ""
-
-
-def joined(sections: Iterable[str]) -> str:
-    return "\n\n".join(filter(None, sections))
-
-
-def bullets(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {line}" for line in lines if line)
 
 
 def system_prompt(spec: RunSpec, agent: Agent) -> str:

@@ -1,12 +1,11 @@
 """`ask_user`: a few questions, each with a default."""
 
 from itertools import zip_longest
-from typing import cast
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from gonogo.engine.gates.gates import Ask
-from gonogo.engine.host.task_host import Job
+from gonogo.engine.gates.request import GateRequest
+from gonogo.engine.host.task_host import TaskHost
 from gonogo.journal import events as ev
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
@@ -30,35 +29,34 @@ class AskUser(TypedTool[Questions]):
     name = "ask_user"
     description = "Ask the user what the project cannot tell you. It is not a way to get approval."
     Arguments = Questions
+    is_timed = False
+
+    def __init__(self, host: TaskHost) -> None:
+        self._host = host
 
     def accesses(self, arguments: Questions) -> list[Access]:
         return []
 
     async def run(self, arguments: Questions, context: Context) -> Outcome:
-        job = cast(Job, context)
-        task, subject = job.task, job.subject(job.call_id)
+        host = self._host
+        task, subject = host.task, host.task.subject(context.call_id)
         questions = tuple(
             ev.Question(each.question, each.default, tuple(each.options or ()))
             for each in arguments.questions
         )
         earlier = [gate for gate in task.events(ev.GateOpened) if gate.subject != subject]
-        left = job.agent.budget.max_questions - sum(len(gate.questions) for gate in earlier)
+        left = host.agent.budget.max_questions - sum(len(gate.questions) for gate in earlier)
         if len(questions) > left:
             reason = f"You may ask {left} more. For the rest, choose a default and state it."
             return Outcome.error(reason, "max_questions")
         count = "a question" if len(questions) == 1 else f"{len(questions)} questions"
         labels = ("Take the defaults", "Decline to answer")
-        ask = Ask(
-            task.id, "question", subject, f"{task.agent} has {count}", (), *labels, (), questions
-        )
-        if job.spec.launch.unattended:
-            job.live.gates.answer(job.live.gates.open(ask), go=True, by="--unattended")
-        decision = await job.ask(ask)
-        if not decision or not decision.go:
-            note = decision.note if decision else ""
-            return Outcome.error(
-                f"The user did not answer, and did not accept your defaults. {note}"
-            )
+        prompt = f"{task.agent} has {count}"
+        request = GateRequest(task.id, "question", prompt, (), *labels, questions=questions)
+        decision = await host.ask(subject, request)
+        if not decision.go:
+            said = "The user did not answer, and did not accept your defaults."
+            return Outcome.error(f"{said} {decision.note}")
         lines = [
             f"{question.text}\n{'Answered' if answer else 'Assumed'}: {answer or question.default}"
             for question, answer in zip_longest(questions, decision.answers[: len(questions)])

@@ -6,19 +6,21 @@ import re
 from pydantic import ValidationError
 
 from gonogo.engine.checks import evidence
-from gonogo.engine.host.task_host import Job
 from gonogo.engine.checks.signals import failures, signals_of
+from gonogo.engine.host.task_host import TaskHost
 from gonogo.journal import events as ev
-from gonogo.journal.messages import ToolCall, ToolResult, ToolSchema
+from gonogo.journal.messages import ToolCall, ToolSchema
 from gonogo.spec.agent.shapes import mismatches
 from gonogo.spec.base import Json
 from gonogo.spec.config.rules import CHANGING_TOOLS
 from gonogo.spec.expressions import paths_read
 from gonogo.spec.handoff import Handoff
 from gonogo.spec.parse.source import explain
+from gonogo.tools.base import Outcome
 from gonogo.tools.schemas import with_items
 
 SUBMIT = "submit"
+UNREAD_MESSAGE = "Not taken yet: the user has sent you a message. Heed it, then `submit` again."
 
 _TEXT = {"type": "string"}
 _TEXTS = {"type": "array", "items": _TEXT}
@@ -65,16 +67,16 @@ _FIELDS: Json = {
 }
 
 
-def output_schema(job: Job) -> Json | None:
+def output_schema(host: TaskHost) -> Json | None:
     """The task's own. Whoever takes it over must hand back the same shape."""
-    return job.spec.agents[job.task.spec.agent or ""].output
+    return host.spec.agents[host.task.spec.agent or ""].output
 
 
-def submit_schema(job: Job) -> ToolSchema:
+def submit_schema(host: TaskHost) -> ToolSchema:
     parameters: Json = {"type": "object", "properties": _FIELDS, "required": ["summary"]}
-    output = output_schema(job)
+    output = output_schema(host)
     # A contract may declare no output, and still have signals that look into it.
-    read = (path for each in signals_of(job) if each.expr for path in paths_read(each.expr))
+    read = (path for each in signals_of(host) if each.expr for path in paths_read(each.expr))
     if not output and (names := sorted({p[1] for p in read if p[0] == "output" and p[1:]})):
         about = f"With the fields that are checked: {', '.join(names)}"
         parameters["properties"] = _FIELDS | {"output": {"type": "object", "description": about}}
@@ -89,34 +91,35 @@ def submit_schema(job: Job) -> ToolSchema:
     return ToolSchema(SUBMIT, about, parameters)
 
 
-async def submit(job: Job, call: ToolCall) -> None:
-    task = job.task
-
-    def answer(text: str, is_error: bool = False) -> None:
-        job.live.emit(ev.ToolFinished(task.id, SUBMIT, ToolResult(call.id, text, is_error)))
+async def submit(host: TaskHost, call: ToolCall) -> None:
+    task = host.task
 
     def refuse(problems: list[tuple[str, str]]) -> None:
-        texts = [job.refusal(SUBMIT, call.arguments, *problem).text for problem in problems]
-        answer("\n".join([*texts, "Mend this, then call `submit` again."]), is_error=True)
+        texts = [host.refuse(SUBMIT, call.arguments, *problem).text for problem in problems]
+        host.answer(
+            call, Outcome.error("\n".join([*texts, "Mend this, then call `submit` again."]))
+        )
 
     if task.handoff:
-        return answer("You have already submitted.", is_error=True)
-    handoff = _parse(job, call.arguments)
+        return host.answer(call, Outcome.error("You have already submitted."))
+    handoff = _parse(host, call.arguments)
     if isinstance(handoff, str):
         return refuse([("handoff", handoff)])
-    if "limit" in task.effort.told_at and handoff.status == "done":
+    if "limit" in task.attempt.tally.told_at and handoff.status == "done":
         handoff = handoff.model_copy(update={"status": "partial"})
-    if handoff.status == "done" and (problems := await unmet(job, handoff)):
+    if handoff.status == "done" and (problems := await failed_checks(host, handoff)):
         rules, reasons = zip(*problems, strict=True)
-        job.live.emit(ev.HandoffRefused(task.id, ", ".join(rules), " ".join(reasons)))
+        host.record(ev.HandoffRefused(task.id, ", ".join(rules), " ".join(reasons)))
         return refuse(problems)
-    answer("Accepted.")
+    if task.inbox:
+        return host.answer(call, Outcome.error(UNREAD_MESSAGE))
+    host.answer(call, Outcome("Accepted."))
     # Checked again now, since other tasks may have taken claim ids in the meantime.
-    claims = evidence.check_claims(job.live.state, task, handoff.claims)
-    return job.live.emit(ev.HandoffAccepted(task.id, handoff, claims))
+    claims = evidence.check_claims(host.state, task, handoff.claims)
+    return host.hand_over(handoff, claims)
 
 
-def _parse(job: Job, arguments: str) -> Handoff | str:
+def _parse(host: TaskHost, arguments: str) -> Handoff | str:
     try:
         given = json.loads(arguments, parse_constant=str)
         handoff = Handoff.model_validate({k: v for k, v in given.items() if v is not None})
@@ -126,24 +129,24 @@ def _parse(job: Job, arguments: str) -> Handoff | str:
         return "The arguments are not a JSON object."
     if not handoff.summary.strip():
         return '"summary" is empty.'
-    schema = output_schema(job)
-    is_final = handoff.status == "done" and "limit" not in job.task.effort.told_at
+    schema = output_schema(host)
+    is_final = handoff.status == "done" and "limit" not in host.task.attempt.tally.told_at
     if schema and is_final and (faults := mismatches(handoff.output, schema, "output")):
         return '"output" is missing.' if handoff.output is None else "; ".join(faults)
     return handoff
 
 
-async def unmet(job: Job, handoff: Handoff) -> list[tuple[str, str]]:
+async def failed_checks(host: TaskHost, handoff: Handoff) -> list[tuple[str, str]]:
     """Each rule that a finished handoff breaks, with the reason."""
-    state, task = job.live.state, job.task
+    state, task = host.state, host.task
     claims = evidence.check_claims(state, task, handoff.claims)
-    problems = await failures(job, signals_of(job), handoff, claims)
-    if not problems and (missing := _never_written(job)):
+    problems = await failures(host, signals_of(host), handoff, claims)
+    if not problems and (missing := _never_written(host)):
         problems.append(("writes", f"You changed no file, and {missing} does not exist. Write it."))
     # A signal's command may just have run the tests.
     claims = evidence.check_claims(state, task, handoff.claims)
     unverified = [f'"{c.claim.text:.80}": {c.reason}.' for c in claims if c.verdict == "unverified"]
-    if unverified and job.agent.evidence == "required":
+    if unverified and host.agent.evidence == "required":
         advice = 'Quote what you read exactly, or drop the evidence and say confidence "uncertain".'
         problems.append(("evidence", " ".join([*unverified, advice])))
     says_green = evidence.edited_code(task) and evidence.says_tests_pass(handoff.summary)
@@ -156,9 +159,9 @@ async def unmet(job: Job, handoff: Handoff) -> list[tuple[str, str]]:
     return problems
 
 
-def _never_written(job: Job) -> str | None:
+def _never_written(host: TaskHost) -> str | None:
     """A file that the mission named for this task, where the task wrote nothing at all."""
-    named = [path for path in job.task.writes or () if re.fullmatch(r"[^*?{]+\.\w+", path)]
-    if not named or job.written() or not job.guard.offered(CHANGING_TOOLS):
+    named = [path for path in host.task.writes or () if re.fullmatch(r"[^*?{]+\.\w+", path)]
+    if not named or host.state.written_by(host.task) or not host.guard.offered(CHANGING_TOOLS):
         return None
-    return next((path for path in named if not (job.workspace.root / path).exists()), None)
+    return next((path for path in named if not (host.workspace.root / path).exists()), None)

@@ -84,6 +84,7 @@ async def test_a_free_model_runs_on_a_budget_of_zero(project):
     assert state.status == "succeeded" and state.spent_usd == 0
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_go_raises_the_budget_and_the_spend_carries_over(project):
     wide(project, 3)
     provider = project.serve(bills_most=True)
@@ -132,6 +133,7 @@ def endless_research(asked):
     )
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_wrapping_up_spends_the_held_back_share_on_the_report(project):
     project.mission(REPORTED)
     provider = project.serve(endless_research, bills_most=True)
@@ -166,6 +168,7 @@ async def test_an_optional_closing_task_that_does_not_fit_is_dropped_and_the_res
     assert state.status == "failed" and state.spent_usd == 0
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_stop_at_the_budget_gate_cancels_the_run(project):
     project.mission(REPORTED)
     project.serve(endless_research, bills_most=True)
@@ -173,6 +176,7 @@ async def test_stop_at_the_budget_gate_cancels_the_run(project):
     assert state.status == "cancelled" and state.tasks["report"].started_at is None
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_usage_above_a_reservation_parks_the_run_until_a_person_decides(project):
     wide(project, 1)
     overrun = calls(("read_file", {"path": "a.txt"}), tokens=Tokens(input=10, output=90_000))
@@ -185,6 +189,7 @@ async def test_usage_above_a_reservation_parks_the_run_until_a_person_decides(pr
     assert (await project.decide(state)).status == "succeeded"
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_an_approved_ceiling_binds_the_work_after_it(project):
     project.agent("planner", output={"ceiling": "number"})
     project.mission("""

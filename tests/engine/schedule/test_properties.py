@@ -96,6 +96,7 @@ def check_history(run_id, records):
 
 
 @pytest.mark.parametrize("seed", range(25))
+@pytest.mark.usefixtures("both_ways")
 async def test_a_random_mission_ends_in_order_and_within_its_budget(project, seed):
     rng = random.Random(seed)
     project.agent("w", tools=["read_file"])

@@ -25,6 +25,7 @@ def agents(project):
     project.agent("critic")
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_task_cannot_be_skipped_ahead_of_the_gate_before_it(project):
     project.mission('task = [{id = "go", gate = "Go?"}, {id = "a", agent = "w", needs = ["go"]}]')
     project.serve()
@@ -34,6 +35,7 @@ async def test_a_task_cannot_be_skipped_ahead_of_the_gate_before_it(project):
     assert "once go is done" in await project.send(state.id, SkipTask("a"))
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_no_go_stands_although_a_later_rule_would_allow_the_call(project):
     project.mission('task = [{id = "a", agent = "w"}, {id = "b", agent = "w"}]')
     project.serve(in_turns(calls(("shell", {"command": "ls"})), submits()))
@@ -49,6 +51,7 @@ async def test_a_no_go_stands_although_a_later_rule_would_allow_the_call(project
     ("objector", "answer"),
     [('agent = "critic", max_rounds = 1', {}), ('gate = "Go?"', {"choice": "stop"})],
 )
+@pytest.mark.usefixtures("both_ways")
 async def test_stop_here_stops_although_the_task_is_optional(project, objector, answer):
     project.mission(f"""
         task = [
@@ -62,6 +65,7 @@ async def test_stop_here_stops_although_the_task_is_optional(project, objector, 
     assert state.status == "failed" and state.tasks["after"].started_at is None
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_blocked_work_that_is_waved_through_is_a_gap_and_no_success(project):
     project.mission("""
         task = [
@@ -86,6 +90,7 @@ REPORTED = """
 """
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_more_money_for_a_report_keeps_the_wrap_up_and_more_after_it_fills_the_gaps(project):
     project.mission(REPORTED)
     project.serve()
@@ -113,6 +118,7 @@ async def test_a_wrap_up_passes_no_gate_even_with_approve(project, is_closing):
     assert state.tasks["publish"].started_at is None
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_resume_looks_again_at_what_a_failure_had_skipped_but_not_at_a_no_go(project):
     project.mission("""
         task = [

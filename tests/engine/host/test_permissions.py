@@ -79,13 +79,13 @@ BREACHES = {
     "write .git": ({"writes": ["**"]}, "", write(".git/hooks/new"), None),
     "write the configuration": ({"writes": ["**"]}, "", write(".gonogo/new"), None),
     "write unread": (AUTO, "", write("src/a.py"), "read-before-write"),
-    "field_fault_24 chained": (
+    "denied in a chain": (
         AUTO,
         'deny = ["shell(touch *)"]',
         shell("ls && touch src/new"),
         "touch",
     ),
-    "field_fault_24 substituted": (
+    "denied in a substitution": (
         AUTO,
         'deny = ["shell(touch *)"]',
         shell("ls $(touch src/new)"),
@@ -165,6 +165,7 @@ async def test_a_hook_that_fails_in_any_way_blocks_the_call(project, attempt, ho
     assert not (project.root / "src/new").exists()
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_an_approval_shows_the_call_in_the_one_queue(project, attempt):
     state = await attempt(write("new"))
     [gate] = state.pending_gates
@@ -176,6 +177,7 @@ async def test_an_approval_shows_the_call_in_the_one_queue(project, attempt):
     assert len(project.asked("w")) == 2
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_no_go_reaches_the_agent_with_its_note(project, attempt):
     state = await project.decide(await attempt(write("new")), go=False, note="Not there.")
     assert_stopped(project, state, write("new"), "declined")
@@ -219,6 +221,7 @@ async def test_a_read_deny_rule_hides_the_file_from_a_command_that_searches(proj
     assert "old" in told and "hidden" not in told and project.read("secrets/token.txt") == "hidden"
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_changes_by_a_command_without_writes_ask_and_survive_a_park(project):
     require("bwrap")
     project.agent("w")
@@ -231,6 +234,7 @@ async def test_changes_by_a_command_without_writes_ask_and_survive_a_park(projec
     assert f"+{project.read('made')}" in gate.opened.exhibits[1].body
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_command_can_ask_to_leave_the_sandbox(project, attempt):
     state = await attempt(shell("touch ../reached", unsandboxed=True), contract=AUTO)
     assert "outside the sandbox" in state.pending_gates[0].opened.prompt
@@ -239,6 +243,7 @@ async def test_a_command_can_ask_to_leave_the_sandbox(project, attempt):
     assert (project.root / "../reached").exists()
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_each_call_has_one_decision_and_the_first_answer_stands(project):
     project.agent("w")
     project.serve(in_turns(calls(write("one"), write("two")), submits()))
@@ -256,6 +261,7 @@ async def test_each_call_has_one_decision_and_the_first_answer_stands(project):
     assert not (project.root / "two").exists()
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_go_does_not_cover_a_file_that_appeared_since(project):
     project.agent("w")
     project.serve(in_turns(calls(write("new")), submits()))
@@ -265,6 +271,7 @@ async def test_a_go_does_not_cover_a_file_that_appeared_since(project):
     assert project.read("new") == "the user's own"
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_allow_for_this_run_shows_its_rule_and_answers_the_other_gates(project):
     project.agent("w")
     project.mission('task = [{id = "a", agent = "w"}, {id = "b", agent = "w"}]')
@@ -280,6 +287,7 @@ async def test_allow_for_this_run_shows_its_rule_and_answers_the_other_gates(pro
     assert (await project.run()).status == "waiting"
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_always_allow_holds_for_later_runs(project):
     project.agent("w")
     project.serve(in_turns(calls(shell("ls")), submits()))
@@ -288,6 +296,7 @@ async def test_always_allow_holds_for_later_runs(project):
     assert (await project.run(agent="w")).status == "succeeded"
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_missions_grants_are_asked_for_once_at_launch(project):
     project.agent("w")
     corpus = project.write("../corpus/paper.txt", "the paper").parent.resolve()
@@ -350,6 +359,7 @@ async def test_a_key_reaches_no_child_no_model_and_no_journal(project, monkeypat
     assert not any(os.fsencode(key) in content for content in stored)
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_hooks_see_each_event_of_a_run(project):
     names = ["task_start", "before_tool", "after_tool", "task_end", "gate_opened", "run_end"]
     hook = '[[hooks]]\nevent = "{}"\ncommand = "(cat; echo) >> ../events"\n'

@@ -21,6 +21,7 @@ def processes():
     return subprocess.check_output(["ps", "axww", "-o", "pid,args"], text=True)
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_an_mcp_tool_passes_the_same_four_layers(project):
     hook = '[[hooks]]\nevent = "before_tool"\nmatch = "mcp__tracker"\ncommand = "! grep 777777"'
     project.settings(f'[permissions]\ndeny = ["mcp__tracker__crash"]\n{TRACKER}{hook}')

@@ -217,7 +217,8 @@ async def test_collaborators_finished_handoffs_and_notes_are_given(project):
 @pytest.mark.parametrize("api", ["anthropic", "openai-responses", "openai-chat"])
 async def test_the_journal_gives_back_the_exact_request(project, api):
     project.agent("w", effort="high")
-    provider = project.serve(in_turns(reads(), says("Hm."), submits()), api)
+    submit_first = calls(("submit", {}), ("read_file", {"path": "a.txt"}))
+    provider = project.serve(in_turns(reads(), says("Hm."), submit_first, submits()), api)
     state = await project.run(agent="w")
     rebuilt = json.loads(json.dumps(request_body(last_request(state, "w"))))
     assert rebuilt == provider.requests[-1].body
@@ -242,6 +243,7 @@ QUESTIONS = calls(
 )
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_questions_take_answers_and_record_the_rest_as_assumed(project):
     project.agent("w")
     provider = project.serve(in_turns(QUESTIONS, submits()))

@@ -56,6 +56,7 @@ def worktrees(project):
     return project.git("worktree", "list").splitlines()[1:]
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_changes_stay_on_the_branch_until_a_go_and_undo_takes_only_them_back(project):
     before = project.read("a.txt")
     state = await project.run(params=steps((2, "first"), (19, "second")))
@@ -81,6 +82,7 @@ async def test_changes_stay_on_the_branch_until_a_go_and_undo_takes_only_them_ba
     assert project.read("notes/look.md") == "The user's own words."
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_after_a_no_go_the_changes_can_still_be_applied(project):
     before = project.read("a.txt")
     state = await project.decide(await project.run(params=steps((2, "first"))), go=False)
@@ -90,6 +92,7 @@ async def test_after_a_no_go_the_changes_can_still_be_applied(project):
 
 
 @pytest.mark.parametrize("go", [True, False])
+@pytest.mark.usefixtures("both_ways")
 async def test_a_conflict_between_tasks_keeps_both_sides_and_opens_a_gate(project, go):
     state = await project.run(params=steps((2, "left"), (2, "right")))
     [gate] = state.pending_gates
@@ -102,6 +105,7 @@ async def test_a_conflict_between_tasks_keeps_both_sides_and_opens_a_gate(projec
     assert "+left" in history and "+right" in history
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_conflict_with_the_users_edit_applies_nothing(project):
     state = await project.run(params=steps((2, "theirs")))
     mine = project.write("a.txt", LINES.replace("line 2\n", "mine\n")).read_text()
@@ -113,6 +117,7 @@ async def test_a_conflict_with_the_users_edit_applies_nothing(project):
     assert (await project.decide(state)).status == "succeeded" and "theirs" in project.read("a.txt")
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_follow_up_inherits_the_branch_and_the_handoffs(project):
     first = await project.decide(await project.run("First.", params=steps((2, "first"))), go=False)
     (project.root / "notes/look.md").unlink()
@@ -124,6 +129,7 @@ async def test_a_follow_up_inherits_the_branch_and_the_handoffs(project):
     assert {"first", "second", "uncommitted"} <= set(project.read("a.txt").split())
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_fork_reuses_upstream_work_sees_the_files_as_they_were_and_touches_nothing(project):
     first = await project.decide(await project.run(params=steps((2, "first"))))
     project.agent("reader", "An edited contract.")
@@ -169,6 +175,7 @@ def writes(path, content):
     return calls(("write_file", {"path": path, "content": content}))
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_leave_it_on_the_branch_holds_although_the_conflict_has_gone(project):
     state = await project.run(params=steps((2, "theirs")))
     project.write("a.txt", LINES.replace("line 2\n", "mine\n"))
@@ -178,6 +185,7 @@ async def test_leave_it_on_the_branch_holds_although_the_conflict_has_gone(proje
     assert project.read("a.txt") == LINES
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_go_on_a_conflict_does_not_cover_one_that_arose_since(project):
     def script(asked):
         step = json.loads(re.search(r"# Your item\n\n(.*)", asked.prompt)[1])
@@ -204,6 +212,7 @@ async def test_a_go_on_a_conflict_does_not_cover_one_that_arose_since(project):
     assert project.git("show", f"gonogo/{run_id}:y") == "y"
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_follow_up_on_the_branch_sees_what_the_first_run_left_in_place(project):
     first = await project.decide(await project.run(params=steps((2, "first"))), go=False)
     provider = project.serve(in_turns(calls(("read_file", {"path": "notes/look.md"})), submits()))
@@ -211,6 +220,7 @@ async def test_a_follow_up_on_the_branch_sees_what_the_first_run_left_in_place(p
     assert "Seen." in provider.requests[-1].last and not state.notes
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_run_does_not_conflict_with_a_file_of_its_own(project):
     project.mission("""
         task = [
@@ -229,6 +239,7 @@ async def test_a_run_does_not_conflict_with_a_file_of_its_own(project):
     assert project.read("plan.md") == "done\n"
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_what_an_approved_command_outside_the_sandbox_changes_is_merged(project):
     install = ("shell", {"command": "echo dependency | tee -a a.txt new.lock", "unsandboxed": True})
     project.serve({"editor": [calls(install), submits()], "reader": submits()})
@@ -265,3 +276,59 @@ async def test_with_another_base_branch_even_the_first_task_reads_that_branch(pr
     provider = project.serve(in_turns(READ, submits()))
     await project.run()
     assert "uncommitted" in provider.requests[1].last and "uncommitted" not in project.read("a.txt")
+
+
+LATE = """
+    [[task]]
+    id = "release"
+    gate = "Start the late task?"
+    [[task]]
+    id = "late"
+    command = "echo unseen > late.txt"
+    needs = ["release"]
+    writes = ["late.txt"]
+    isolation = "worktree"
+"""
+
+
+async def answer_at(project, state, task):
+    [gate] = [gate for gate in state.pending_gates if gate.opened.task == task]
+    await project.answer(state, gate)
+    return await project.drive(state.id)
+
+
+@pytest.mark.usefixtures("both_ways")
+async def test_a_go_on_a_diff_that_has_grown_since_is_asked_again(project):
+    project.mission(MISSION + LATE)
+    state = await project.run(params=steps((2, "first")), allow=["shell"])
+    state = await answer_at(project, await answer_at(project, state, "release"), "final")
+    assert "+unseen" in state.pending_gates[0].opened.exhibits[-1].body
+    assert "first" not in project.read("a.txt") and not (project.root / "late.txt").exists()
+
+
+@pytest.mark.usefixtures("both_ways")
+async def test_trying_an_apply_again_applies_only_the_approved_commit(project):
+    project.mission(MISSION + LATE)
+    before = project.read("a.txt")
+    state = await project.run(params=steps((2, "first")), allow=["shell"])
+    project.write("a.txt", before.replace("line 2\n", "mine\n"))
+    state = await answer_at(project, state, "final")
+    state = await answer_at(project, state, "release")
+    project.write("a.txt", before)
+    state = await answer_at(project, state, "final")
+    assert state.status == "succeeded" and "first" in project.read("a.txt")
+    assert not (project.root / "late.txt").exists() and state.has_unapplied_changes
+
+
+@pytest.mark.usefixtures("both_ways")
+async def test_trying_again_takes_back_nothing_that_was_applied_by_hand_meanwhile(project):
+    project.mission(MISSION + LATE)
+    before = project.read("a.txt")
+    state = await project.run(params=steps((2, "first")), allow=["shell"])
+    project.write("a.txt", before.replace("line 2\n", "mine\n"))
+    state = await answer_at(project, await answer_at(project, state, "final"), "release")
+    project.write("a.txt", before)
+    await project.stop_engine()
+    project.cli("apply", state.id, expect=0)
+    assert (await answer_at(project, state, "final")).status == "succeeded"
+    assert project.read("late.txt") == "unseen\n"

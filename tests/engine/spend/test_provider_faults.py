@@ -77,6 +77,7 @@ async def test_a_lasting_fault_parks_the_run_at_no_cost_until_it_is_resumed(proj
     assert (await project.drive(state.id, retry=True)).status == "succeeded"
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_three_cut_calls_in_a_row_park_the_run(project, api):
     provider = project.serve(fake.reset(), api)
     state = await project.run(agent="w")
@@ -84,6 +85,7 @@ async def test_three_cut_calls_in_a_row_park_the_run(project, api):
     assert (await project.decide(state, go=False)).status == "cancelled"
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_no_quota_in_a_fan_out_waits_and_starts_nothing_more(project, api):
     project.mission(
         'params = {x = [1, 2, 3, 4, 5, 6]}\ntask = [{id = "t", agent = "w", for_each = "params.x"}]'

@@ -125,6 +125,7 @@ async def test_a_round_redoes_only_changed_new_and_named_items(project):
     assert "build/dropped" in state.retired
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_rounds_are_bounded_and_then_a_person_decides(project):
     project.serve({"planner": submits(output=[]), "critic": submits(findings=[CRITICAL])})
     state = await project.run()
@@ -177,6 +178,7 @@ GATED = """
 """
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_no_go_makes_a_new_version_with_a_diff_and_a_fresh_approval(project):
     project.mission(GATED)
     project.serve(
@@ -236,6 +238,7 @@ async def test_an_item_that_is_blocked_sends_the_plan_back(project):
     assert state.status == "succeeded" and built(project) == ["a", "a", "b"]
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_one_more_path_is_a_one_key_amendment_and_a_new_version(project):
     project.mission(BUILD.replace('agent = "w"', 'agent = "w"\n    amends = "plan"'))
     write = calls(("write_file", {"path": "extra.py", "content": "x"}))
@@ -250,3 +253,19 @@ async def test_one_more_path_is_a_one_key_amendment_and_a_new_version(project):
     assert (plan.version, plan.handoff.output[0]["writes"]) == (2, ["a.py", "extra.py"])
     assert state.status == "succeeded" and project.read("extra.py") == "x"
     assert len(events(state, ev.Amended)) == len(project.asked("planner")) == 1
+
+
+def test_a_task_that_ran_in_an_earlier_round_is_not_said_never_to_have_started(project):
+    project.agent("author")
+    project.agent("objector")
+    project.mission("""
+        task = [
+            {id = "plan", agent = "author"},
+            {id = "look", agent = "objector", needs = ["plan"], send_back = "plan"},
+            {id = "ship", agent = "author", needs = ["look"]},
+        ]
+    """)
+    objects = submits(findings=[{"title": "It loses data", "severity": 95}])
+    project.serve({"author": in_order(submits(), status(400)), "objector": objects})
+    done = project.cli("run", "-m", "m", "Do it.", expect=1)
+    assert "- never started: ship\n" in done.stdout + done.stderr

@@ -114,6 +114,7 @@ async def test_dependants_of_an_optional_task_go_on_and_are_told_of_the_gap(proj
     assert "GAP" in provider.requests[-1].prompt
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_an_optional_task_does_not_carry_work_past_a_no_go(project):
     project.mission("""
         task = [
@@ -174,6 +175,7 @@ async def test_a_command_can_read_upstream_handoffs_and_print_its_own(project):
     assert (await project.run(allow=["shell"])).tasks["n"].handoff.output == 3
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_frozen_run_ignores_later_edits(project):
     project.mission('task = [{id = "go", gate = "Go?"}, {id = "a", agent = "w", needs = ["go"]}]')
     provider = project.serve()

@@ -1,0 +1,2 @@
+class TaskFailed(Exception):
+    """A task cannot go on. The message is its reason."""

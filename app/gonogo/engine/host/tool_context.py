@@ -1,0 +1,46 @@
+"""What one call of a tool may use."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gonogo.engine.host.shell_runner import ShellRunner
+from gonogo.guard.guard import Guard
+from gonogo.guard.verdict import Allowed, Denied
+from gonogo.journal.state import TaskState
+from gonogo.spec.agent.contract import Agent
+from gonogo.spec.run import RunSpec
+from gonogo.tools.base import Access, Ran
+from gonogo.workspace.workspace import Change, Workspace
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    call_id: str
+    spec: RunSpec
+    workspace: Workspace
+    _task: TaskState
+    _agent: Agent
+    _guard: Guard
+    _shell: ShellRunner
+
+    @property
+    def seen(self) -> Mapping[str, str | None]:
+        return self._task.attempt.seen
+
+    @property
+    def sees_images(self) -> bool:
+        return all(model.sees_images for model in self.spec.models[self._agent.id])
+
+    def permits(self, access: Access) -> bool:
+        return isinstance(self._guard.judge_access(access), Allowed)
+
+    def refuses(self, access: Access) -> str | None:
+        verdict = self._guard.judge_access(access)
+        return verdict.reason if isinstance(verdict, Denied) else None
+
+    async def write(self, change: Change) -> None:
+        await self._shell.write(change)
+
+    async def run(self, command: str, timeout_s: float, *, sandboxed: bool = True) -> Ran:
+        left_s = max(self._agent.budget.timeout_s - self._task.attempt.tally.busy_s, 1)
+        return await self._shell.run(self.call_id, command, min(timeout_s, left_s), sandboxed, None)
