@@ -2,10 +2,15 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gonogo.journal.store import Journal
 from gonogo.spec.places import Places
+
+if TYPE_CHECKING:
+    from gonogo.journal.state import RunState
 
 
 def here() -> Places:
@@ -17,3 +22,9 @@ async def named_run(name: str) -> AsyncIterator[tuple[Journal, str]]:
     places = here()
     async with Journal.open(places.data) as journal:
         yield journal, await journal.find(name, places.project)
+
+
+async def state_now(journal: Journal, run_id: str) -> "RunState":
+    """For showing: its status is "interrupted" if its engine died."""
+    state = await journal.state(run_id)
+    return replace(state, status=journal.status_now(run_id, state.status))

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
 
-from gonogo.cli.here import here, named_run
+from gonogo.cli.here import here, named_run, state_now
 from gonogo.cli.print.output import one_line, say, say_json, table
 from gonogo.cli.print.report import run_json
 from gonogo.insight.scoreboard import scoreboard_of
@@ -17,12 +17,10 @@ Table = Callable[[Sequence[str], Iterable[Sequence[object]]], str]
 async def compare(args: Namespace) -> int:
     async with named_run(args.run) as (journal, run_id):
         ids = run_id, await journal.find(args.other, here().project)
-        states = [await journal.state(each) for each in ids]
-        for state in states:
-            state.status = journal.status_now(state.id, state.status)
+        states = [await state_now(journal, each) for each in ids]
     found = side_by_side(*states)
     if args.json:
-        runs = [run_json(s, s.status) | {"scoreboard": vars(scoreboard_of(s))} for s in states]
+        runs = [run_json(s) | {"scoreboard": vars(scoreboard_of(s))} for s in states]
         differences = ("changed_contracts", "findings_only_in", "result_diff")
         say_json({"runs": runs} | {name: getattr(found, name) for name in differences})
     else:

@@ -43,7 +43,7 @@ def _as_json(run: RunSummary) -> dict[str, object]:
         "mission": run.mission,
         "request": run.request,
         "project": str(run.project),
-        "spent_usd": float(run.spent_usd),
-        "budget_usd": float(run.budget_usd),
+        "spent_usd": run.spent_usd,
+        "budget_usd": run.budget_usd,
         "started_at": run.started_at,
     }

@@ -54,8 +54,8 @@ def _as_json(found: Assignment) -> Json:
         "tier": found.tier,
         "family": model.family,
         "model": model.id,
-        "input_usd_per_mtok": float(rates.input_usd_per_mtok),
-        "output_usd_per_mtok": float(rates.output_usd_per_mtok),
+        "input_usd_per_mtok": rates.input_usd_per_mtok,
+        "output_usd_per_mtok": rates.output_usd_per_mtok,
         "context_tokens": model.context_tokens,
         "fallback": [each.id for each in found.fallback],
     }

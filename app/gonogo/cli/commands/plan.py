@@ -33,8 +33,7 @@ async def plan(args: Namespace) -> int:
     tasks = [{"stage": stage_of[task.id], **_describe(state, task)} for task in ordered]
     budget_usd, grants = spec.budget_usd, wanted_grants(Scope(state), spec)
     if args.json:
-        cost = None if likely.likely_usd is None else float(likely.likely_usd)
-        money = {"budget_usd": float(budget_usd), "forecast_usd": cost, "basis": likely.basis}
+        money = {"budget_usd": budget_usd, "forecast_usd": likely.likely_usd, "basis": likely.basis}
         say_json({"mission": spec.mission.name, "tasks": tasks, "grants": grants, **money})
         return 0
     for stage, members in groupby(tasks, key=lambda task: task["stage"]):

@@ -96,4 +96,4 @@ async def _carry_out(args: Namespace, journal: Journal, run_id: str, *, retry: b
         return await open_screen(journal, run_id)
     warn(f"Run {run_id}")
     state = await drive_here(journal, here(), run_id, retry=retry, on_commit=Progress())
-    return conclude(state, state.status, as_json=args.json)
+    return conclude(state, as_json=args.json)

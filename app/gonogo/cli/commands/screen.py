@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gonogo.cli.actions import Actions
 from gonogo.cli.exit_codes import ExitCode
-from gonogo.cli.here import here, named_run
+from gonogo.cli.here import here, named_run, state_now
 from gonogo.journal.store import Journal
 from gonogo.spec.problems import BadInput
 
@@ -50,5 +50,4 @@ async def open_screen(
         return ExitCode.BAD_INPUT if launch else ExitCode.SUCCEEDED
     from gonogo.cli.print.outcome import conclude
 
-    state = await journal.state(last)
-    return conclude(state, journal.status_now(last, state.status))
+    return conclude(await state_now(journal, last))

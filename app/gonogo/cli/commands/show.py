@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from gonogo.cli.here import named_run
+from gonogo.cli.here import named_run, state_now
 from gonogo.cli.print.output import one_line, say, say_json, table
 from gonogo.cli.print.report import gate_text, result_text, run_json, status_line
 from gonogo.journal.state import TaskState
@@ -11,14 +11,13 @@ from gonogo.spec.base import dollars
 
 async def show(args: Namespace) -> int:
     async with named_run(args.run) as (journal, run_id):
-        state = await journal.state(run_id)
-        status = journal.status_now(run_id, state.status)
+        state = await state_now(journal, run_id)
     if args.json:
-        say_json(run_json(state, status))
+        say_json(run_json(state))
         return 0
     header = ("TASK", "STATUS", "AGENT", "MODEL", "SPENT", "")
     blocks = [
-        f"{status_line(state, status)}\n{state.spec.mission.name}: {state.spec.launch.request}",
+        f"{status_line(state)}\n{state.spec.mission.name}: {state.spec.launch.request}",
         table(header, map(_row, state.tasks.values())),
         *(gate_text(run_id, gate.opened) for gate in state.pending_gates),
         result_text(state) if state.has_ended else "",

@@ -29,7 +29,7 @@ async def stats(args: Namespace) -> int:
     lines = [{"mission": name} | _figures(own, boards) for name, own in missions.items()]
     total = _figures(runs, boards)
     if args.json:
-        say_json({"total": _as_json(total), "missions": list(map(_as_json, lines))})
+        say_json({"total": total, "missions": lines})
     elif runs:
         say(table(_HEADER, map(_row, [*lines, {"mission": "(all)"} | total])))
     else:
@@ -52,10 +52,6 @@ def _figures(runs: list[RunSummary], boards: dict[str, Scoreboard]) -> Json:
         "spent_usd": sum(costs),
         "median_usd": median(costs),
     }
-
-
-def _as_json(figures: Json) -> Json:
-    return {key: float(value) if key.endswith("_usd") else value for key, value in figures.items()}
 
 
 def _row(figures: Json) -> tuple[object, ...]:

@@ -72,8 +72,8 @@ def results_json(
     budget: SharedBudget,
 ) -> Json:
     return {
-        "spent_usd": float(budget.spent_usd),
-        "budget_usd": float(budget.budget_usd),
+        "spent_usd": budget.spent_usd,
+        "budget_usd": budget.budget_usd,
         "cases": [
             {"agent": score.staged.agent.id, "case": score.staged.case.name}
             | _score_json(score)
@@ -96,7 +96,7 @@ def _score_json(score: Score) -> Json:
         "model": staged.model.id,
         "passed": score.passed,
         "scored": score.scored,
-        "cost_usd": float(score.cost_usd),
+        "cost_usd": score.cost_usd,
     }
 
 

@@ -1,10 +1,11 @@
 """What is printed, and the exit code, when a run's command returns."""
 
+from dataclasses import replace
+
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.print.output import say, say_json, warn
 from gonogo.cli.print.report import gate_text, result_text, run_json, status_line
 from gonogo.insight.results import findings
-from gonogo.journal.events import RunStatus
 from gonogo.journal.state import RunState
 
 _CODES = {
@@ -15,22 +16,23 @@ _CODES = {
 }
 
 
-def conclude(state: RunState, status: RunStatus, *, as_json: bool = False) -> int:
-    status = "waiting" if state.paused and status == "running" else status
+def conclude(state: RunState, *, as_json: bool = False) -> int:
+    if state.paused and state.status == "running":
+        state = replace(state, status="waiting")
     if as_json:
-        say_json(run_json(state, status))
+        say_json(run_json(state))
     elif state.has_ended and (text := result_text(state)):
         say(text)
     for gate in state.pending_gates:
         warn(f"\n{gate_text(state.id, gate.opened)}")
-    warn(f"\n{status_line(state, status)}")
-    if status == "running":
+    warn(f"\n{status_line(state)}")
+    if state.status == "running":
         warn(f"It goes on by itself. Watch it with: gonogo attach {state.id}")
-    elif status in ("waiting", "interrupted"):
+    elif state.status in ("waiting", "interrupted"):
         warn(f"Carry on with: gonogo resume {state.id}")
     threshold = state.spec.launch.fail_on
-    if status == "succeeded" and threshold is not None:
+    if state.status == "succeeded" and threshold is not None:
         if grave := [each for _, each in findings(state) if each.severity >= threshold]:
             warn(f"{len(grave)} finding(s) reached severity {threshold}.")
             return ExitCode.FINDINGS
-    return _CODES.get(status, ExitCode.FAILED)
+    return _CODES.get(state.status, ExitCode.FAILED)

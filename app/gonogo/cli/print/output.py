@@ -16,7 +16,8 @@ def warn(text: str) -> None:
 
 
 def say_json(value: object) -> None:
-    print(json.dumps(value, indent=2))
+    """Money is written as a number."""
+    print(json.dumps(value, indent=2, default=float))
 
 
 def one_line(text: str, width: int = 100) -> str:

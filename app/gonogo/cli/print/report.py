@@ -10,18 +10,18 @@ from gonogo.spec.base import Json, dollars
 from gonogo.spec.handoff import FOLDED_BELOW
 
 
-def run_json(state: RunState, status: ev.RunStatus) -> Json:
+def run_json(state: RunState) -> Json:
     return {
         "id": state.id,
-        "status": status,
+        "status": state.status,
         "reason": state.reason,
         "mission": state.spec.mission.name,
         "request": state.spec.launch.request,
         "project": str(state.project),
-        "spent_usd": float(state.spent_usd),
-        "unconfirmed_usd": float(state.unconfirmed_usd),
-        "reserved_usd": float(state.reserved_usd),
-        "budget_usd": float(state.budget_usd),
+        "spent_usd": state.spent_usd,
+        "unconfirmed_usd": state.unconfirmed_usd,
+        "reserved_usd": state.reserved_usd,
+        "budget_usd": state.budget_usd,
         "report": results.report_path(state),
         "artifacts": results.artifacts(state),
         "tasks": [_task_json(task) for task in state.tasks.values()],
@@ -40,7 +40,7 @@ def _task_json(task: TaskState) -> Json:
         "status": task.status,
         "reason": task.reason,
         "version": task.version,
-        "spent_usd": float(task.spent_usd),
+        "spent_usd": task.spent_usd,
         "summary": task.handoff and task.handoff.summary,
         "output": task.handoff and task.handoff.output,
     }
@@ -117,11 +117,11 @@ def _gaps_text(gaps: list[TaskState]) -> str:
     return "\n".join([*lines, *([f"- never started: {', '.join(unstarted)}"] if unstarted else [])])
 
 
-def status_line(state: RunState, status: ev.RunStatus) -> str:
+def status_line(state: RunState) -> str:
     spent = f"{dollars(state.spent_usd)} of {dollars(state.budget_usd)}"
     if state.unconfirmed:
         spent += f", of which {dollars(state.unconfirmed_usd)} is unconfirmed"
     scripted = " The model was scripted, so no money moved." if state.spec.is_scripted else ""
     said = one_line(state.reason, 200 if results.gaps(state) else 2000).rstrip(".")
-    reason = f": {said}" if state.reason and status != "waiting" else ""
-    return f"Run {state.id} {status}{reason}. Spent {spent}.{scripted}"
+    reason = f": {said}" if state.reason and state.status != "waiting" else ""
+    return f"Run {state.id} {state.status}{reason}. Spent {spent}.{scripted}"
