@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,32 +21,17 @@ if TYPE_CHECKING:
     from gonogo.spec.run import Launch
 
 
-async def fork_run(
-    journal: Journal, run_id: str, task: str, model: str | None, agreed: bool = False
-) -> str:
-    from gonogo.cli.launching import trusting
-    from gonogo.engine.start.fork import fork
-    from gonogo.engine.start.setup import Setup
-
-    state = await journal.state(run_id)
-    places = Places.of(state.project)
-    setup = Setup(places, only_model=None if model else state.spec.scripted_model)
-    return await trusting(places, agreed, lambda: fork(journal, setup, run_id, task, model))
-
-
 @dataclass(frozen=True)
 class Actions:
     journal: Journal
     places: Places
 
     async def start(self, launch: Launch) -> str:
-        from gonogo.engine.start.launch import create, prepare
-        from gonogo.engine.start.setup import Setup
+        from gonogo.cli.launching import spec_of
+        from gonogo.engine.start.launch import create
 
-        setup = Setup(replace(self.places, project=launch.project))
-        return await self._started(
-            await create(self.journal, await prepare(self.journal, setup, launch))
-        )
+        spec = await spec_of(self.journal, self.places, launch)
+        return await self._started(await create(self.journal, spec))
 
     async def demo(self, mission: str) -> str:
         from gonogo.demo.start import create_demo
@@ -54,6 +39,8 @@ class Actions:
         return await self._started(await create_demo(self.journal, self.places, mission))
 
     async def fork(self, run_id: str, task: str, model: str | None) -> str:
+        from gonogo.cli.launching import fork_run
+
         return await self._started(await fork_run(self.journal, run_id, task, model))
 
     async def _started(self, run_id: str) -> str:
@@ -71,13 +58,11 @@ class Actions:
         return await send(self.journal, run_id, command)
 
     async def forecast(self, launch: Launch) -> tuple[Forecast, Decimal]:
-        from gonogo.engine.start.launch import prepare
-        from gonogo.engine.start.setup import Setup
+        from gonogo.cli.launching import spec_of
         from gonogo.insight.forecast import forecast
 
-        setup = Setup(replace(self.places, project=launch.project))
         asked = launch.model_copy(update={"request": launch.request or "…"})
-        spec = await prepare(self.journal, setup, asked)
+        spec = await spec_of(self.journal, self.places, asked)
         return await forecast(self.journal, spec), spec.budget_usd
 
     async def missions(self) -> list[Mission]:
@@ -103,7 +88,8 @@ class Actions:
     async def set_up(self) -> str:
         from gonogo.cli.commands.init import set_up
 
-        return await set_up(self.places)
+        text, _ = await set_up(self.places)
+        return text
 
     async def exact_request(self, state: RunState, task: str) -> str:
         from gonogo.engine.spend.last_request import last_request

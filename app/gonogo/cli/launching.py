@@ -3,16 +3,20 @@
 import sys
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import TypeVar
 
 from pydantic import ValidationError
 
 from gonogo.cli.print.output import warn
+from gonogo.engine.start.launch import prepare
+from gonogo.engine.start.setup import Setup
+from gonogo.journal.store import Journal
 from gonogo.spec.config import trust
 from gonogo.spec.parse.source import explain
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
-from gonogo.spec.run import Launch
+from gonogo.spec.run import Launch, RunSpec
 
 T = TypeVar("T")
 
@@ -37,7 +41,25 @@ def accept(places: Places, powers: list[trust.Power], agreed: bool) -> None:
     trust.remember(places, powers)
 
 
-async def trusting(places: Places, agreed: bool, attempt: Callable[[], Awaitable[T]]) -> T:
+async def spec_of(
+    journal: Journal, places: Places, launch: Launch, agreed: bool = False
+) -> RunSpec:
+    setup = Setup(replace(places, project=launch.project))
+    return await _trusting(setup.places, agreed, lambda: prepare(journal, setup, launch))
+
+
+async def fork_run(
+    journal: Journal, run_id: str, task: str, model: str | None, agreed: bool = False
+) -> str:
+    from gonogo.engine.start.fork import fork
+
+    state = await journal.state(run_id)
+    places = Places.of(state.project)
+    setup = Setup(places, only_model=None if model else state.spec.scripted_model)
+    return await _trusting(places, agreed, lambda: fork(journal, setup, run_id, task, model))
+
+
+async def _trusting(places: Places, agreed: bool, attempt: Callable[[], Awaitable[T]]) -> T:
     try:
         return await attempt()
     except trust.Untrusted as found:

@@ -42,7 +42,7 @@ async def test_set_up_prefers_a_key_and_never_passes_it_on(project, monkeypatch)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with serving("llama", owner="library") as server:
         monkeypatch.setattr(discovery, "USUAL_SERVERS", (server.url,))
-        said = await set_up(project.places)
+        said, _ = await set_up(project.places)
     written = project.read(project.home / "registry.toml")
     assert 'family = "openai"' in written and "[families.ollama]" in written
     [(_, headers, _)] = server.requests

@@ -28,17 +28,13 @@ async def init(args: Namespace) -> int:
     for url in args.server:
         if not url.startswith(("http://", "https://")) or "@" in url:
             raise BadInput("--server: write a plain address, such as http://127.0.0.1:8080")
-    text, is_usable = await _set_up(here(), args.server)
+    text, is_usable = await set_up(here(), args.server)
     say(text)
     return ExitCode.SUCCEEDED if is_usable else ExitCode.FAILED
 
 
-async def set_up(places: Places) -> str:
-    """Returns what was found and done, as Markdown that also reads as plain text."""
-    return (await _set_up(places, ()))[0]
-
-
-async def _set_up(places: Places, addresses: Sequence[str]) -> tuple[str, bool]:
+async def set_up(places: Places, addresses: Sequence[str] = ()) -> tuple[str, bool]:
+    """What was found and done, as Markdown that reads as plain text too, and if it is of use."""
     path = places.config / "registry.toml"
     layers = [layer for layer in (BUILTIN / "registry.toml", path) if layer.is_file()]
     registry = merge_registry([read_toml(layer) for layer in layers])

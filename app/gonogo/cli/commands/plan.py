@@ -5,11 +5,9 @@ from itertools import groupby
 from textwrap import wrap
 
 from gonogo.cli.here import here
-from gonogo.cli.launching import launch_from, trusting
+from gonogo.cli.launching import launch_from, spec_of
 from gonogo.cli.print.output import say, say_json
 from gonogo.engine.scope import Scope, wanted_grants
-from gonogo.engine.start.launch import prepare
-from gonogo.engine.start.setup import Setup
 from gonogo.insight.forecast import forecast
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
@@ -22,10 +20,10 @@ from gonogo.spec.mission.tasks import Task
 
 async def plan(args: Namespace) -> int:
     places = here()
-    launch, setup = launch_from(args, places), Setup(places)
+    launch = launch_from(args, places)
     launch = launch.model_copy(update={"request": launch.request or "…"})
     async with Journal.open(places.data) as journal:
-        spec = await trusting(places, args.trust, lambda: prepare(journal, setup, launch))
+        spec = await spec_of(journal, places, launch, args.trust)
         likely = await forecast(journal, spec)
     state = RunState("<run>", spec, places.project)
     stage_of = {name: n for n, names in enumerate(stages(state.mission_needs), 1) for name in names}

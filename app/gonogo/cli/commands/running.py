@@ -8,12 +8,11 @@ from gonogo.cli.commands.deciding import send
 from gonogo.cli.engines import LINGER_S, detach, drive_here
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here, named_run
-from gonogo.cli.launching import launch_from, trusting
+from gonogo.cli.launching import fork_run, launch_from, spec_of
 from gonogo.cli.print.outcome import conclude
 from gonogo.cli.print.output import warn
 from gonogo.cli.print.progress import Progress
-from gonogo.engine.start.launch import create, prepare
-from gonogo.engine.start.setup import Setup
+from gonogo.engine.start.launch import create
 from gonogo.journal import events as ev
 from gonogo.journal.controls import SetBudget
 from gonogo.journal.recorder import recording
@@ -29,10 +28,10 @@ def _has_screen(args: Namespace) -> bool:
 
 async def run(args: Namespace) -> int:
     places = here()
-    launch, setup = launch_from(args, places), Setup(places)
+    launch = launch_from(args, places)
     async with Journal.open(places.data) as journal:
         try:
-            spec = await trusting(places, args.trust, lambda: prepare(journal, setup, launch))
+            spec = await spec_of(journal, places, launch, args.trust)
         except Untrusted:
             if not _has_screen(args):
                 raise
@@ -72,8 +71,6 @@ async def _move(journal: Journal, run_id: str, project: Path) -> None:
 
 
 async def fork(args: Namespace) -> int:
-    from gonogo.cli.actions import fork_run
-
     async with named_run(args.run) as (journal, run_id):
         forked = await fork_run(journal, run_id, args.task, args.model, args.trust)
         if args.budget is not None:
