@@ -32,7 +32,7 @@ def dispatch(argv: list[str]) -> int:
     from gonogo.spec.problems import BadInput
 
     try:
-        return int(asyncio.run(getattr(import_module(module), function)(args)))
+        return int(asyncio.run(getattr(import_module(module), function)(args)) or 0)
     except BadInput as problem:
         warn(str(problem))
         return ExitCode.BAD_INPUT

@@ -1,4 +1,7 @@
-"""Every command and its arguments. A handler is named as `module:function` under cli/commands."""
+"""Every command and its arguments.
+
+A handler is named as `module:function` under cli/commands. It returns an exit code, or None for 0.
+"""
 
 import argparse
 from decimal import Decimal, InvalidOperation
@@ -96,6 +99,7 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--trust": {"action": "store_true", "help": "trust this project's files"},
     "--note": {"default": "", "metavar": "TEXT", "help": "words for the record and the agents"},
 }
+_REPEATABLE: dict[str, Any] = {"action": "append", "default": []}
 _SESSION = ("--headless", "--json")
 
 
@@ -106,9 +110,7 @@ def _add_running(command: Command) -> None:
     demo.add_argument(
         "mission", nargs="?", default="deliver", choices=("deliver", "audit", "triage")
     )
-    demo.add_argument(
-        "--approve", action="append", default=[], metavar="TASK", help="say go in advance"
-    )
+    demo.add_argument("--approve", **_REPEATABLE, metavar="TASK", help="say go in advance")
     launching = ("--budget", "--family", "--model", "--jobs", "--trust", *_SESSION)
     _add_launch(command("run", "running:run", "start a run", *launching))
     _add_launch(
@@ -147,16 +149,10 @@ def _add_launch(parser: argparse.ArgumentParser) -> None:
         "-m", "--mission", metavar="NAME|FILE", help="without -m or -a, a router picks"
     )
     which.add_argument("-a", "--agent", metavar="AGENT", help="one agent alone")
-    add("--param", type=pair, action="append", default=[], metavar="K=V", help="a mission's param")
+    add("--param", type=pair, **_REPEATABLE, metavar="K=V", help="a mission's param")
     add("--after", metavar="RUN", help="follow up a run, with its handoffs, evidence and branch")
-    add("--allow", action="append", default=[], metavar="RULE", help='such as "shell(pytest *)"')
-    add(
-        "--approve",
-        action="append",
-        default=[],
-        metavar="TASK",
-        help='say go in advance, or to "launch"',
-    )
+    add("--allow", **_REPEATABLE, metavar="RULE", help='such as "shell(pytest *)"')
+    add("--approve", **_REPEATABLE, metavar="TASK", help='say go in advance, or to "launch"')
     add("--unattended", action="store_true", help="refuse what would ask; take questions' defaults")
     add("--fail-on", type=severity, metavar="SEVERITY", help="exit 4 at a finding this grave")
 
@@ -165,12 +161,13 @@ def _add_deciding(command: Command) -> None:
     gates = command("gates", "deciding:gates", "what waits for a person, over all runs", "--json")
     gates.add_argument("run", nargs="?", metavar="RUN", help="show this run's gates in full")
     for name, word in (("approve", "go"), ("reject", "no-go")):
-        decide = command(name, f"deciding:{name}", f"answer a gate with {word}", "run", "--note")
+        decide = command(name, "deciding:decide", f"answer a gate with {word}", "run", "--note")
+        decide.set_defaults(go=name == "approve", answer=[])
         decide.add_argument("gate", metavar="GATE")
         decide.add_argument("--choice", metavar="ID", help="another answer that the gate offers")
         if name == "approve":
             about = "for each question in order; empty takes its default"
-            decide.add_argument("--answer", action="append", default=[], metavar="TEXT", help=about)
+            decide.add_argument("--answer", **_REPEATABLE, metavar="TEXT", help=about)
     command("cancel", "deciding:cancel", "stop a run", "run")
     command("write-off", "deciding:write_off", "drop a run's unconfirmed charges", "run")
 
@@ -215,10 +212,10 @@ def _add_authoring(command: Command) -> None:
     )
     add = evaluate.add_argument
     add("agents", nargs="*", metavar="AGENT", help="by default, each that has cases")
-    add("--case", action="append", default=[], metavar="NAME", help="only this case")
+    add("--case", **_REPEATABLE, metavar="NAME", help="only this case")
     add("--repeat", type=count, default=1, metavar="N", help="runs of each case")
-    add("--tier", action="append", default=[], choices=("deepest", "balanced", "fastest"))
-    add("--family", action="append", default=[], metavar="NAME", help="repeat either to compare")
+    add("--tier", **_REPEATABLE, choices=("deepest", "balanced", "fastest"))
+    add("--family", **_REPEATABLE, metavar="NAME", help="repeat either to compare")
     add("--write", action="store_true", help="put the cheapest passing choice in the registry")
     add("--junit", metavar="FILE", help="also write the results as JUnit XML")
     add("--check", action="store_true", help="no model: play the reference and wrong answers")
@@ -231,7 +228,7 @@ def _add_authoring(command: Command) -> None:
 
 def _add_setting_up(command: Command) -> None:
     init = command("init", "init:init", "find keys and local servers, and write a registry")
-    init.add_argument("--server", action="append", default=[], metavar="URL", help="look only here")
+    init.add_argument("--server", **_REPEATABLE, metavar="URL", help="look only here")
     command("doctor", "doctor:doctor", "check keys, prices, git, sandbox and browser")
     command("models", "models:models", "each role's model and price", "--family", "--json")
     trust = command("trust", "trust:trust", "review and accept what this project's files do")

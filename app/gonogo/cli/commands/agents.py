@@ -14,7 +14,7 @@ from gonogo.workspace.protected import Protected
 from gonogo.workspace.workspace import Workspace
 
 
-async def agents(args: Namespace) -> int:
+async def agents(args: Namespace) -> None:
     places = here()
     loaded, problems = Catalog(places).agents()
     settings = merge_settings(settings_sources(places))
@@ -49,7 +49,6 @@ async def agents(args: Namespace) -> int:
         say(table(("AGENT", "FROM", "MODEL", "TOOLS"), rows))
     for problem in problems:
         warn(str(problem))
-    return 0
 
 
 def _layer(path: Path | None, places: Places) -> str:

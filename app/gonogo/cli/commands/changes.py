@@ -37,7 +37,7 @@ async def _changing(name: str) -> AsyncIterator[Recorder]:
         yield recorder
 
 
-async def diff(args: Namespace) -> int:
+async def diff(args: Namespace) -> None:
     async with named_run(args.run) as (journal, run_id):
         recorder = Recorder(journal, await journal.state(run_id))
         state = recorder.state
@@ -51,7 +51,6 @@ async def diff(args: Namespace) -> int:
         say("".join(patches).rstrip("\n"))
     else:
         sys.stdout.write("".join(patches))
-    return ExitCode.SUCCEEDED
 
 
 async def apply(args: Namespace) -> int:
@@ -75,7 +74,7 @@ async def apply(args: Namespace) -> int:
     return ExitCode.SUCCEEDED
 
 
-async def undo(args: Namespace) -> int:
+async def undo(args: Namespace) -> None:
     async with _changing(args.run) as recorder:
         restored, left = await writing.undo(recorder)
     for path in restored:
@@ -84,10 +83,9 @@ async def undo(args: Namespace) -> int:
         say(f"left alone {path}: it changed after the run wrote it")
     if not restored and not left:
         warn(f"Run {recorder.state.id} has left nothing in the project to undo.")
-    return ExitCode.SUCCEEDED
 
 
-async def remove(args: Namespace) -> int:
+async def remove(args: Namespace) -> None:
     async with _changing(args.run) as recorder:
         journal, state, run_id = recorder.journal, recorder.state, recorder.state.id
         scratch = Places.of(state.project).scratch(run_id)
@@ -102,4 +100,3 @@ async def remove(args: Namespace) -> int:
         await journal.remove(run_id)
         (journal.data / "logs" / f"{run_id}.log").unlink(missing_ok=True)
     warn(f"Removed the record of run {run_id}.")
-    return ExitCode.SUCCEEDED

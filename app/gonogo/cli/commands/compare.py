@@ -14,7 +14,7 @@ from gonogo.reports.wording import fenced, literal, markdown_table
 Table = Callable[[Sequence[str], Iterable[Sequence[object]]], str]
 
 
-async def compare(args: Namespace) -> int:
+async def compare(args: Namespace) -> None:
     async with named_run(args.run) as (journal, run_id):
         ids = run_id, await journal.find(args.other, here().project)
         states = [await state_now(journal, each) for each in ids]
@@ -25,7 +25,6 @@ async def compare(args: Namespace) -> int:
         say_json({"runs": runs} | {name: getattr(found, name) for name in differences})
     else:
         say(_text(found, table, str, str))
-    return 0
 
 
 def comparison_markdown(first: RunState, second: RunState) -> str:

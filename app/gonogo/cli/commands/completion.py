@@ -10,7 +10,7 @@ _AGENTS = "gonogo agents 2>/dev/null | awk 'NR > 1 {print $1}'"
 _RUNS = "echo last; gonogo runs 2>/dev/null | awk 'NR > 1 {print $1}'"
 
 
-async def completion(args: Namespace) -> int:
+async def completion(args: Namespace) -> None:
     parser = build_parser()
     sources = {
         "AGENT": shtab.cmd(_AGENTS),
@@ -26,4 +26,3 @@ async def completion(args: Namespace) -> int:
             if argument.metavar in sources:
                 argument.complete = sources[argument.metavar]
     print(shtab.complete(parser, args.shell))
-    return 0

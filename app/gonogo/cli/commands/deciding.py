@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from gonogo.journal.controls import Command
 
 
-async def gates(args: Namespace) -> int:
+async def gates(args: Namespace) -> None:
     if args.run:
         from gonogo.cli.print.report import gate_json, gate_text
 
@@ -23,7 +23,7 @@ async def gates(args: Namespace) -> int:
             say_json([{"run": run_id, **gate_json(gate)} for gate in pending])
         else:
             say("\n\n".join(gate_text(run_id, gate.opened) for gate in pending) or "Nothing waits.")
-        return 0
+        return
     async with Journal.open(here().data) as journal:
         waiting = [(run, gate) for run in await journal.runs() for gate in run.gates]
     if args.json:
@@ -34,18 +34,9 @@ async def gates(args: Namespace) -> int:
         warn("\n`gonogo gates RUN` shows them in full.")
     else:
         warn("Nothing waits for you.")
-    return 0
 
 
-async def approve(args: Namespace) -> int:
-    return await _decide(args, go=True, answers=tuple(args.answer))
-
-
-async def reject(args: Namespace) -> int:
-    return await _decide(args, go=False, answers=())
-
-
-async def _decide(args: Namespace, go: bool, answers: tuple[str, ...]) -> int:
+async def decide(args: Namespace) -> None:
     from gonogo.journal.controls import Decide
 
     async with named_run(args.run) as (journal, run_id):
@@ -57,15 +48,14 @@ async def _decide(args: Namespace, go: bool, answers: tuple[str, ...]) -> int:
         if gate is None:
             raise BadInput(f'Run {run_id} has no gate "{args.gate}". See `gonogo gates {run_id}`.')
         opened = gate.opened
-        if len(answers) > len(opened.questions):
+        if len(args.answer) > len(opened.questions):
             raise BadInput(f"Gate {opened.gate} asks {len(opened.questions)} question(s).")
-        answers = tuple(map(_in_words, answers, (each.options for each in opened.questions)))
-        decision = Decide(opened.gate, opened.digest, go, args.note, args.choice, answers)
+        answers = tuple(map(_in_words, args.answer, (each.options for each in opened.questions)))
+        decision = Decide(opened.gate, opened.digest, args.go, args.note, args.choice, answers)
         await send(journal, run_id, decision)
-        warn(f"{'Go' if go else 'No-go'} recorded for: {opened.prompt}")
+        warn(f"{'Go' if args.go else 'No-go'} recorded for: {opened.prompt}")
         if not journal.lock(run_id).is_held() and not (await journal.state(run_id)).has_ended:
             warn(f"Carry on with: gonogo resume {run_id}")
-    return 0
 
 
 def _in_words(answer: str, options: tuple[str, ...]) -> str:
@@ -73,23 +63,21 @@ def _in_words(answer: str, options: tuple[str, ...]) -> str:
     return answer if answer in options else numbered.get(answer, answer)
 
 
-async def cancel(args: Namespace) -> int:
+async def cancel(args: Namespace) -> None:
     from gonogo.journal.controls import Cancel
 
     async with named_run(args.run) as (journal, run_id):
         await send(journal, run_id, Cancel())
     warn(f"Run {run_id} is cancelled.")
-    return 0
 
 
-async def write_off(args: Namespace) -> int:
+async def write_off(args: Namespace) -> None:
     from gonogo.journal.controls import WriteOff
 
     async with named_run(args.run) as (journal, run_id):
         state = await journal.state(run_id)
         await send(journal, run_id, WriteOff(tuple(state.unconfirmed)))
     warn(f"Wrote off {dollars(state.unconfirmed_usd)} for {len(state.unconfirmed)} call(s).")
-    return 0
 
 
 async def send(journal: Journal, run_id: str, command: "Command") -> None:

@@ -139,11 +139,10 @@ async def _replay(places: Places, name: str) -> int:
     return ExitCode.FAILED if app.return_code else ExitCode.SUCCEEDED
 
 
-async def case(args: Namespace) -> int:
+async def case(args: Namespace) -> None:
     from gonogo.evals.from_run import save_case
 
     async with named_run(args.run) as (journal, run_id):
         state = await journal.state(run_id)
         say(str(await save_case(journal, Places.of(state.project), state, args.task)))
     warn("It expects what the agent did then. Edit `expect` to say what it should do.")
-    return ExitCode.SUCCEEDED

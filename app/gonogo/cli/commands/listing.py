@@ -9,7 +9,7 @@ from gonogo.journal.store import Journal, RunSummary
 from gonogo.spec.base import dollars
 
 
-async def runs(args: Namespace) -> int:
+async def runs(args: Namespace) -> None:
     async with Journal.open(here().data) as journal:
         found = await journal.runs()
     if args.json:
@@ -19,7 +19,6 @@ async def runs(args: Namespace) -> int:
         say(table(header, map(_row, found)))
     else:
         warn("No runs yet. Try `gonogo demo`.")
-    return 0
 
 
 def _row(run: RunSummary) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from gonogo.spec.base import Json, dollars
 from gonogo.spec.config import trust
 
 
-async def models(args: Namespace) -> int:
+async def models(args: Namespace) -> None:
     setup = Setup(here())
     resolver, agents = setup.resolver(args.family), setup.catalog.agents()[0]
     try:
@@ -33,7 +33,6 @@ async def models(args: Namespace) -> int:
     powers = (p for source in setup.registry_sources for p in trust.registry_powers(source))
     if trust.untrusted(setup.places, powers):
         warn("This includes the project's registry, which waits for `gonogo trust`.")
-    return 0
 
 
 def _row(found: Assignment) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from gonogo.spec.problems import BadInput
 from gonogo.spec.templates import new_files
 
 
-async def new(args: Namespace) -> int:
+async def new(args: Namespace) -> None:
     places, name, is_agent = here(), args.name, args.kind == "agent"
     try:
         well_named(name)
@@ -29,11 +29,9 @@ async def new(args: Namespace) -> int:
         say(str(path.relative_to(places.project)))
     flag = "-a" if is_agent else "-m"
     warn(f'Fill it in, check it with `gonogo lint`, and run it: gonogo run {flag} {name} "…"')
-    return 0
 
 
-async def schema(args: Namespace) -> int:
+async def schema(args: Namespace) -> None:
     from gonogo.spec.schemas import schema_of
 
     say_json(schema_of(args.kind))
-    return 0

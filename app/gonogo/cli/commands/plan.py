@@ -18,7 +18,7 @@ from gonogo.spec.mission.graph import stages
 from gonogo.spec.mission.tasks import Task
 
 
-async def plan(args: Namespace) -> int:
+async def plan(args: Namespace) -> None:
     places = here()
     launch = launch_from(args, places)
     launch = launch.model_copy(update={"request": launch.request or "…"})
@@ -33,7 +33,7 @@ async def plan(args: Namespace) -> int:
     if args.json:
         money = {"budget_usd": budget_usd, "forecast_usd": likely.likely_usd, "basis": likely.basis}
         say_json({"mission": spec.mission.name, "tasks": tasks, "grants": grants, **money})
-        return 0
+        return
     for stage, members in groupby(tasks, key=lambda task: task["stage"]):
         say(f"Stage {stage}\n" + "\n".join(map(_text, members)))
     say(f"\nTasks of one stage are independent, and up to {launch.jobs} agents work at once.")
@@ -42,7 +42,6 @@ async def plan(args: Namespace) -> int:
     if grants:
         say(f"Asked for at launch: {', '.join(grants)}")
     say(f"Budget {dollars(budget_usd)}. Forecast: {likely}.")
-    return 0
 
 
 def _text(task: Json) -> str:

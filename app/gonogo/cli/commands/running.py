@@ -6,7 +6,6 @@ from pathlib import Path
 
 from gonogo.cli.commands.deciding import send
 from gonogo.cli.engines import LINGER_S, detach, drive_here
-from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here, named_run
 from gonogo.cli.launching import fork_run, launch_from, spec_of
 from gonogo.cli.print.outcome import conclude
@@ -78,11 +77,10 @@ async def fork(args: Namespace) -> int:
         return await _carry_out(args, journal, forked)
 
 
-async def engine(args: Namespace) -> int:
+async def engine(args: Namespace) -> None:
     """What `detach` starts."""
     async with named_run(args.run) as (journal, run_id):
         await drive_here(journal, here(), run_id, retry=args.retry, linger_s=LINGER_S)
-    return ExitCode.SUCCEEDED
 
 
 async def _carry_out(args: Namespace, journal: Journal, run_id: str, *, retry: bool = False) -> int:

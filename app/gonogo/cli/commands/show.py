@@ -9,12 +9,12 @@ from gonogo.journal.state import TaskState
 from gonogo.spec.base import dollars
 
 
-async def show(args: Namespace) -> int:
+async def show(args: Namespace) -> None:
     async with named_run(args.run) as (journal, run_id):
         state = await state_now(journal, run_id)
     if args.json:
         say_json(run_json(state))
-        return 0
+        return
     header = ("TASK", "STATUS", "AGENT", "MODEL", "SPENT", "")
     blocks = [
         f"{status_line(state)}\n{state.spec.mission.name}: {state.spec.launch.request}",
@@ -23,7 +23,6 @@ async def show(args: Namespace) -> int:
         result_text(state) if state.has_ended else "",
     ]
     say("\n\n".join(filter(None, blocks)))
-    return 0
 
 
 def _row(task: TaskState) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ _HEADER = (
 )
 
 
-async def stats(args: Namespace) -> int:
+async def stats(args: Namespace) -> None:
     places = here()
     async with Journal.open(places.data) as journal:
         boards, scripted = await scoreboards(journal)
@@ -34,7 +34,6 @@ async def stats(args: Namespace) -> int:
         say(table(_HEADER, map(_row, [*lines, {"mission": "(all)"} | total])))
     else:
         warn("No runs yet. Demos do not count.")
-    return 0
 
 
 def _figures(runs: list[RunSummary], boards: dict[str, Scoreboard]) -> Json:
