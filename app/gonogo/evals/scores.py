@@ -6,15 +6,12 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import TypeVar
 
 from gonogo.evals.staging import Staged
 from gonogo.evals.trial import Trial
 from gonogo.journal.state import ZERO
 from gonogo.spec.places import Places
 from gonogo.workspace.files import replace_file
-
-K = TypeVar("K", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -47,23 +44,22 @@ class Score:
         return f"{staged.agent.id}/{staged.case.name} {staged.model.family}/{staged.model.id}"
 
 
-def _grouped(trials: Iterable[Trial], key: Callable[[Staged], K]) -> dict[K, list[Trial]]:
-    groups: dict[K, list[Trial]] = {}
+def _grouped(trials: Iterable[Trial], key: Callable[[Staged], Hashable]) -> list[Score]:
+    groups: dict[Hashable, Score] = {}
     for trial in trials:
-        groups.setdefault(key(trial.staged), []).append(trial)
-    return groups
+        groups.setdefault(key(trial.staged), Score([])).trials.append(trial)
+    return list(groups.values())
 
 
 def by_case(trials: Iterable[Trial]) -> list[Score]:
-    groups = _grouped(trials, lambda s: (s.agent.id, s.case.name, s.model.family, s.model.id))
-    return list(map(Score, groups.values()))
+    return _grouped(trials, lambda s: (s.agent.id, s.case.name, s.model.family, s.model.id))
 
 
 def by_role(trials: Iterable[Trial]) -> dict[str, list[Score]]:
     """For each role, a score for each model that was tried."""
     return {
-        role: list(map(Score, _grouped(own, lambda s: (s.model.family, s.model.id)).values()))
-        for role, own in _grouped(trials, lambda s: s.agent.registry_role).items()
+        own.staged.agent.registry_role: _grouped(own.trials, lambda s: (s.model.family, s.model.id))
+        for own in _grouped(trials, lambda s: s.agent.registry_role)
     }
 
 

@@ -1,7 +1,7 @@
 """How runs went: re-plans, findings and the time that people took to answer."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from math import inf
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _MARKS = """SELECT run, seq, type, at, json_extract(payload,
         '$.task', '$.gate', '$.kind', '$.by', '$.path', '$.handoff.findings')
     FROM events WHERE type IN ('SentBack', 'HandoffAccepted', 'FileWritten', 'Expanded',
-        'TaskEnded', 'GateOpened', 'GateDecided')
+        'GateOpened', 'GateDecided')
     ORDER BY run, seq"""
 _SCRIPTED = """SELECT run FROM runs CROSS JOIN events ON run = id AND seq = 1
     WHERE instr(payload, '"api":"scripted"')"""
@@ -51,16 +51,9 @@ class Scoreboard:
     def time_to_approval_s(self) -> float | None:
         return median(self.approval_waits_s) if self.approval_waits_s else None
 
-    def add(self, other: "Scoreboard") -> None:
-        self.replans += other.replans
-        self.blocking_findings += other.blocking_findings
-        self.review_defects += other.review_defects
-        self.approval_waits_s += other.approval_waits_s
-
 
 def _tally(marks: Iterable[_Mark]) -> Scoreboard:
     board = Scoreboard()
-    blocking, defects = Counter[str](), Counter[str]()
     builders, fanned_out, opened_at = set[str](), set[str](), dict[str, float]()
     for mark in marks:
         match mark.type:
@@ -71,14 +64,13 @@ def _tally(marks: Iterable[_Mark]) -> Scoreboard:
             case "FileWritten" if not mark.path.endswith(".md"):
                 builders.add(mark.task)
             case "HandoffAccepted" if mark.task not in fanned_out:
-                blocking[mark.task] += sum(each > CRITICAL_ABOVE for each in mark.severities)
+                board.blocking_findings += sum(each > CRITICAL_ABOVE for each in mark.severities)
                 if builders and mark.task not in builders:
-                    defects[mark.task] += sum(each >= FOLDED_BELOW for each in mark.severities)
+                    board.review_defects += sum(each >= FOLDED_BELOW for each in mark.severities)
             case "GateOpened" if mark.kind == "task":
                 opened_at[mark.gate] = mark.at
             case "GateDecided" if mark.gate in opened_at and not mark.by.startswith("--"):
                 board.approval_waits_s.append(mark.at - opened_at[mark.gate])
-    board.blocking_findings, board.review_defects = blocking.total(), defects.total()
     return board
 
 

@@ -37,17 +37,16 @@ async def stats(args: Namespace) -> None:
 
 
 def _figures(runs: list[RunSummary], boards: dict[str, Scoreboard]) -> Json:
-    board = Scoreboard()
-    for run in runs:
-        board.add(boards.get(run.id) or Scoreboard())
+    own = [boards[run.id] for run in runs if run.id in boards]
+    waits_s = [wait_s for board in own for wait_s in board.approval_waits_s]
     costs = [run.spent_usd for run in runs] or [Decimal(0)]
     return {
         "runs": len(runs),
         "succeeded": sum(run.status == "succeeded" for run in runs),
-        "replans": board.replans,
-        "blocking_findings": board.blocking_findings,
-        "review_defects": board.review_defects,
-        "time_to_approval_s": board.time_to_approval_s,
+        "replans": sum(board.replans for board in own),
+        "blocking_findings": sum(board.blocking_findings for board in own),
+        "review_defects": sum(board.review_defects for board in own),
+        "time_to_approval_s": median(waits_s) if waits_s else None,
         "spent_usd": sum(costs),
         "median_usd": median(costs),
     }

@@ -1,5 +1,6 @@
 """Eval results as text and as JSON."""
 
+from collections import Counter
 from textwrap import indent
 
 from gonogo.cli.print.output import table
@@ -12,7 +13,6 @@ from gonogo.spec.base import Json, dollars
 def failures_text(trials: list[Trial]) -> str:
     """Tries that never started, all for one reason, share a block."""
     blocks = []
-    unscored: dict[tuple[str, ...], int] = {}
     for trial in trials:
         staged = trial.staged
         if trial.outcome == "failed":
@@ -20,8 +20,7 @@ def failures_text(trials: list[Trial]) -> str:
             lines = [*trial.reasons, f"Replay: gonogo eval --replay {trial.run_id}"]
             heading = staged.filed.problem(f"{staged.agent.id} failed{model}")
             blocks.append(f"{heading}\n" + indent("\n".join(lines), "  "))
-        elif trial.outcome == "unscored":
-            unscored[trial.reasons] = unscored.get(trial.reasons, 0) + 1
+    unscored = Counter(trial.reasons for trial in trials if trial.outcome == "unscored")
     blocks += [f"{count} unscored: {'; '.join(reasons)}" for reasons, count in unscored.items()]
     return "\n\n".join(blocks)
 
