@@ -1,11 +1,10 @@
 """The demo of `deliver`: a discount code for a shop, whose first plan forgets the refunds."""
 
 import re
-from decimal import Decimal
 
 from gonogo.demo.deliver_work import STEPS, plan
 from gonogo.demo.script import (
-    PYTHON,
+    TESTS,
     Demo,
     Part,
     Turn,
@@ -17,8 +16,6 @@ from gonogo.demo.script import (
     submit,
     version_of,
 )
-
-TESTS = f"{PYTHON} -m unittest"
 
 
 def clarifier(prompt: str) -> Part:
@@ -173,9 +170,7 @@ def reviewer(prompt: str) -> Part:
 
 DEMO = Demo(
     request="Add the discount code TEA10: 10% off, shown on the receipt. A failing test is ready.",
-    budget_usd=Decimal(5),
     parts={part.__name__: part for part in (clarifier, planner, challenger, executor, reviewer)},
     allow=(f"shell({TESTS} *)", "shell(git diff --relative *)"),
-    settings={"test_command": TESTS},
     slowness=2.7,
 )

@@ -34,6 +34,7 @@ def _python() -> str:
 
 PYTHON = _python()
 """For commands: the one interpreter that is sure to be there."""
+TESTS = f"{PYTHON} -m unittest"
 
 Call = tuple[str, Json]
 
@@ -49,9 +50,9 @@ Part = Generator[Turn, list[ToolResult], None]
 @dataclass(frozen=True)
 class Demo:
     request: str
-    budget_usd: Decimal
     parts: Mapping[str, Callable[[str], Part]]
     """By agent id."""
+    budget_usd: Decimal = Decimal(5)
     params: Json = field(default_factory=dict)
     allow: tuple[str, ...] = ()
     """Rules for the commands that the parts run, so that nothing asks where there is no sandbox.
@@ -59,7 +60,7 @@ class Demo:
     Keep them narrow: a fork of the run on a real model inherits them.
     """
     settings: Json = field(default_factory=dict)
-    """Stands in for the user's settings.toml."""
+    """Stands in for the user's settings.toml, with TESTS as its `test_command`."""
     slowness: float = 1
     """Stretches a short script, so that there is time to read it."""
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import tomli_w
 
-from gonogo.demo.script import demo_of
+from gonogo.demo.script import TESTS, demo_of
 from gonogo.engine.start.launch import begin, prepare
 from gonogo.engine.start.setup import Setup
 from gonogo.journal import events as ev
@@ -50,9 +50,10 @@ async def create_demo(
         allow=(*demo.allow, f"shell({scripts}/*)"),
         approve=tuple(approve),
     )
+    settings = tomli_w.dumps({"test_command": TESTS} | demo.settings)
     try:
         own.config.mkdir()
-        (own.config / "settings.toml").write_text(tomli_w.dumps(demo.settings), encoding="utf-8")
+        (own.config / "settings.toml").write_text(settings, encoding="utf-8")
         _copy_as_repository(PROJECTS / mission, own.project)
         setup = Setup(own, only_model=_scripted_model(mission))
         recorder = begin(journal, await prepare(journal, setup, launch))

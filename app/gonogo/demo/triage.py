@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from gonogo.demo.script import PYTHON, Demo, Part, Turn, call, claim, item_of, reads, submit
+from gonogo.demo.script import Demo, Part, Turn, call, claim, item_of, reads, submit
 from gonogo.spec.base import Json
 
 PRICING, PRICING_TESTS = "shop/pricing.py", "tests/pricing/test_pricing.py"
@@ -152,5 +152,4 @@ DEMO = Demo(
     budget_usd=Decimal(2),
     params={"batch_size": 2},
     parts={"failure-classifier": classifier, "skeptic": skeptic, "synthesizer": synthesizer},
-    settings={"test_command": f"{PYTHON} -m unittest"},
 )

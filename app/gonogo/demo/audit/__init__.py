@@ -1,17 +1,15 @@
 """An audit of a payment client's retries, in which one agent invents a quote."""
 
 import sys
-from decimal import Decimal
 
 from gonogo.demo.audit import analysis, lead, research, testing
-from gonogo.demo.script import Demo
+from gonogo.demo.script import TESTS, Demo
 from gonogo.spec.places import BUILTIN
 
 _WEB = ("web_search", "web_fetch")
 
 DEMO = Demo(
     request="Is the retry logic sound?",
-    budget_usd=Decimal(5),
     params={"corpus": "research", "gate": True},
     parts={
         "principal-investigator": lead.principal_investigator,
@@ -27,10 +25,10 @@ DEMO = Demo(
     allow=(
         *_WEB,
         "read_file(research/**)",
-        f"shell({testing.TESTS} *)",
+        f"shell({TESTS} *)",
         f"shell({sys.executable} {BUILTIN / 'agents' / 'scripts'}/audit.py *)",
         f"shell({analysis.LOST_REPLIES})",
         f"shell({analysis.LONGEST_WAIT})",
     ),
-    settings={"test_command": testing.TESTS, "permissions": {"deny": list(_WEB)}},
+    settings={"permissions": {"deny": list(_WEB)}},
 )

@@ -1,9 +1,8 @@
 """The eval scientist's three tasks."""
 
 from gonogo.demo.audit.facts import BASELINE, note, own_file
-from gonogo.demo.script import PYTHON, Part, Turn, call, claim, reads, submit
+from gonogo.demo.script import TESTS, Part, Turn, call, claim, reads, submit
 
-TESTS = f"{PYTHON} -m unittest"
 PATH = "tests/test_promises.py"
 CODE = """\
 import random
