@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from handoffs import Blocked, Json, counted
+from handoffs import Blocked, Json, counted, place_of
 
 MAX_FILES = 300
 # The turns that a task can afford, where the budget covers at most so many of the lead's calls.
@@ -20,16 +20,13 @@ def survey(run: Json) -> Json:
 
 def _corpus(run: Json) -> tuple[list[str], str, str]:
     """Its files, a sentence about it, and what of it the audit will miss."""
-    given, project = run["params"]["corpus"], Path(run["project"]["path"])
+    given = run["params"]["corpus"]
     if not given:
         return [], "No corpus folder was given, so the project's own documents are the corpus.", ""
-    folder = Path(os.path.normpath(project / os.path.expanduser(given)))
-    is_inside = folder.is_relative_to(project)
-    if not is_inside and not any(rule.startswith("read_file(") for rule in run["run"]["allowed"]):
+    folder, allowed = place_of(run, given), run["run"]["allowed"]
+    if folder.is_absolute() and not any(rule.startswith("read_file(") for rule in allowed):
         gap = f"Reading the corpus {given} was not granted."
         return [], f"{gap} Use the project's own documents.", gap
-    # The working directory is this command's copy of the project.
-    folder = folder.relative_to(project) if is_inside else folder
     if not folder.is_dir():
         raise Blocked(f"--param corpus: {given} is not a folder that can be read. Check the path.")
     files = _visible_files(folder)

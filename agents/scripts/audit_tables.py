@@ -1,10 +1,9 @@
 """The parts of an audit's report that follow from its handoffs and checked claims."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 
-from handoffs import Json, counted, field, listed, rows
+from handoffs import Json, counted, field, listed, place_of, rows
 from markup import blocks, bullets, code, fenced, shortened, table, text, titled
 
 WORK = {
@@ -140,15 +139,10 @@ class Audit:
 
     def _corpus(self) -> list[Json]:
         """Each file that the survey listed, whether or not the researcher mentioned it."""
-
-        def place(path: str) -> str:
-            project = self.run["project"]["path"]
-            return os.path.normpath(os.path.join(project, os.path.expanduser(path)))
-
         surveyed = listed(field(self.task("survey"), "files"))
-        found = {place(path): {"path": path, "status": "not examined"} for path in surveyed}
-        found |= {place(str(row["path"])): row for row in self.rows("T1.files") if "path" in row}
-        return list(found.values())
+        found = [{"path": path, "status": "not examined"} for path in surveyed]
+        found += [row for row in self.rows("T1.files") if "path" in row]
+        return list({place_of(self.run, str(row["path"])): row for row in found}.values())
 
     def corpus(self) -> str:
         body = (

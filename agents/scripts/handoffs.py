@@ -1,8 +1,10 @@
 """Reading the run from standard input, and printing a handoff."""
 
 import json
+import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
@@ -19,6 +21,13 @@ def serve(step: Callable[[Json], Json]) -> None:
     except Blocked as why:
         handoff = {"summary": str(why), "status": "blocked"}
     print(json.dumps(handoff))
+
+
+def place_of(run: Json, given: str) -> Path:
+    """Relative if it is in the project, since the working directory is this command's copy."""
+    project = Path(run["project"]["path"])
+    path = Path(os.path.normpath(project / os.path.expanduser(given)))
+    return path.relative_to(project) if path.is_relative_to(project) else path
 
 
 def field(task: Json, name: str) -> Any:

@@ -1,7 +1,6 @@
 """Gets the failures, from a run or from the user's JUnit file, and tries them again."""
 
 import json
-import os
 import re
 import shlex
 import tempfile
@@ -11,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import run_tests
-from handoffs import Blocked, Json, counted
+from handoffs import Blocked, Json, counted, place_of
 from results import Results, read_junit
 
 MAX_DETAIL_CHARS = 3_000
@@ -84,10 +83,7 @@ def _only_reads(run: Json) -> bool:
 
 
 def _xml_files(run: Json) -> list[Path]:
-    project = Path(run["project"]["path"])
-    path = Path(os.path.normpath(project / os.path.expanduser(run["params"]["junit"])))
-    # The working directory is this command's copy of the project.
-    path = path.relative_to(project) if path.is_relative_to(project) else path
+    path = place_of(run, run["params"]["junit"])
     return [path] if path.is_file() else sorted(path.rglob("*.xml"))
 
 
