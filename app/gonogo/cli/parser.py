@@ -116,8 +116,8 @@ def _add_running(command: Command) -> None:
     _add_launch(
         command("plan", "plan:plan", "show a run's graph, models and cost; no calls", *launching)
     )
-    command("attach", "screen:attach", "watch and steer a run", "run")
-    command("replay", "screen:replay", "play a run back", "run")
+    command("attach", "screen:watch", "watch and steer a run", "run").set_defaults(replay=False)
+    command("replay", "screen:watch", "play a run back", "run").set_defaults(replay=True)
     resume = command(
         "resume", "running:resume", "go on, and retry failed tasks", "run", "--budget", *_SESSION
     )

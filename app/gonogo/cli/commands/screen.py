@@ -20,14 +20,9 @@ async def home(args: Namespace) -> int:
         return await open_screen(journal)
 
 
-async def attach(args: Namespace) -> int:
+async def watch(args: Namespace) -> int:
     async with named_run(args.run) as (journal, run_id):
-        return await open_screen(journal, run_id)
-
-
-async def replay(args: Namespace) -> int:
-    async with named_run(args.run) as (journal, run_id):
-        return await open_screen(journal, run_id, replay=True)
+        return await open_screen(journal, run_id, replay=args.replay)
 
 
 async def open_screen(
