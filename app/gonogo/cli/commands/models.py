@@ -4,22 +4,26 @@ from argparse import Namespace
 
 from gonogo.cli.here import here
 from gonogo.cli.print.output import say, say_json, table, warn
-from gonogo.engine.start.setup import Setup
 from gonogo.models.catalog.keys import NoKey, read_key
+from gonogo.models.catalog.resolve import Resolver
 from gonogo.models.catalog.roles import Assignment, assignments
 from gonogo.spec.base import Json, dollars
+from gonogo.spec.catalog import Catalog
 from gonogo.spec.config import trust
+from gonogo.spec.parse.source import read_toml
 
 
 async def models(args: Namespace) -> None:
-    setup = Setup(here())
-    resolver, agents = setup.resolver(args.family), setup.catalog.agents()[0]
+    places = here()
+    sources = [read_toml(path) for path in places.layers("registry.toml")]
+    agents, cache = Catalog(places).agents()[0], places.data / "cache"
+    resolver = Resolver(sources, cache, args.family)
     try:
         found = assignments(resolver, agents)
     except NoKey:
         first = next(iter(resolver.registry.families))
         warn(f"No provider's key is set. This is the family {first}; --family shows another.")
-        found = assignments(setup.resolver(first), agents)
+        found = assignments(Resolver(sources, cache, first), agents)
     if args.json:
         say_json(list(map(_as_json, found)))
     else:
@@ -30,8 +34,7 @@ async def models(args: Namespace) -> None:
     for name in dict.fromkeys(model.api_key_env for model in used):
         if name and not read_key(name):
             warn(f"{name} is not set.")
-    powers = (p for source in setup.registry_sources for p in trust.registry_powers(source))
-    if trust.untrusted(setup.places, powers):
+    if trust.untrusted(places, (p for source in sources for p in trust.registry_powers(source))):
         warn("This includes the project's registry, which waits for `gonogo trust`.")
 
 
