@@ -34,13 +34,12 @@ def fold(run_id: str, records: Iterable[ev.Record]) -> RunState:
 
 def apply(state: RunState, record: ev.Record) -> None:
     state.seq, state.at, event = record
-    if handler := _HANDLERS.get(type(event)):
-        handler(state, event)
-    if type(event) not in _NOT_IN_TRANSCRIPT and (task_id := task_of(state, event)):
+    _HANDLERS.get(type(event), _occasional)(state, event)
+    if type(event) not in _NOT_IN_TRANSCRIPT and (task_id := _task_of(state, event)):
         state.task(task_id).transcript.append(record)
 
 
-def task_of(state: RunState, event: ev.Event) -> str | None:
+def _task_of(state: RunState, event: ev.Event) -> str | None:
     if type(event) in (ev.GateDecided, ev.GateWithdrawn):
         return state.gates[event.gate].opened.task  # type: ignore[union-attr]
     return getattr(event, "task", None)
@@ -49,6 +48,53 @@ def task_of(state: RunState, event: ev.Event) -> str | None:
 def _on(handler: H) -> H:
     _HANDLERS[get_type_hints(handler)["event"]] = handler
     return handler
+
+
+def _occasional(state: RunState, event: ev.Event) -> None:
+    """A `match` tries each case in turn, so an event that comes with every call has a handler."""
+    match event:
+        case ev.TaskHeld():
+            state.task(event.task).reason = event.reason
+        case ev.FileWritten():
+            state.written.append(event)
+        case ev.StatusChanged():
+            state.status, state.reason, state.has_begun = event.status, event.reason, True
+        case ev.PauseChanged():
+            state.paused = event.paused
+        case ev.BudgetSet():
+            state.wrapping_up &= not event.ends_wrap_up
+            state.budget_usd = event.budget_usd
+        case ev.WrapUpOrdered():
+            state.wrapping_up = True
+        case ev.RulesAllowed():
+            state.allowed += [rule for rule in event.rules if rule not in state.allowed]
+        case ev.ProjectMoved():
+            state.project = Path(event.project)
+        case ev.Noted():
+            state.notes.append(event)
+        case ev.MessageQueued():
+            state.tasks[event.task].inbox.append(event.text)
+        case ev.HandoffRefused():
+            state.tasks[event.task].attempt.tally.refused_handoffs += 1
+        case ev.SourceRead() if event.digest:
+            state.tasks[event.task].attempt.seen[event.source] = event.digest
+        case ev.WrittenOff():
+            for number in event.calls:
+                call = state.unconfirmed.pop(number)
+                _charge(state, call, -call.reserved_usd)
+        case ev.GateOpened():
+            state.gates[event.gate] = GateState(event, state.at)
+            _count_gate(state, event.task, +1)
+        case ev.BranchStarted():
+            state.base_commit, state.head_commit = event.base_commit, event.head_commit
+        case ev.Merged():
+            state.head_commit = event.head_commit
+        case ev.BranchApplied():
+            state.applied_commit = event.head_commit
+        case ev.Undone():
+            undone = set(event.paths)
+            state.written = [w for w in state.written if not (w.in_place and w.path in undone)]
+            state.applied_commit = None
 
 
 @_on
@@ -63,46 +109,10 @@ def _spec_frozen(state: RunState, event: ev.SpecFrozen) -> None:
 
 
 @_on
-def _status_changed(state: RunState, event: ev.StatusChanged) -> None:
-    state.status, state.reason, state.has_begun = event.status, event.reason, True
-
-
-@_on
-def _pause_changed(state: RunState, event: ev.PauseChanged) -> None:
-    state.paused = event.paused
-
-
-@_on
-def _budget_set(state: RunState, event: ev.BudgetSet) -> None:
-    state.wrapping_up &= not event.ends_wrap_up
-    state.budget_usd = event.budget_usd
-
-
-@_on
 def _ceiling_set(state: RunState, event: ev.CeilingSet) -> None:
     last = state.ceiling
     before_usd = last.spent_before_usd if last and last.task == event.task else state.spent_usd
     state.ceiling = Ceiling(event.task, event.ceiling_usd, before_usd)
-
-
-@_on
-def _wrap_up_ordered(state: RunState, event: ev.WrapUpOrdered) -> None:
-    state.wrapping_up = True
-
-
-@_on
-def _rules_allowed(state: RunState, event: ev.RulesAllowed) -> None:
-    state.allowed += [rule for rule in event.rules if rule not in state.allowed]
-
-
-@_on
-def _project_moved(state: RunState, event: ev.ProjectMoved) -> None:
-    state.project = Path(event.project)
-
-
-@_on
-def _noted(state: RunState, event: ev.Noted) -> None:
-    state.notes.append(event)
 
 
 @_on
@@ -168,20 +178,10 @@ def _task_started(state: RunState, event: ev.TaskStarted) -> None:
 
 
 @_on
-def _task_held(state: RunState, event: ev.TaskHeld) -> None:
-    state.task(event.task).reason = event.reason
-
-
-@_on
 def _handoff_accepted(state: RunState, event: ev.HandoffAccepted) -> None:
     task = state.tasks[event.task]
     task.handoff, task.claims = event.handoff, event.claims
     state.claims |= {claim.id: claim for claim in event.claims}
-
-
-@_on
-def _handoff_refused(state: RunState, event: ev.HandoffRefused) -> None:
-    state.tasks[event.task].attempt.tally.refused_handoffs += 1
 
 
 @_on
@@ -247,11 +247,6 @@ def _conversation_started(state: RunState, event: ev.ConversationStarted) -> Non
     elif event.cause == "context":
         told_at = attempt.tally.told_at
         attempt.tally.told_at = {why: turn for why, turn in told_at.items() if why != "context"}
-
-
-@_on
-def _message_queued(state: RunState, event: ev.MessageQueued) -> None:
-    state.tasks[event.task].inbox.append(event.text)
 
 
 @_on
@@ -327,13 +322,6 @@ def _call_failed(state: RunState, event: ev.CallFailed) -> None:
 
 
 @_on
-def _written_off(state: RunState, event: ev.WrittenOff) -> None:
-    for number in event.calls:
-        call = state.unconfirmed.pop(number)
-        _charge(state, call, -call.reserved_usd)
-
-
-@_on
 def _tool_started(state: RunState, event: ev.ToolStarted) -> None:
     task = state.tasks[event.task]
     task.attempt.started_calls.add(event.call_id)
@@ -369,45 +357,6 @@ def _order_results(messages: list[Message]) -> None:
                 ),
             )
             return
-
-
-@_on
-def _source_read(state: RunState, event: ev.SourceRead) -> None:
-    if event.digest:
-        state.tasks[event.task].attempt.seen[event.source] = event.digest
-
-
-@_on
-def _file_written(state: RunState, event: ev.FileWritten) -> None:
-    state.written.append(event)
-
-
-@_on
-def _branch_started(state: RunState, event: ev.BranchStarted) -> None:
-    state.base_commit, state.head_commit = event.base_commit, event.head_commit
-
-
-@_on
-def _merged(state: RunState, event: ev.Merged) -> None:
-    state.head_commit = event.head_commit
-
-
-@_on
-def _branch_applied(state: RunState, event: ev.BranchApplied) -> None:
-    state.applied_commit = event.head_commit
-
-
-@_on
-def _undone(state: RunState, event: ev.Undone) -> None:
-    undone = set(event.paths)
-    state.written = [w for w in state.written if not (w.in_place and w.path in undone)]
-    state.applied_commit = None
-
-
-@_on
-def _gate_opened(state: RunState, event: ev.GateOpened) -> None:
-    state.gates[event.gate] = GateState(event, state.at)
-    _count_gate(state, event.task, +1)
 
 
 @_on
