@@ -39,15 +39,6 @@ class Activity:
         finally:
             await stop(tasks)
 
-    @asynccontextmanager
-    async def holding(self, lock: asyncio.Lock) -> AsyncIterator[None]:
-        with self.idle():
-            await lock.acquire()
-        try:
-            yield
-        finally:
-            lock.release()
-
 
 async def stop(tasks: list[asyncio.Task[Any]]) -> None:
     for task in tasks:
@@ -61,7 +52,7 @@ async def stop(tasks: list[asyncio.Task[Any]]) -> None:
 class Slot:
     """A task's place among those that may work at once. It gives the place up while it waits."""
 
-    def __init__(self, activity: Activity, slots: asyncio.Semaphore | None) -> None:
+    def __init__(self, activity: Activity, slots: asyncio.Semaphore | asyncio.Lock | None) -> None:
         self._activity, self._slots = activity, slots
         self._held = False
         self._waits = 0

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 
-def section(title: str, body: str) -> str:
-    return f"# {title}\n\n{body}" if body else ""
+def section(title: str, body: str, level: int = 1) -> str:
+    return f"{'#' * level} {title}\n\n{body}" if body else ""
 
 
 def joined(sections: Iterable[str]) -> str:

@@ -1,13 +1,13 @@
 """What the fold builds. Only `fold.apply` changes it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from gonogo.journal import events as ev
-from gonogo.journal.messages import Message, ToolCall
+from gonogo.journal.messages import Message, Reply, ToolCall
 from gonogo.spec.config.model import Model
 from gonogo.spec.handoff import CheckedClaim, Finding, Handoff
 from gonogo.spec.mission.tasks import Task
@@ -48,6 +48,9 @@ class Conversation:
     """The last reported input and output."""
     last_sent: tuple[ev.CallReserved, int] | None = None
     """The last turn's call, and how many of the messages it held."""
+
+    def latest_replies(self) -> Iterator[Reply]:
+        return (each for each in reversed(self.messages) if isinstance(each, Reply))
 
 
 @dataclass(slots=True)

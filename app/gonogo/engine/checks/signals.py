@@ -46,12 +46,8 @@ async def failures(
         else:
             reason = None if failed else await _rubric(host, signal.rubric or "", handoff, claims)
         if reason:
-            failed.append(
-                (
-                    signal.name or ("a signal" if signal.hint else signal.label),
-                    f"{reason} {signal.hint}".strip(),
-                )
-            )
+            name = signal.name or ("a signal" if signal.hint else signal.label)
+            failed.append((name, f"{reason} {signal.hint}".strip()))
     return failed
 
 
@@ -102,11 +98,8 @@ def _file(host: TaskHost, path: str, contains: tuple[str, ...]) -> str | None:
     text, position = content.decode(errors="replace"), 0
     for wanted in contains:
         if (position := text.find(wanted, position)) < 0:
-            return (
-                f'{path} has "{wanted}" out of order.'
-                if wanted in text
-                else f'{path} lacks "{wanted}".'
-            )
+            fault = f'has "{wanted}" out of order' if wanted in text else f'lacks "{wanted}"'
+            return f"{path} {fault}."
         position += len(wanted)
     return None
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gonogo.engine.host.task_host import TaskHost
 from gonogo.engine.spend.calls import Call, NoReply
@@ -41,19 +41,8 @@ async def side_reply(
     earlier = {each.call for each in task.events(ev.CallReserved) if each.subject == subject}
     if stored := [each.reply for each in task.events(ev.Replied) if each.call in earlier]:
         return stored[0]
-    messages = [UserMessage(prompt)]
-    call = Call(
-        task,
-        models,
-        system,
-        tools,
-        messages,
-        OUTPUT_TOKENS,
-        effort="low",
-        purpose=purpose,
-        subject=subject,
-    )
-    return await host.reply(call)
+    call = Call(task, models, system, tools, [UserMessage(prompt)], OUTPUT_TOKENS, effort="low")
+    return await host.reply(replace(call, purpose=purpose, subject=subject))
 
 
 async def verdict(

@@ -148,19 +148,14 @@ class Permission:
     async def may_repeat(self, intent: Intent) -> bool:
         """Ask whether to cause again a side effect whose outcome the journal does not hold."""
         task, command = self._task, intent.command
-        request = GateRequest(
-            task.id,
-            "recovery",
+        prompt = (
             f"The engine stopped as {task.id} began to {intent.describe()}. "
-            "Its outcome is unknown. Do it again?",
-            (
-                ev.Exhibit(
-                    "command" if command else "text", intent.tool, command or intent.arguments
-                ),
-            ),
-            "Do it again",
-            "Do not repeat it",
+            "Its outcome is unknown. Do it again?"
         )
+        shown = command or intent.arguments
+        exhibits = (ev.Exhibit("command" if command else "text", intent.tool, shown),)
+        labels = ("Do it again", "Do not repeat it")
+        request = GateRequest(task.id, "recovery", prompt, exhibits, *labels)
         subject = task.subject(f"{intent.call_id}:recovery:{len(task.events(ev.ToolStarted))}")
         return (await self._gates.ask(subject, request, self._slot)).go
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
 from gonogo.engine.activity import Activity, Slot
@@ -15,13 +15,13 @@ from gonogo.engine.host.intent import Intent
 from gonogo.engine.host.permission import Permission
 from gonogo.engine.host.shell_runner import ShellRunner
 from gonogo.engine.host.tool_context import ToolContext
-from gonogo.engine.spend.calls import Call, Caller, NoReply
+from gonogo.engine.spend.calls import Caller
 from gonogo.engine.spend.streaming import Streams
 from gonogo.guard.guard import Guard
 from gonogo.journal import events as ev
-from gonogo.journal.messages import Reply, ToolCall, ToolResult
+from gonogo.journal.messages import ToolCall, ToolResult
 from gonogo.journal.recorder import Recorder
-from gonogo.journal.state import Conversation, GateState, TaskState
+from gonogo.journal.state import Conversation, TaskState
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.handoff import CheckedClaim, Handoff
 from gonogo.spec.run import RunSpec
@@ -59,16 +59,18 @@ class TaskHost:
         self.state, self.task, self.workspace, self.tools = recorder.state, task, workspace, tools
         self.service_url = service and service.url
         self._recorder, self._activity, self._gates = recorder, activity, gates
-        self._caller, self._branch = caller, branch
-        self._slot, self._start_delegate = slot, start_delegate
+        self._branch, self._slot, self._start_delegate = branch, slot, start_delegate
         browsers = ("screenshot", "web_fetch")
         own = [f"{tool}(domain:127.0.0.1:{service.port})" for tool in browsers] if service else []
         self._permission = Permission(recorder, gates, hooks, task, workspace, slot, own)
         self._shell = ShellRunner(
             recorder, gates, streams, self._permission, task, workspace, slot, service
         )
+        # What a runner may use as it is.
         self.guard_for, self.writes_for = self._permission.guard, self._permission.writes
-        self.refuse = self._permission.refuse
+        self.refuse, self.reply = self._permission.refuse, caller.reply
+        self.gate, self.wait_while_halted = gates.latest, gates.wait_while_halted
+        self.unapplied, self.together = branch.unapplied, activity.together
 
     @property
     def spec(self) -> RunSpec:
@@ -92,12 +94,6 @@ class TaskHost:
     def hand_over(self, handoff: Handoff, claims: tuple[CheckedClaim, ...] = ()) -> None:
         self._recorder.emit(ev.HandoffAccepted(self.task.id, handoff, claims))
 
-    async def wait_while_halted(self) -> None:
-        await self._gates.wait_while_halted()
-
-    async def reply(self, call: Call) -> Reply | NoReply:
-        return await self._caller.reply(call)
-
     async def ask(self, subject: str, request: GateRequest) -> Decision:
         return await self._gates.ask(subject, request, self._slot)
 
@@ -105,9 +101,6 @@ class TaskHost:
         self, subject: str, current: Callable[[], Awaitable[GateRequest | T]]
     ) -> Decision | T:
         return await self._gates.decide(subject, current, self._slot)
-
-    def gate(self, subject: str) -> GateState | None:
-        return self._gates.latest(subject)
 
     def carry_out(self, *events: ev.Event) -> None:
         """Record what follows from a person's decision at this task's gate."""
@@ -117,14 +110,8 @@ class TaskHost:
     async def patch_by(self, task: TaskState) -> str:
         return await patch(self._recorder, task.events(ev.FileWritten))
 
-    async def unapplied(self) -> tuple[str, str]:
-        return await self._branch.unapplied()
-
     async def apply(self, commit: str) -> tuple[tuple[str, ...], str]:
         return await self._branch.apply(self.task.id, commit)
-
-    async def together(self, works: list[Coroutine[Any, Any, None]]) -> None:
-        await self._activity.together(works)
 
     async def delegate(self, delegation: ev.Delegated) -> TaskState:
         """Returns the delegate once it has ended. After a restart, the same call finds its own."""
@@ -195,9 +182,8 @@ class TaskHost:
 
     async def observe(self, command: str, timeout_s: float) -> CommandResult | Outcome:
         """Run a check on the record. What it writes is thrown away."""
-        if refusal := await self._permission.authorize(
-            Intent.to_run(f"signal:{command}", command), None
-        ):
+        intent = Intent.to_run(f"signal:{command}", command)
+        if refusal := await self._permission.authorize(intent, None):
             return refusal
         result = await self._shell.execute(command, timeout_s)
         code = result.exit_code

@@ -24,8 +24,8 @@ async def run_mission(engine: Engine, connect: Connect) -> ev.StatusChanged:
         await _connect_models_and_tools(engine, connect, held)
         if state.spec.routes:
             await engine.scheduler.run()
-            if stopped := await _follow_route(engine):
-                return stopped
+            if problem := await _follow_route(engine):
+                return ev.StatusChanged("failed", problem)
             await _connect_models_and_tools(engine, connect, held)
         await _ask_for_grants(engine)
         await engine.scheduler.run()
@@ -49,27 +49,22 @@ async def _connect_models_and_tools(engine: Engine, connect: Connect, held: Asyn
         engine.tools.update(await held.enter_async_context(tools))
 
 
-async def _follow_route(engine: Engine) -> ev.StatusChanged | None:
+async def _follow_route(engine: Engine) -> str | None:
+    """Freezes what the router chose, or says why the run cannot go on."""
     state = engine.recorder.state
     route = state.tasks[ROUTE_TASK]
     if route.status != "succeeded" or not route.handoff:
-        return ev.StatusChanged(
-            "failed", f"the router did not choose: {route.reason}. Use -m or -a."
-        )
+        return f"the router did not choose: {route.reason}. Use -m or -a."
     launch = state.spec.routes.get(route.handoff.output["choice"])
     if launch is None:
         advice = "Choose with -m or -a, or write one with `gonogo new`."
-        return ev.StatusChanged(
-            "failed", f"No mission or agent fits. {route.handoff.summary} {advice}"
-        )
+        return f"No mission or agent fits. {route.handoff.summary} {advice}"
     setup = Setup(engine.places, only_model=state.spec.scripted_model)
     try:
         spec = await prepare(engine.recorder.journal, setup, launch)
         require_keys(spec.all_models)
     except BadInput as problem:
-        return ev.StatusChanged(
-            "failed", f"The router chose {route.handoff.output['choice']}. {problem}"
-        )
+        return f"The router chose {route.handoff.output['choice']}. {problem}"
     # The router's choice may lower the budget that the user saw at the start, and never raise it.
     is_lower = spec.budget_usd < state.budget_usd == state.spec.budget_usd
     engine.recorder.emit(ev.SpecFrozen(spec))

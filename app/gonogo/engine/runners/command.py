@@ -45,11 +45,8 @@ async def run_command(host: TaskHost) -> None:
     if is_ok and prints_handoff:
         handoff = _printed_handoff(ran.result.stdout)
     else:
-        ending = (
-            f"timed out after {task.spec.timeout_s:g}s"
-            if exit_code is None
-            else f"exited {exit_code}"
-        )
+        timed_out = f"timed out after {task.spec.timeout_s:g}s"
+        ending = timed_out if exit_code is None else f"exited {exit_code}"
         handoff = Handoff(
             summary=f"`{command}` {ending}",
             output={"exit_code": exit_code, "text": text},

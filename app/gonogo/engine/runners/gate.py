@@ -68,9 +68,8 @@ async def _apply(host: TaskHost, commit: str) -> None:
             )
             shown = (ev.Exhibit("diff", "Both sides", diff),)
         labels = ("Try again", "Leave it on the branch")
-        if not (
-            await host.ask(subject, GateRequest(task.id, "recovery", prompt, shown, *labels))
-        ).go:
+        request = GateRequest(task.id, "recovery", prompt, shown, *labels)
+        if not (await host.ask(subject, request)).go:
             raise TaskFailed(f"the changes were not applied; they are on gonogo/{host.state.id}")
 
 

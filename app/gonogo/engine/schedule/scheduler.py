@@ -134,11 +134,7 @@ class Scheduler:
         self._ended(task)
 
     def _ended(self, task: TaskState) -> None:
-        freed = [
-            *self._needed_by.get(task.id, ()),
-            task.id,
-            *([task.parent] if task.parent else []),
-        ]
+        freed = (*self._needed_by.get(task.id, ()), task.id, task.parent or task.id)
         self._to_consider |= dict.fromkeys(freed)
         if task.objection:
             self._find_objections()

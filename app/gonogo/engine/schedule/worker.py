@@ -98,7 +98,7 @@ class Workers:
             if spec.resource:
                 if (lock := self._resources[spec.resource]).locked():
                     emit(ev.TaskHeld(task.id, f"waiting for its turn at {spec.resource}"))
-                await held.enter_async_context(self._activity.holding(lock))
+                await held.enter_async_context(Slot(self._activity, lock))
             if slot.is_contested:
                 emit(ev.TaskHeld(task.id, "waiting for a free place (--jobs)"))
             async with slot:
@@ -158,14 +158,12 @@ def _writes(state: RunState, task: TaskState) -> tuple[str, ...] | None:
 def _ending(task: TaskState) -> ev.TaskEnded:
     handoff = task.handoff
     assert handoff, "work ends with a handoff, or raises"
-    objection = [finding for finding in handoff.findings if finding.is_critical]
+    critical = tuple(finding for finding in handoff.findings if finding.is_critical)
     if handoff.status == "done":
-        return ev.TaskEnded(
-            task.id, "succeeded", "", tuple(objection) if task.spec.send_back else ()
-        )
+        return ev.TaskEnded(task.id, "succeeded", "", critical if task.spec.send_back else ())
     is_command = task.spec.kind == "command" and isinstance(handoff.output, dict)
     detail = as_text(handoff.output.get("text")) if is_command else "\n".join(handoff.needs)
     title = f"{task.id}: {handoff.summary}"
-    objection.insert(0, Finding(title=title, detail=detail[-MAX_OBJECTION_CHARS:], severity=100))
+    own = Finding(title=title, detail=detail[-MAX_OBJECTION_CHARS:], severity=100)
     reason = f"blocked: {handoff.summary}" if task.spec.kind == "agent" else handoff.summary
-    return ev.TaskEnded(task.id, "failed", reason, tuple(objection) if task.spec.send_back else ())
+    return ev.TaskEnded(task.id, "failed", reason, (own, *critical) if task.spec.send_back else ())

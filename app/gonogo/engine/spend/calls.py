@@ -58,8 +58,7 @@ class Call:
         """A reported count holds only for the conversation and the model that it came from."""
         conversation = self.task.conversation
         if self.purpose == "turn" and conversation and conversation.context_tokens:
-            last = next(each for each in reversed(self.messages) if isinstance(each, Reply))
-            if last.model == model.id:
+            if next(conversation.latest_replies()).model == model.id:
                 return grown_size(conversation.context_tokens, self.messages)
         return whole_size(self.system, self.tools, self.messages)
 
@@ -91,10 +90,8 @@ class Caller:
         failures = 0.0
         while True:
             now = time.monotonic()
-            usable = [m for m in call.models if self._down_until[m.family] <= now] or call.models[
-                :1
-            ]
-            model, has_fallback = usable[0], len(usable) > 1
+            usable = [each for each in call.models if self._down_until[each.family] <= now]
+            model, has_fallback = (usable or call.models)[0], len(usable) > 1
             # A rate limit slows every agent on that provider, not only the one that met it.
             while (wait_s := self._slowed_until[model.family] - time.monotonic()) > 0:
                 await asyncio.sleep(wait_s * random.uniform(1, 1.2))
@@ -132,7 +129,8 @@ class Caller:
     async def _attempt(self, call: Call, model: Model, reserved: ev.CallReserved) -> Reply | Fault:
         task, cap = call.task.id, reserved.max_output_tokens
         request = Request(model, call.system, call.tools, call.messages, cap, call.effort)
-        on_delta = partial(self._streams.add, task) if call.purpose == "turn" else _ignore
+        is_shown = call.purpose == "turn"
+        on_delta = partial(self._streams.add, task) if is_shown else lambda kind, text: None
         started = time.monotonic()
         try:
             result = await self._wires[_address(model)].send(request, on_delta)
@@ -214,7 +212,3 @@ class Caller:
 
 def _address(model: Model) -> tuple[str | None, ...]:
     return model.api, model.base_url, model.api_key_env
-
-
-def _ignore(kind: ev.StreamKind, text: str) -> None:
-    pass

@@ -8,7 +8,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
 
-from gonogo.engine.activity import Activity, Broadcast
+from gonogo.engine.activity import Activity, Broadcast, Slot
 from gonogo.engine.gates.gates import Gates
 from gonogo.engine.gates.request import GateRequest
 from gonogo.journal import events as ev
@@ -46,29 +46,22 @@ class Ledger:
 
     async def reserve(self, wanted: ReservationRequest) -> ev.CallReserved | None:
         """Commit a reservation, in order of arrival. None when the run is being wrapped up."""
-        if self._queue.locked() or wanted.cost_usd(wanted.output_tokens) > self.room_usd_for(
-            wanted.task
-        ):
-            self._recorder.emit(ev.TaskHeld(wanted.task.id, "waiting for room in the budget"))
-        async with self._activity.holding(self._queue):
+        task, model = wanted.task, wanted.model
+        if self._queue.locked() or wanted.cost_usd(wanted.output_tokens) > self.room_usd_for(task):
+            self._recorder.emit(ev.TaskHeld(task.id, "waiting for room in the budget"))
+        async with Slot(self._activity, self._queue):
             cap = await self._affordable_cap(wanted)
             if cap is None:
                 return None
             number, cost_usd = self._state.calls_made + 1, wanted.cost_usd(cap)
             reserved = ev.CallReserved(
-                wanted.task.id,
-                number,
-                wanted.model.id,
-                cost_usd,
-                cap,
-                wanted.purpose,
-                wanted.subject,
+                task.id, number, model.id, cost_usd, cap, wanted.purpose, wanted.subject
             )
             self._recorder.emit(reserved)
         try:
             await self._recorder.commit()
         except asyncio.CancelledError:
-            self.settle(ev.CallFailed(wanted.task.id, number, "stopped before it was sent"))
+            self.settle(ev.CallFailed(task.id, number, "stopped before it was sent"))
             raise
         return reserved
 
@@ -77,9 +70,10 @@ class Ledger:
         self.changed.send()
 
     async def _affordable_cap(self, wanted: ReservationRequest) -> int | None:
+        top = self._state.top_of(wanted.task).spec
         while True:
             await self._gates.wait_while_halted()
-            if self._state.wrapping_up and not self._is_closing(wanted.task):
+            if self._state.wrapping_up and not top.closing:
                 return None
             room_usd = self.room_usd_for(wanted.task)
             if wanted.cost_usd(wanted.output_tokens) <= room_usd:
@@ -91,12 +85,9 @@ class Ledger:
             caps = range(min(wanted.floor_tokens, wanted.output_tokens), wanted.output_tokens)
             if fitting := bisect_right(caps, room_usd, key=wanted.cost_usd):
                 return caps[fitting - 1]
-            if self._state.wrapping_up and self._state.top_of(wanted.task).spec.optional:
+            if self._state.wrapping_up and top.optional:
                 return None
             await self._ask_for_more(wanted)
-
-    def _is_closing(self, task: TaskState) -> bool:
-        return self._state.top_of(task).spec.closing
 
     def room_usd_for(self, task: TaskState) -> Decimal:
         state = self._state
@@ -104,7 +95,8 @@ class Ledger:
         return max(ZERO, limit_usd - state.spent_usd - state.reserved_usd)
 
     def _share(self, task: TaskState) -> Decimal:
-        return Decimal(1) if self._is_closing(task) else 1 - self._state.spec.mission.hold_back
+        is_closing = self._state.top_of(task).spec.closing
+        return Decimal(1) if is_closing else 1 - self._state.spec.mission.hold_back
 
     def _budget_limit_usd(self, task: TaskState) -> Decimal:
         return self._state.budget_usd * self._share(task)

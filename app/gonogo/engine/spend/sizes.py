@@ -48,13 +48,9 @@ def _grown(size: Size, messages: Sequence[Message]) -> Size:
 def _bytes_of(message: Message) -> int:
     if not isinstance(message, Reply):
         return len(message.text.encode())
-    return sum(
-        MESSAGE_FRAMING_TOKENS
-        + len(
-            (
-                part.id + part.name + part.arguments if isinstance(part, ToolCall) else part.text
-            ).encode()
-        )
-        + (len(json.dumps(part.native)) if part.native else 0)
-        for part in message.parts
-    )
+    total = 0
+    for part in message.parts:
+        text = part.id + part.name + part.arguments if isinstance(part, ToolCall) else part.text
+        native = json.dumps(part.native) if part.native else ""
+        total += MESSAGE_FRAMING_TOKENS + len(text.encode()) + len(native)
+    return total

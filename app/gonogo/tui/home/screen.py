@@ -83,11 +83,8 @@ class Home(FullScreen):
         if no_key := await actions.missing_key():
             self.runs.stops, self.runs.cursor = [], 0
         self._no_key = no_key
-        if (
-            self._no_key
-            and self.focused is self.launcher.request
-            and not self.launcher.request.value
-        ):
+        request = self.launcher.request
+        if no_key and self.focused is request and not request.value:
             self.set_focus(self.runs)
         self.redraw()
         self.launcher.offer(await actions.missions())
@@ -125,9 +122,7 @@ class Home(FullScreen):
         form, self._forecasts = self.launcher, self._forecasts + 1
         number, placeholder = self._forecasts, ""
         try:
-            forecast, budget_usd = await self.host.actions.forecast(
-                self.launcher.wanted(self._project)
-            )
+            forecast, budget_usd = await self.host.actions.forecast(form.wanted(self._project))
         except Untrusted:
             text = line(("This project's files need your trust; starting shows them.", ASKS))
         except BadInput as problem:

@@ -74,7 +74,7 @@ class Inspecting(RunPart[Feed]):
         made = [results.report_path(state), *results.artifacts(state)]
         own = [write.path for write in reversed(state.written) if write.task == task.id]
         names = made if self.screen.view == "result" else [*own, *task.attempt.seen, *made]
-        paths = [name for name in dict.fromkeys(names) if name and self._is_file(name)]
+        paths = [p for p in dict.fromkeys(names) if p and os.path.isfile(state.project / p)]
         if not paths:
             self.notify("There is no file to open yet.")
         elif len(paths) == 1:
@@ -82,9 +82,6 @@ class Inspecting(RunPart[Feed]):
         else:
             options = [(p, line(p, ("  written" * (p in made), MUTED))) for p in paths]
             await self.screen.ask(Picker("Open in your editor", options), self._edit)
-
-    def _is_file(self, name: str) -> bool:
-        return os.path.isfile(self.state.project / name)
 
     def clicked(self, message: Sheet.Clicked) -> None:
         if message.kind == "file" and message.twice:

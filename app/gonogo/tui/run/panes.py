@@ -108,11 +108,8 @@ class Panes(Sheet):
         return names
 
     def _pane(self, name: str, width: int, height: int) -> list[Content]:
-        feed, task, is_chosen = (
-            self.feed,
-            self.feed.state.tasks[name],
-            self.is_pinned and name == self.selected,
-        )
+        feed, task = self.feed, self.feed.state.tasks[name]
+        is_chosen = self.is_pinned and name == self.selected
         others = f"+{self._unseated} more" if name == self._last and self._unseated > 0 else ""
         glyph, figures = readings.glyph(feed, task), readings.figures(feed, task)
         progress = (task.attempt.id, len(task.transcript), len(task.stream), task.reason)
@@ -121,7 +118,7 @@ class Panes(Sheet):
             return self._panes[name][1]
         ink = (MUTED if is_chosen else FAINT) if task.has_ended else glyph[1]
         ink += "" if is_chosen or task.has_ended else " 60%"
-        strokes = "┏┓┗┛━┃" if is_chosen else "╭╮╰╯─│"
+        top, bottom, upright = ("┏━┓", "┗━┛", "┃") if is_chosen else ("╭─╮", "╰─╯", "│")
         title = line(glyph, " ", readings.name(task))
         is_held = task.reason and not task.has_ended
         footer = (
@@ -129,18 +126,12 @@ class Panes(Sheet):
             if is_held
             else fitting(vitals(feed, task), width - 8 - len(others))
         )
-        side = line((strokes[5], ink))
+        side = line((upright, ink))
         body = self._body(task, width - 4, max(height - 2, 0))
         lines = [
-            _border(strokes[0] + strokes[4] + strokes[1], title, figures, width, ink),
+            _border(top, title, figures, width, ink),
             *(line(side, " ", fit(each, width - 4), " ", side) for each in body),
-            _border(
-                strokes[2] + strokes[4] + strokes[3],
-                footer,
-                line((others, f"bold {LIVE}")),
-                width,
-                ink,
-            ),
+            _border(bottom, footer, line((others, f"bold {LIVE}")), width, ink),
         ]
         self._panes[name] = (key, [link(each, f"task:{name}") for each in lines[:height]])
         return self._panes[name][1]

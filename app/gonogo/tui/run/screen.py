@@ -244,12 +244,9 @@ class RunScreen(FullScreen):
         self.redraw()
 
     def back(self) -> None:
-        if (
-            isinstance(self.focused, Pager)
-            and self.focused.sought
-            and self._came_from != "evidence"
-        ):
-            self.focused.search("")
+        panel = self.focused
+        if isinstance(panel, Pager) and panel.sought and self._came_from != "evidence":
+            panel.search("")
         elif self.gates.is_expanded:
             self.gates.is_expanded = False
         elif self.view != "agents":

@@ -42,22 +42,22 @@ async def run_agent(host: TaskHost) -> None:
         await conversation.start(host, host.agent)
     elif host.service_url:
         notices.append(f"The service was restarted, and now runs at {host.service_url}")
-    await _converse_or_escalate(host, notices)
+    while True:
+        try:
+            return await _converse(host, notices)
+        except Stuck as stuck:
+            await _escalate(host, stuck)
+            notices.clear()
 
 
-async def _converse_or_escalate(host: TaskHost, notices: list[str]) -> None:
-    task = host.task
-    try:
-        await _converse(host, notices)
-    except Stuck as stuck:
-        successor = host.agent.on_failure.escalate_to
-        has_escalated = any(c.cause == "escalation" for c in task.events(ev.ConversationStarted))
-        if successor not in host.spec.agents or has_escalated:
-            raise TaskFailed(str(stuck)) from None
-        handed = handoff_markdown(task.handoff, exact=True) if task.handoff else ""
-        reason = f"{task.agent} could not finish this task: {stuck}\n\n{handed}".strip()
-        await conversation.start(host, host.spec.agents[successor], taking_over=reason)
-        await _converse_or_escalate(host, [])
+async def _escalate(host: TaskHost, stuck: Stuck) -> None:
+    task, successor = host.task, host.agent.on_failure.escalate_to
+    has_escalated = any(c.cause == "escalation" for c in task.events(ev.ConversationStarted))
+    if successor not in host.spec.agents or has_escalated:
+        raise TaskFailed(str(stuck)) from None
+    handed = handoff_markdown(task.handoff, exact=True) if task.handoff else ""
+    reason = f"{task.agent} could not finish this task: {stuck}\n\n{handed}".strip()
+    await conversation.start(host, host.spec.agents[successor], taking_over=reason)
 
 
 async def _converse(host: TaskHost, notices: list[str]) -> None:
@@ -103,11 +103,8 @@ async def _take_turn(host: TaskHost, notices: list[str]) -> None:
             text = f"This is your last turn: {limit}. Call `submit` with what you have, as partial."
             emit(ev.Told(task.id, text, "limit"))
         elif _context_is_nearly_full(host):
-            emit(
-                ev.Told(
-                    task.id, f"Your context is nearly full. {conversation.NOTE_REQUEST}", "context"
-                )
-            )
+            text = f"Your context is nearly full. {conversation.NOTE_REQUEST}"
+            emit(ev.Told(task.id, text, "context"))
     match await host.reply(_next_call(host)):
         case NoReply("overflow"):
             await _continue_afresh(host, "")
@@ -116,21 +113,12 @@ async def _take_turn(host: TaskHost, notices: list[str]) -> None:
 
 
 def _next_call(host: TaskHost) -> Call:
-    task, started = host.task, host.conversation.started
+    task, started, messages = host.task, host.conversation.started, host.conversation.messages
     growth = 2 ** min(task.attempt.tally.cut_replies, 8)
     left_tokens = host.agent.budget.max_tokens - task.attempt.tally.output_tokens
     cap = min(FIRST_OUTPUT_CAP_TOKENS * growth, max(left_tokens, USEFUL_OUTPUT_TOKENS))
     models, floor = host.spec.models[host.agent.id], USEFUL_OUTPUT_TOKENS * growth
-    return Call(
-        task,
-        models,
-        started.system,
-        started.tools,
-        host.conversation.messages,
-        cap,
-        floor,
-        started.effort,
-    )
+    return Call(task, models, started.system, started.tools, messages, cap, floor, started.effort)
 
 
 def _context_is_nearly_full(host: TaskHost) -> bool:
@@ -164,12 +152,8 @@ def _limit_reached(host: TaskHost) -> str | None:
 
 
 def _hand_over_what_exists(host: TaskHost) -> None:
-    texts = [
-        each.text
-        for each in host.conversation.messages
-        if isinstance(each, Reply) and each.text.strip()
-    ]
-    summary = texts[-1] if texts else "The agent handed over nothing."
+    texts = (each.text for each in host.conversation.latest_replies() if each.text.strip())
+    summary = next(texts, "The agent handed over nothing.")
     host.hand_over(Handoff(summary=summary, status="partial"))
 
 
@@ -183,11 +167,9 @@ def _check_progress(host: TaskHost) -> None:
         if told_at is None:
             host.record(ev.Told(task.id, LOOPING, "loop"))
         elif task.attempt.tally.turns >= told_at + length:
-            reply = next(
-                each for each in reversed(host.conversation.messages) if isinstance(each, Reply)
-            )
+            call = next(host.conversation.latest_replies()).calls[0]
             reason = "it kept repeating the same calls with the same results"
-            host.refuse(reply.calls[0].name, reply.calls[0].arguments, "loop", reason)
+            host.refuse(call.name, call.arguments, "loop", reason)
             raise Stuck(reason)
 
 
@@ -195,7 +177,7 @@ async def _respond_to_plain_reply(host: TaskHost, reply: Reply) -> None:
     task = host.task
     if reply.stop == "refusal":
         raise Stuck(f"the model refused: {reply.text or 'it gave no reason'}")
-    replies = (each for each in reversed(host.conversation.messages) if isinstance(each, Reply))
+    replies = host.conversation.latest_replies()
     if len([*takewhile(lambda each: not each.calls, replies)]) > MAX_REPLIES_WITHOUT_A_CALL:
         raise Stuck(
             f"it made no call in {MAX_REPLIES_WITHOUT_A_CALL} replies, some of them cut off"

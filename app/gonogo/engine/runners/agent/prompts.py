@@ -182,11 +182,7 @@ def _inheritance(earlier: Inheritance) -> str:
             f"Its outcome: {earlier.outcome}. What it finished is in the files that you see, "
             "unless the user has undone it. Do not repeat that work.",
             *handoffs,
-            "## Its findings, as the user numbers them\n\n" + "\n".join(findings)
-            if findings
-            else "",
-            "## Its claims\n\n" + bullets(map(claim_line, earlier.claims))
-            if earlier.claims
-            else "",
+            section("Its findings, as the user numbers them", "\n".join(findings), level=2),
+            section("Its claims", bullets(map(claim_line, earlier.claims)), level=2),
         ]
     )
