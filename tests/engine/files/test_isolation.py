@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -332,3 +334,25 @@ async def test_trying_again_takes_back_nothing_that_was_applied_by_hand_meanwhil
     project.cli("apply", state.id, expect=0)
     assert (await answer_at(project, state, "final")).status == "succeeded"
     assert project.read("late.txt") == "unseen\n"
+
+
+@pytest.mark.usefixtures("both_ways")
+async def test_a_conflict_that_0_1_0_left_asks_again_for_a_diff_that_has_grown(project):
+    project.mission(MISSION + LATE)
+    before = project.read("a.txt")
+    state = await project.run(params=steps((2, "first")), allow=["shell"])
+    project.write("a.txt", before.replace("line 2\n", "mine\n"))
+    state = await answer_at(project, await answer_at(project, state, "final"), "release")
+    await project.stop_engine()
+    with closing(sqlite3.connect(project.home / "journal.db")) as journal, journal:
+        no_target = "payload = json_remove(payload, '$.target')"
+        journal.execute(f"UPDATE events SET {no_target} WHERE type = 'GateOpened'")
+    project.write("a.txt", before)
+    await project.drive(state.id)
+    await project.stop_engine()
+    state = await project.drive(state.id)
+    assert state.status == "waiting" and project.read("a.txt") == before
+    assert "+unseen" in state.pending_gates[-1].opened.exhibits[-1].body
+    while state.pending_gates:
+        state = await project.decide(state)
+    assert state.status == "succeeded" and project.read("late.txt") == "unseen\n"

@@ -62,6 +62,20 @@ async def test_a_go_stands_whatever_digest_its_gate_was_stored_with(project):
     assert state.status == "succeeded" and list(state.gates) == ["g1"]
 
 
+async def test_a_go_on_a_delegation_that_0_1_0_asked_about_stands(project):
+    project.agent("lead", delegates_to=["w (always)"])
+    project.settings('[permissions]\nask = ["delegate"]')
+    delegates = calls(("delegate", {"agent": "w", "brief": "Check it."}))
+    project.serve({"lead": [delegates, submits()], "w": submits()})
+    state = await project.run(agent="lead")
+    await project.stop_engine()
+    [call_id] = state.tasks["lead"].open_calls
+    stored = f"payload = json_set(payload, '$.subject', 'lead:1.1.1:{call_id}')"
+    in_journal(project, f"UPDATE events SET {stored} WHERE type='GateOpened'")
+    state = await project.decide(await project.drive(state.id))
+    assert state.status == "succeeded" and list(state.gates) == ["g1"]
+
+
 async def test_an_answer_to_another_question_is_refused(project):
     project.mission('task = [{id = "go", gate = "Go?"}]')
     project.serve()

@@ -96,8 +96,9 @@ class Permission:
         def is_allowed() -> bool:
             return guard.judge(intent.tool, intent.accesses) == Allowed()
 
-        # A call that touches nothing, such as a question, may open a gate under its own id.
-        subject = self._task.subject(intent.call_id + ("" if intent.accesses else ":tool"))
+        # A question opens a gate of its own under the call's id. Subjects are stored.
+        suffix = ":tool" if intent.tool == "ask_user" else ""
+        subject = self._task.subject(intent.call_id + suffix)
         decision = await self._gates.decide(subject, current, self._slot, is_allowed)
         if not isinstance(decision, Decision):
             return decision

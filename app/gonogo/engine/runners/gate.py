@@ -29,7 +29,7 @@ async def run_gate(host: TaskHost) -> None:
         return None
     # Once a go has been acted on, it stands for its own commit, whatever has merged since.
     acted_on = host.gate(f"{task.attempt.id}:apply:1") and host.gate(task.attempt.id)
-    if acted_on and acted_on.opened.target:
+    if acted_on and acted_on.decision and acted_on.opened.target:
         decision = Decision.of(acted_on)
     else:
         decision = await host.decide(task.attempt.id, partial(_request, host))
