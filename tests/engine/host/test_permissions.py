@@ -371,3 +371,11 @@ async def test_hooks_see_each_event_of_a_run(project):
     seen = [json.loads(line) for line in project.read("../events").split("\n") if line]
     assert {payload["event"] for payload in seen} == set(names)
     assert seen[1]["input"] == {"path": "."} and seen[-1]["status"] == "succeeded"
+
+
+async def test_an_unattended_call_that_would_ask_is_refused_even_if_it_would_fail(project):
+    project.agent("w")
+    edit = ("edit_file", {"path": "missing.txt", "old": "a", "new": "b"})
+    project.serve(in_turns(calls(edit), submits()))
+    state = await project.run(agent="w", unattended=True)
+    assert [each.rule for each in events(state, ev.Refused)] == ["unattended"]

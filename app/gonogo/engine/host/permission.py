@@ -90,7 +90,8 @@ class Permission:
                 return None
             if isinstance(verdict, Denied) and not can_amend(self._task, self.agent, verdict):
                 return self.refuse(intent.tool, intent.arguments, verdict.rule, verdict.reason)
-            shown = intent.preview()
+            # Nobody would see it, and its error would hide that the call cannot be permitted.
+            shown = [] if self._recorder.state.spec.launch.unattended else intent.preview()
             return shown if isinstance(shown, Outcome) else self._request(intent, verdict, shown)
 
         def is_allowed() -> bool:
