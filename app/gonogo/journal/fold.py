@@ -76,6 +76,14 @@ def _occasional(state: RunState, event: ev.Event) -> None:
             state.tasks[event.task].inbox.append(event.text)
         case ev.HandoffRefused():
             state.tasks[event.task].attempt.tally.refused_handoffs += 1
+        case ev.ObjectionOverruled():
+            task = state.tasks[event.task]
+            # Work that was not done does not become done by being waved through.
+            task.objection, task.status = (
+                (),
+                "succeeded" if task.status == "succeeded" else "skipped",
+            )
+            task.reason = "a person let the work go on over its objection"
         case ev.SourceRead() if event.digest:
             state.tasks[event.task].attempt.seen[event.source] = event.digest
         case ev.WrittenOff():
@@ -85,6 +93,16 @@ def _occasional(state: RunState, event: ev.Event) -> None:
         case ev.GateOpened():
             state.gates[event.gate] = GateState(event, state.at)
             _count_gate(state, event.task, +1)
+        case ev.GateDecided():
+            gate = state.gates[event.gate]
+            gate.status = "approved" if event.go else "rejected"
+            gate.decision, gate.closed_at = event, state.at
+            _count_gate(state, gate.opened.task, -1)
+        case ev.GateWithdrawn():
+            gate = state.gates[event.gate]
+            if gate.status == "pending":
+                _count_gate(state, gate.opened.task, -1)
+            gate.status, gate.closed_at = "withdrawn", state.at
         case ev.BranchStarted():
             state.base_commit, state.head_commit = event.base_commit, event.head_commit
         case ev.Merged():
@@ -214,14 +232,6 @@ def _sent_back(state: RunState, event: ev.SentBack) -> None:
         task.feedback = event.findings
     if state.ceiling and state.ceiling.task in event.tasks:
         state.ceiling = None
-
-
-@_on
-def _objection_overruled(state: RunState, event: ev.ObjectionOverruled) -> None:
-    task = state.tasks[event.task]
-    # Work that was not done does not become done by being waved through.
-    task.objection, task.status = (), "succeeded" if task.status == "succeeded" else "skipped"
-    task.reason = "a person let the work go on over its objection"
 
 
 @_on
@@ -357,22 +367,6 @@ def _order_results(messages: list[Message]) -> None:
                 ),
             )
             return
-
-
-@_on
-def _gate_decided(state: RunState, event: ev.GateDecided) -> None:
-    gate = state.gates[event.gate]
-    gate.status = "approved" if event.go else "rejected"
-    gate.decision, gate.closed_at = event, state.at
-    _count_gate(state, gate.opened.task, -1)
-
-
-@_on
-def _gate_withdrawn(state: RunState, event: ev.GateWithdrawn) -> None:
-    gate = state.gates[event.gate]
-    if gate.status == "pending":
-        _count_gate(state, gate.opened.task, -1)
-    gate.status, gate.closed_at = "withdrawn", state.at
 
 
 def _count_gate(state: RunState, task_id: str | None, change: int) -> None:

@@ -58,12 +58,9 @@ def _reusable(first: RunState, spec: RunSpec, start: str, cut: int) -> list[Task
     reused: dict[str, TaskState] = {}
     for name in in_order(needs):
         task = first.tasks.get(name)
-        if (
-            name in redone
-            or not task
-            or task.status not in ("succeeded", "skipped")
-            or task.objection
-        ):
+        if name in redone or not task or task.objection:
+            continue
+        if task.status not in ("succeeded", "skipped"):
             continue
         members = [task, *(first.tasks[child] for child in task.children)]
         records = (record for each in members for record in each.attempt_records)
@@ -133,9 +130,8 @@ async def _start_branch(
     if files:
         root, _ = await branch.checkout("fork")
         for path, digest in files.items():
-            replace_file(
-                root / path, await recorder.journal.blob(first.id, digest) if digest else None
-            )
+            content = await recorder.journal.blob(first.id, digest) if digest else None
+            replace_file(root / path, content)
         merged = await branch.merge("fork", f"Restore the files of run {first.id}", list(files))
         assert isinstance(merged, str), "nothing else has touched the new branch"
         await branch.release("fork")

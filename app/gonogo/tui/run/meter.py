@@ -54,7 +54,7 @@ def _bar(state: RunState, width: int) -> Content:
 
 
 def _figure(amount_usd: Decimal, label: str, ink: str = "") -> Content:
-    return line((dollars(amount_usd), ink), (label, MUTED)) if amount_usd else BLANK
+    return line((dollars(usd), ink), (label, MUTED)) if (usd := _rounded(amount_usd)) else BLANK
 
 
 def _rounded(amount_usd: Decimal) -> Decimal:
@@ -73,14 +73,14 @@ def meter(feed: Feed, width: int) -> Content:
         (dollars(_rounded(state.spent_usd)), "bold"), (f" of {dollars(state.budget_usd)}", MUTED)
     )
     head = line(_bar(state, max(width // 5, 10)), " ", fit(total, max(total.cell_length, 17)), "  ")
-    upcoming = _figure(_rounded(next_call_usd(state)), "") if is_going else BLANK
+    upcoming = _figure(next_call_usd(state), "") if is_going else BLANK
     figures = [
-        _figure(_rounded(state.unconfirmed_usd), " unconfirmed", f"bold {ASKS}"),
-        _figure(_rounded(state.reserved_usd), " reserved", LIVE),
+        _figure(state.unconfirmed_usd, " unconfirmed", f"bold {ASKS}"),
+        _figure(state.reserved_usd, " reserved", LIVE),
         line(("next call ≤ ", MUTED), upcoming) if upcoming else BLANK,
-        _figure(_rounded(burn_usd_per_minute(feed)) if feed.status == "running" else ZERO, "/min"),
-        _figure(_rounded(_ceiling_left_usd(state)) if is_going else ZERO, " left of the ceiling"),
-        _figure(_rounded(max(state.cache_saved_usd, ZERO)), " saved by cache", GO),
+        _figure(burn_usd_per_minute(feed) if feed.status == "running" else ZERO, "/min"),
+        _figure(_ceiling_left_usd(state) if is_going else ZERO, " left of the ceiling"),
+        _figure(max(state.cache_saved_usd, ZERO), " saved by cache", GO),
     ]
     return link(line(head, fitting(figures, width - head.cell_length)), "key:6")
 
