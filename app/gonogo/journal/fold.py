@@ -17,7 +17,8 @@ Handler = Callable[[RunState, Any], None]
 H = TypeVar("H", bound=Handler)
 
 _HANDLERS: dict[type, Handler] = {}
-_NOT_IN_TRANSCRIPT = (ev.Streamed, ev.TaskHeld)
+_NOT_IN_TRANSCRIPT = {ev.Streamed, ev.TaskHeld}
+_CLOSE_A_GATE = {ev.GateDecided, ev.GateWithdrawn}
 
 
 def fold(run_id: str, records: Iterable[ev.Record]) -> RunState:
@@ -34,15 +35,12 @@ def fold(run_id: str, records: Iterable[ev.Record]) -> RunState:
 
 def apply(state: RunState, record: ev.Record) -> None:
     state.seq, state.at, event = record
-    _HANDLERS.get(type(event), _occasional)(state, event)
-    if type(event) not in _NOT_IN_TRANSCRIPT and (task_id := _task_of(state, event)):
-        state.task(task_id).transcript.append(record)
-
-
-def _task_of(state: RunState, event: ev.Event) -> str | None:
-    if type(event) in (ev.GateDecided, ev.GateWithdrawn):
-        return state.gates[event.gate].opened.task  # type: ignore[union-attr]
-    return getattr(event, "task", None)
+    kind = type(event)
+    _HANDLERS.get(kind, _occasional)(state, event)
+    if kind not in _NOT_IN_TRANSCRIPT:
+        about = state.gates[event.gate].opened if kind in _CLOSE_A_GATE else event  # type: ignore[union-attr]
+        if task_id := getattr(about, "task", None):
+            state.task(task_id).transcript.append(record)
 
 
 def _on(handler: H) -> H:
@@ -55,10 +53,33 @@ def _occasional(state: RunState, event: ev.Event) -> None:
     match event:
         case ev.TaskHeld():
             state.task(event.task).reason = event.reason
-        case ev.FileWritten():
-            state.written.append(event)
         case ev.StatusChanged():
             state.status, state.reason, state.has_begun = event.status, event.reason, True
+        case ev.FileWritten():
+            state.written.append(event)
+        case ev.GateOpened():
+            state.gates[event.gate] = GateState(event, state.at)
+            _count_gate(state, event.task, +1)
+        case ev.GateDecided():
+            gate = state.gates[event.gate]
+            gate.status = "approved" if event.go else "rejected"
+            gate.decision, gate.closed_at = event, state.at
+            _count_gate(state, gate.opened.task, -1)
+        case ev.GateWithdrawn():
+            gate = state.gates[event.gate]
+            if gate.status == "pending":
+                _count_gate(state, gate.opened.task, -1)
+            gate.status, gate.closed_at = "withdrawn", state.at
+        case ev.Merged():
+            state.head_commit = event.head_commit
+        case ev.BranchStarted():
+            state.base_commit, state.head_commit = event.base_commit, event.head_commit
+        case ev.BranchApplied():
+            state.applied_commit = event.head_commit
+        case ev.Undone():
+            undone = set(event.paths)
+            state.written = [w for w in state.written if not (w.in_place and w.path in undone)]
+            state.applied_commit = None
         case ev.PauseChanged():
             state.paused = event.paused
         case ev.BudgetSet():
@@ -90,29 +111,6 @@ def _occasional(state: RunState, event: ev.Event) -> None:
             for number in event.calls:
                 call = state.unconfirmed.pop(number)
                 _charge(state, call, -call.reserved_usd)
-        case ev.GateOpened():
-            state.gates[event.gate] = GateState(event, state.at)
-            _count_gate(state, event.task, +1)
-        case ev.GateDecided():
-            gate = state.gates[event.gate]
-            gate.status = "approved" if event.go else "rejected"
-            gate.decision, gate.closed_at = event, state.at
-            _count_gate(state, gate.opened.task, -1)
-        case ev.GateWithdrawn():
-            gate = state.gates[event.gate]
-            if gate.status == "pending":
-                _count_gate(state, gate.opened.task, -1)
-            gate.status, gate.closed_at = "withdrawn", state.at
-        case ev.BranchStarted():
-            state.base_commit, state.head_commit = event.base_commit, event.head_commit
-        case ev.Merged():
-            state.head_commit = event.head_commit
-        case ev.BranchApplied():
-            state.applied_commit = event.head_commit
-        case ev.Undone():
-            undone = set(event.paths)
-            state.written = [w for w in state.written if not (w.in_place and w.path in undone)]
-            state.applied_commit = None
 
 
 @_on
