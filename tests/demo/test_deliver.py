@@ -9,9 +9,8 @@ import pytest
 from gonogo.demo.start import create_demo
 from gonogo.demo.wire import ScriptedWire
 from gonogo.journal import events as ev
-from gonogo.journal.controls import Decide
 from gonogo.journal.store import Journal
-from tests.missions.delivery import shown, waiting_at
+from tests.missions.delivery import shown
 from tests.support.project import events
 
 
@@ -22,22 +21,14 @@ def at_full_speed(monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", None)
 
 
-async def drive(project, run_id):
-    """Each drive has a new wire, as a resume does."""
-    return await project.drive(run_id, connect=lambda model: ScriptedWire())
-
-
 async def start(project):
+    """Each engine has a new wire, as a resume does."""
+    project.driver_options = {"connect": lambda model: ScriptedWire()}
     async with Journal.open(project.places.data) as journal:
-        return await drive(project, await create_demo(journal, project.places, "deliver"))
+        return await project.drive(await create_demo(journal, project.places, "deliver"))
 
 
-async def decide(project, state, go=True, **answer):
-    gate = waiting_at(state)
-    await project.send(state.id, Decide(gate.gate, gate.digest, go, **answer))
-    return await drive(project, state.id)
-
-
+@pytest.mark.usefixtures("both_ways")
 async def test_a_critical_finding_a_new_plan_parallel_steps_and_a_test_that_turns_green(project):
     project.agent("planner", tools=[])
     project.settings("[permissions]\ndeny = ['shell']")
@@ -47,7 +38,7 @@ async def test_a_critical_finding_a_new_plan_parallel_steps_and_a_test_that_turn
     assert "+  - **fair-refunds**" in shown(state)
     assert "test_code_takes_ten_percent_off" in state.tasks["baseline"].handoff.output["failing"][0]
 
-    state = await decide(project, state)
+    state = await project.decide(state)
     steps = [state.tasks[name] for name in state.tasks["build"].children]
     assert len(steps) == 3
     assert max(step.started_at for step in steps) < min(step.ended_at for step in steps)
@@ -59,7 +50,7 @@ async def test_a_critical_finding_a_new_plan_parallel_steps_and_a_test_that_turn
     )
     assert shown(state).count("[x]") == 3
 
-    state = await decide(project, state)
+    state = await project.decide(state)
     assert (state.status, len(state.gates)) == ("succeeded", 2)
     assert "TEA10" in (state.project / "shop/checkout.py").read_text()
     assert not events(state, ev.Refused)
@@ -69,10 +60,11 @@ async def test_a_critical_finding_a_new_plan_parallel_steps_and_a_test_that_turn
     assert not list(project.root.iterdir())
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_a_no_go_at_either_gate_still_ends_well(project):
     state = await start(project)
     for go in (False, True, False, True, True):
-        state = await decide(project, state, go, note="" if go else "Redo fair-refunds.")
+        state = await project.decide(state, go, note="" if go else "Redo fair-refunds.")
     assert (state.status, state.tasks["plan"].version) == ("succeeded", 4)
 
 

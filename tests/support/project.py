@@ -76,6 +76,8 @@ class Project:
         self.settings("")
         self.stays_live = None
         """Whether one engine waits through the gates. The `both_ways` fixture sets it."""
+        self.driver_options = {}
+        """For every engine that `drive` starts."""
         self._engines = {}
 
     def write(self, path, text):
@@ -164,7 +166,8 @@ class Project:
         from gonogo.engine.run.driver import Driver
 
         async with Journal.open(self.places.data) as journal:
-            live = await Driver(journal, self.places, **options).drive(run_id, retry=retry)
+            driver = Driver(journal, self.places, **self.driver_options | options)
+            live = await driver.drive(run_id, retry=retry)
             stored = await journal.state(run_id)
         assert stored == live, "the journal must fold to the state that the engine had"
         return stored

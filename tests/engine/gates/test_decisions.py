@@ -133,6 +133,7 @@ async def test_resume_looks_again_at_what_a_failure_had_skipped_but_not_at_a_no_
     assert statuses(state) == {"go": "failed", "a": "succeeded", "b": "succeeded"}
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_an_item_is_retried_with_its_cancelled_fan_out_and_never_under_a_skipped_one(project):
     project.mission('task = [{id = "f", agent = "w", for_each = "`[1, 2]`"}]')
     project.serve(in_turns(ASKS, submits()))
