@@ -59,6 +59,15 @@ async def test_a_command_runs_on_the_tasks_files_and_its_output_goes_back(projec
     assert "No such file" in told and not (project.root / "litter").exists()
 
 
+async def test_a_command_that_a_rule_denies_never_runs_and_never_passes(project):
+    project.settings('[permissions]\ndeny = ["shell(true)"]')
+    project.agent("w", success_signals=[{"command": "true"}])
+    project.serve(lambda asked: submits(f"Try {asked.turn}."))
+    state = await project.run(agent="w", allow=["shell"])
+    assert state.status == "failed" and "could not run" in state.reason
+    assert {each.tool for each in events(state, ev.ToolFinished)} == {"submit"}
+
+
 async def test_a_rubric_is_judged_and_paid_from_the_one_ledger(project):
     signal = {"rubric": "Each risk has an owner."}
     assert "No owner." in await refused_then_accepted(

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+from gonogo.models.connect import connect
 from gonogo.workspace.workspace import Workspace
 from tests.support.provider import calls, in_turns, submits
 
@@ -24,3 +25,21 @@ async def test_the_intent_is_on_disk_before_a_command_starts(project, monkeypatc
     monkeypatch.setattr(Workspace, "run", look_then_run)
     await project.run(agent="w", allow=["shell"])
     assert "ToolStarted" in stored
+
+
+async def test_a_reservation_is_on_disk_before_its_request_is_sent(project):
+    project.agent("w")
+    project.serve(in_turns(calls(("glob", {"pattern": "*"})), submits()))
+    reservations = []
+
+    class Looking:
+        def __init__(self, model):
+            self._wire = connect(model)
+            self.close = self._wire.close
+
+        async def send(self, *args):
+            reservations.append(stored_types(project).count("CallReserved"))
+            return await self._wire.send(*args)
+
+    await project.drive(await project.create(agent="w"), connect=Looking)
+    assert reservations == [1, 2]

@@ -1,13 +1,14 @@
+import threading
 from decimal import Decimal
 
 import pytest
 
 from gonogo.journal import events as ev
-from gonogo.journal.controls import SetBudget
+from gonogo.journal.controls import Cancel, SetBudget
 from gonogo.journal.fold import apply, fold
 from gonogo.journal.store import Journal
 from tests.support.project import events, statuses
-from tests.support.provider import NATIVE_APIS, calls, cut, in_order, in_turns, submits
+from tests.support.provider import NATIVE_APIS, Provider, calls, cut, in_order, in_turns, submits
 from tests.support.provider.billing import Tokens
 
 READ = calls(("read_file", {"path": "a.txt"}))
@@ -154,6 +155,25 @@ async def test_an_unattended_run_wraps_up_by_itself_and_never_raises_its_budget(
     assert state.tasks["report"].status == "succeeded" and state.budget_usd == 1
 
 
+@pytest.mark.usefixtures("both_ways")
+async def test_an_unattended_run_waits_for_money_where_a_no_go_would_cancel_it(project):
+    project.mission('task = [{id = "report", agent = "w", closing = true}]')
+    project.serve()
+    state = await project.run(budget_usd=0, unattended=True)
+    assert [gate.opened.kind for gate in state.pending_gates] == ["budget"]
+    assert (await project.decide(state)).status == "succeeded"
+
+
+@pytest.mark.usefixtures("both_ways")
+async def test_a_new_budget_takes_the_place_of_an_answer_at_the_budget_gate(project):
+    project.serve()
+    state = await project.run(agent="w", budget_usd=0)
+    assert await project.send(state.id, SetBudget(Decimal(1))) is None
+    state = await project.drive(state.id)
+    assert (state.status, state.budget_usd) == ("succeeded", 1)
+    assert [gate.status for gate in state.gates.values()] == ["withdrawn"]
+
+
 async def test_an_optional_closing_task_that_does_not_fit_is_dropped_and_the_rest_close(project):
     project.agent("w")
     project.mission("""
@@ -235,6 +255,45 @@ async def test_a_budget_below_the_spend_is_refused(project):
     project.serve()
     state = await project.run()
     assert "cannot be less" in await project.send(state.id, SetBudget(Decimal(0)))
+
+
+@pytest.fixture
+def held_reply(project):
+    """The provider answers nothing while the test lasts."""
+    release = threading.Event()
+
+    async def script(asked):
+        await Provider.until(release.is_set)
+        return submits()
+
+    project.serve(script)
+    yield
+    release.set()
+
+
+@pytest.mark.usefixtures("held_reply")
+async def test_a_budget_below_what_a_call_in_flight_may_cost_is_refused(project):
+    run_id = await project.create(agent="w")
+    async with project.live(run_id):
+        state = await project.until(run_id, lambda state: state.in_flight)
+        assert state.spent_usd == 0
+        assert "cannot be less" in await project.send(run_id, SetBudget(state.reserved_usd / 2))
+        assert await project.send(run_id, SetBudget(state.reserved_usd)) is None
+
+
+@pytest.mark.usefixtures("held_reply")
+async def test_cancelling_after_a_kill_charges_the_call_that_was_in_flight(project):
+    run_id = await project.create(agent="w")
+    engine = project.spawn("resume", run_id)
+    before = await project.until(run_id, lambda state: state.in_flight)
+    engine.kill()
+    engine.wait()
+
+    assert await project.send(run_id, Cancel()) is None
+
+    state = await project.state(run_id)
+    assert (state.spent_usd, state.reserved_usd) == (before.reserved_usd, 0)
+    assert state.unconfirmed.keys() == before.in_flight.keys()
 
 
 async def test_a_role_gets_the_model_that_the_registry_names(project):
