@@ -4,6 +4,7 @@ import asyncio
 import re
 import stat
 from abc import abstractmethod
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from typing import NamedTuple, TypeVar
 
 from pydantic import Field
@@ -13,11 +14,12 @@ from gonogo.spec.base import Frozen
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
 from gonogo.tools.files.diffs import unified
-from gonogo.tools.files.locations import MAX_WHOLE_BYTES, shown
+from gonogo.tools.files.locations import MAX_WHOLE_BYTES, lookalike_path, shown
 from gonogo.workspace.files import digest
 from gonogo.workspace.workspace import Change
 
 READ_BEFORE_WRITE = "read-before-write"
+SNIFFED_BYTES = 8000
 
 
 class PathArguments(Frozen):
@@ -88,6 +90,8 @@ class ChangingTool(TypedTool[A]):
             )
             advice = "Use read_file on it (the part that you change is enough), then try again."
             return Outcome.error(f"{name} {why}. {advice}", READ_BEFORE_WRITE)
+        if old is None and (hint := lookalike_path(location.real, context)):
+            return Outcome.error(f"{name} does not exist. {hint}")
         new = self.rewrite(arguments, name, old)
         return new if isinstance(new, Outcome) else _Plan(name, old, new)
 
@@ -96,6 +100,12 @@ def with_endings_of(model: bytes, text: bytes) -> bytes:
     """A model writes plain line breaks, whatever the file has."""
     is_crlf = model.count(b"\r\n") * 2 > model.count(b"\n")
     return re.sub(rb"\r?\n", b"\r\n", text) if is_crlf else text
+
+
+def why_not_text(content: bytes) -> str | None:
+    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return "UTF-16"
+    return "binary data" if b"\0" in content[:SNIFFED_BYTES] else None
 
 
 def is_utf8(content: bytes) -> bool:

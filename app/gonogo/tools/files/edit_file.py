@@ -8,8 +8,12 @@ from gonogo.tools.files.changing import (
     PathArguments,
     Rewrite,
     is_utf8,
+    why_not_text,
     with_endings_of,
 )
+from gonogo.tools.files.lookalikes import lookalike_in
+
+_TRAILING = re.compile(rb"[0-9@-~]")
 
 
 class EditArguments(PathArguments):
@@ -36,6 +40,8 @@ class EditFile(ChangingTool[EditArguments]):
                 f"{name} is not UTF-8. Keep `old` and `new` to ASCII, so that its other bytes "
                 "keep their meaning."
             )
+        if problem := why_not_text(old):
+            return Outcome.error(f"{name} is {problem}, which edit_file would damage. Use shell.")
         lines = re.split(rb"\r?\n", arguments.old.encode())
         pattern = re.compile(rb"\r?\n".join(map(re.escape, lines)))
         first = pattern.search(old)
@@ -47,10 +53,29 @@ class EditFile(ChangingTool[EditArguments]):
                 f"`old` occurs more than once in {name}, first at lines {line} and "
                 f"{_line_at(old, second.start())}. Add the text around it, or set replace_all."
             )
+        if unsafe := _inside_a_character(pattern, old):
+            return Outcome.error(
+                f"{name} is not UTF-8, and at line {_line_at(old, unsafe.start())} `old` may be "
+                "part of a character of several bytes, as in Shift-JIS. Nothing was changed. Add "
+                "ASCII text around it that singles out each place, or convert with iconv in shell."
+            )
         new = with_endings_of(first[0] if lines[1:] else old, arguments.new.encode())
         content, count = pattern.subn(lambda _: new, old)
         where = f"at line {line}" if count == 1 else f"in {count} places"
         return Rewrite(content, f"Edited {name} {where}.")
+
+
+def _inside_a_character(pattern: re.Pattern[bytes], content: bytes) -> re.Match[bytes] | None:
+    """Shift-JIS, Big5, GB18030 and ISO-2022 use ASCII bytes in other characters."""
+    is_shifted, is_plain = b"\x1b$" in content, is_utf8(content)
+    for found in pattern.finditer(content) if is_shifted or not is_plain else ():
+        start = found.start()
+        if not is_plain and start and content[start - 1] > 0x80 and _TRAILING.match(found[0]):
+            return found
+        if is_shifted and (escape := content.rfind(b"\x1b", 0, found.end())) >= 0:
+            if content[escape + 1 : escape + 2] == b"$" or start < escape + 3:
+                return found
+    return None
 
 
 def _line_at(content: bytes, position: int) -> int:
@@ -60,8 +85,12 @@ def _line_at(content: bytes, position: int) -> int:
 def _why_not(wanted: str, content: bytes) -> str:
     if re.match(r"\d+\t", wanted):
         return "Leave out the line numbers that read_file adds."
-    words = wanted.encode().split()
-    if words and (found := re.search(rb"\s+".join(map(re.escape, words)), content)):
-        line = _line_at(content, found.start())
-        return f"Line {line} starts the same text with other white space. Copy it exactly."
+    match lookalike_in(content.decode(errors="replace"), wanted):
+        case (line, ""):
+            return f"Line {line} starts the same text with other white space. Copy it exactly."
+        case (line, differences):
+            return (
+                f"Line {line} starts nearly the same text, but the file has {differences}. "
+                "Use the file's characters, or leave them out of `old`."
+            )
     return "Read that part again and copy it exactly."

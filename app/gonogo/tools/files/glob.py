@@ -7,8 +7,17 @@ from gonogo.spec.base import Frozen
 from gonogo.spec.globs import choices, matcher, split_pattern
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
-from gonogo.tools.files.locations import shown, to_read
-from gonogo.tools.files.searching import ListingFailed, files_in, is_ignored, prefix_of, sifted_page
+from gonogo.tools.files.locations import lookalike_path, shown, to_read
+from gonogo.tools.files.searching import (
+    NOT_CHECKED_OUT,
+    ListingFailed,
+    absent_submodules,
+    files_in,
+    is_ignored,
+    prefix_of,
+    sifted_page,
+    skipped,
+)
 
 _LIMIT = 500
 
@@ -34,7 +43,8 @@ class Glob(TypedTool[GlobArguments]):
         folder, name = location.real, shown(location)
         if not os.path.isdir(folder):
             is_file = not rest and os.path.exists(folder)
-            return Outcome(name if is_file else f"[No files: there is no {name}.]", source=source)
+            missing = f"[No files: there is no {name}.] {lookalike_path(folder, context)}".strip()
+            return Outcome(name if is_file else missing, source=source)
         try:
             files = await files_in(folder, context, await is_ignored(folder, context))
             names = await asyncio.to_thread(_matching, files, rest or "**")
@@ -45,7 +55,8 @@ class Glob(TypedTool[GlobArguments]):
         found = ((prefix + each,) * 2 for each in names if os.path.isfile(folder / each))
         page = await sifted_page(found, arguments.offset, _LIMIT, context)
         hint = "" if "**" in rest else " Only ** looks into subfolders."
-        return Outcome("\n".join(page) or f"[No files match.{hint}]", source=source)
+        absent = skipped(NOT_CHECKED_OUT, absent_submodules(folder), prefix, context)
+        return Outcome("\n".join([*(page or [f"[No files match.{hint}]"]), *absent]), source=source)
 
 
 def _matching(files: list[str], pattern: str) -> list[str]:

@@ -1,6 +1,8 @@
 import asyncio
 import os
 import re
+import stat
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,20 +13,31 @@ from gonogo.spec.base import Frozen
 from gonogo.spec.globs import choices
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
-from gonogo.tools.files.locations import shown, to_read
+from gonogo.tools.files.changing import SNIFFED_BYTES, why_not_text
+from gonogo.tools.files.line_edges import with_visible_edges
+from gonogo.tools.files.locations import lookalike_path, shown, to_read
 from gonogo.tools.files.searching import (
     MAX_FILE_BYTES,
+    NOT_CHECKED_OUT,
     TIMEOUT_S,
     ListingFailed,
+    absent_submodules,
     files_in,
     git,
     is_ignored,
     prefix_of,
     sifted_page,
+    skipped,
+    tracked_but_ignored,
 )
+from gonogo.workspace.processes import CommandResult
 
 _LIMIT = 200
 _LINE_CHARS = 400
+_NAMES_AT_ONCE = 500
+# Searched for as well, so that git names the UTF-16 files in the same pass.
+_UTF16_TEXT = r"\x00[\t -~]\x00[\t -~]\x00"
+_BINARY = re.compile(r"^(?:--\n)?Binary file ([^\0\n]+) matches\n", re.MULTILINE)
 # With -z and --column: the path, the line number and, for a match only, the column.
 _HIT = re.compile(r"(?:--\n)?([^\0]+)\0(\d+)\0(?:(\d+)\0)?([^\n]*)\n")
 
@@ -58,42 +71,108 @@ class Grep(TypedTool[GrepArguments]):
 
     async def run(self, arguments: GrepArguments, context: Context) -> Outcome:
         location = await to_read(arguments.path or ".", context)
-        folder, name = location.real, shown(location)
-        if os.path.isfile(folder):
-            scope = ["--", f":(literal){folder.name}"]
-            folder, name = folder.parent, os.path.dirname(name) or "."
-        elif os.path.isdir(folder):
-            scope = [] if await is_ignored(folder, context) else ["--exclude-standard"]
-            scope += ["--", *_pathspecs(arguments.glob.removeprefix(prefix_of(name)))]
+        place, name = location.real, shown(location)
+        if is_file := os.path.isfile(place):
+            folder, prefix = place.parent, prefix_of(os.path.dirname(name) or ".")
+            specs = [f":(literal){place.name}"]
+        elif os.path.isdir(place):
+            folder, prefix = place, prefix_of(name)
+            specs = _pathspecs(arguments.glob.removeprefix(prefix))
         else:
-            return Outcome.error(f"{name} is not a file or folder. Put wildcards in `glob`.")
+            hint = lookalike_path(place, context) or "Put wildcards in `glob`."
+            return Outcome.error(f"{name} is not a file or folder. {hint}")
+        search = _Search(arguments, folder, context)
+        try:
+            await search.everywhere(place, specs, is_file or await is_ignored(folder, context))
+        except _Failed as failure:
+            return Outcome.error(str(failure))
 
-        shape = ["-l"] if arguments.files_only else ["-n", "--column", f"-C{arguments.context}"]
-        search = ["grep", "--no-index", "--no-color", "-I", "-z", *shape, "-e", arguments.pattern]
-        result = await git(folder, context, *search, dialect := "-P", *scope)
-        if "USE_LIBPCRE" in result.output:
-            result = await git(folder, context, *search, dialect := "-E", *scope)
-        large = []
+        found = (_files if arguments.files_only else _hits)("".join(search.output), prefix)
+        page = await sifted_page(found, arguments.offset, _LIMIT, context)
+        if search.is_cut:
+            page.append("[There are too many hits to page through. Narrow the search.]")
+        notes = {
+            f"over {MAX_FILE_BYTES >> 20} MB: {{}}. Use shell.": search.large,
+            "UTF-16: {}. Use shell, with iconv.": search.not_text["UTF-16"],
+            "binary data: {}.": search.not_text["binary data"] if is_file else [],
+            NOT_CHECKED_OUT: [] if is_file else absent_submodules(folder),
+        }
+        said = [line for why, each in notes.items() for line in skipped(why, each, prefix, context)]
+        text = "\n".join([*(page or ["[No matches.]"]), *said])
+        return Outcome(text, source=f"grep {arguments.pattern}")
+
+
+class _Failed(Exception):
+    pass
+
+
+class _Search:
+    def __init__(self, arguments: GrepArguments, folder: Path, context: Context) -> None:
+        self._arguments, self._folder, self._context = arguments, folder, context
+        self._is_perl = True
+        self.output: list[str] = []
+        self.is_cut = False
+        self.large: list[str] = []
+        self.not_text: defaultdict[str, list[str]] = defaultdict(list)
+
+    async def everywhere(self, place: Path, specs: list[str], with_ignored: bool) -> None:
+        """Then the text files that git passes over: ignored but tracked, or marked as binary."""
+        ignoring = [] if with_ignored else ["--exclude-standard"]
+        result, tracked = await asyncio.gather(
+            self._git(*ignoring, "--", *specs), self._tracked(specs, with_ignored)
+        )
         if "attempting to allocate" in result.output:
-            large = await _too_large(location.real, "--exclude-standard" not in scope, context)
-            scope += [f":(exclude,literal){each}" for each in large]
-            result = await git(folder, context, *search, dialect, *scope)
+            self.large = await _too_large(place, with_ignored, self._context)
+            specs = [*specs, *(f":(exclude,literal){each}" for each in self.large)]
+            result = await self._git(*ignoring, "--", *specs)
+        output = self._checked(result)
+        if self._arguments.files_only:
+            names = await asyncio.to_thread(self._text_among, output.split("\0")[:-1])
+            self.output, doubtful = [f"{name}\0" for name in names], []
+        else:
+            self.output, doubtful = [_BINARY.sub("", output)], _BINARY.findall(output)
+        doubtful += tracked
+        names = await asyncio.to_thread(self._text_among, doubtful) if doubtful else []
+        for start in range(0, len(names), _NAMES_AT_ONCE):
+            batch = (f":(literal){name}" for name in names[start : start + _NAMES_AT_ONCE])
+            self.output.append(self._checked(await self._git("--text", "--", *batch)))
+
+    async def _tracked(self, specs: list[str], with_ignored: bool) -> list[str]:
+        return [] if with_ignored else await tracked_but_ignored(self._folder, specs, self._context)
+
+    def _text_among(self, names: list[str]) -> list[str]:
+        text: list[str] = []
+        for name in dict.fromkeys(names):
+            with suppress(OSError):
+                status = os.lstat(path := self._folder / name)
+                if status.st_size >= MAX_FILE_BYTES:
+                    self.large.append(name)
+                elif stat.S_ISREG(status.st_mode):
+                    with open(path, "rb") as file:
+                        kind = why_not_text(file.read(SNIFFED_BYTES))
+                    (self.not_text[kind] if kind else text).append(name)
+        return text
+
+    async def _git(self, *scope: str) -> CommandResult:
+        wanted = self._arguments
+        shape = ["-l"] if wanted.files_only else ["-n", "--column", f"-C{wanted.context}"]
+        patterns = ["-e", with_visible_edges(wanted.pattern, is_perl=self._is_perl)]
+        patterns += ["-P", "-e", _UTF16_TEXT] if self._is_perl else ["-E"]
+        search = ("grep", "--no-index", "--no-color", "-z", *shape, *patterns, *scope)
+        result = await git(self._folder, self._context, *search)
+        if self._is_perl and "USE_LIBPCRE" in result.output:
+            self._is_perl = False
+            return await self._git(*scope)
+        return result
+
+    def _checked(self, result: CommandResult) -> str:
         if result.exit_code is None:
             advice = "Simplify the pattern, or narrow it with `path` or `glob`."
-            return Outcome.error(f"The search was stopped after {TIMEOUT_S} s. {advice}")
+            raise _Failed(f"The search was stopped after {TIMEOUT_S} s. {advice}")
         if result.exit_code > 1 or result.exit_code < 0:
-            return Outcome.error(_explain(result.output))
-
-        found = (_files if arguments.files_only else _hits)(result.stdout, prefix_of(name))
-        page = await sifted_page(found, arguments.offset, _LIMIT, context)
-        if result.omitted_bytes:
-            page.append("[There are too many hits to page through. Narrow the search.]")
-        paths = (prefix_of(name) + each for each in large[:20])
-        if named := ", ".join(path for path in paths if context.permits(Access("read", path))):
-            page.append(
-                f"[Not searched, being over {MAX_FILE_BYTES >> 20} MB: {named}. Use shell.]"
-            )
-        return Outcome("\n".join(page) or "[No matches.]", source=f"grep {arguments.pattern}")
+            raise _Failed(_explain(result.output))
+        self.is_cut |= bool(result.omitted_bytes)
+        return result.stdout
 
 
 async def _too_large(place: Path, with_ignored: bool, context: Context) -> list[str]:
@@ -135,7 +214,7 @@ def _hits(output: str, prefix: str) -> Iterator[tuple[str, str]]:
     while hit := _HIT.match(output, position):
         position = hit.end()
         name, number, column, text = hit.groups()
-        text = text.removesuffix("\r")
+        text = text.removesuffix("\r").removeprefix("\ufeff")
         if len(text) > _LINE_CHARS:
             before = text.encode()[: int(column or 1) - 1].decode(errors="ignore")
             start = max(0, len(before) - _LINE_CHARS // 4)

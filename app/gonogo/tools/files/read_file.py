@@ -11,13 +11,13 @@ from gonogo.spec.problems import nearest
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
 from gonogo.tools.documents import Pages, Unreadable, is_pdf, pdf_text
+from gonogo.tools.files.changing import SNIFFED_BYTES, why_not_text
 from gonogo.tools.files.lines import numbered_page
-from gonogo.tools.files.locations import MAX_WHOLE_BYTES, shown, to_read
+from gonogo.tools.files.locations import MAX_WHOLE_BYTES, lookalike_path, shown, to_read
 from gonogo.tools.images import as_image, image_type
 from gonogo.workspace.files import digest
 
 _INLINE_BYTES = 512 * 1024
-_SNIFFED_BYTES = 8000
 _MAX_PDF_BYTES = 300_000_000
 
 
@@ -64,7 +64,7 @@ async def read_path(path: Path, name: str, arguments: ReadArguments, context: Co
         _load(path, size) if is_small else await asyncio.to_thread(_load, path, size)
     )
 
-    if is_pdf(content[:_SNIFFED_BYTES]):
+    if is_pdf(content[:SNIFFED_BYTES]):
         try:
             if size > _MAX_PDF_BYTES:
                 raise Unreadable(f"it is over {_MAX_PDF_BYTES // 10**6} MB")
@@ -75,8 +75,9 @@ async def read_path(path: Path, name: str, arguments: ReadArguments, context: Co
         return Outcome(text, source=name, digest=checksum)
     if image_type(content):
         return _picture(content, name, checksum, context)
-    if b"\0" in content[:_SNIFFED_BYTES]:
-        text = f"[{name} is not UTF-8 text: {size:,} bytes of binary data.]"
+    if kind := why_not_text(content):
+        advice = " In shell, `iconv -f UTF-16 -t UTF-8` prints it." if kind == "UTF-16" else ""
+        text = f"[{name} is not UTF-8 text: {size:,} bytes of {kind}.{advice}]"
         return Outcome(text, source=name, digest=checksum)
 
     def page() -> str:
@@ -123,6 +124,8 @@ async def _listing(folder: Path, arguments: ReadArguments, context: Context) -> 
 
 
 def _instead(path: Path, context: Context) -> str:
+    if hint := lookalike_path(path, context):
+        return hint
     names = os.listdir(path.parent)[:1000] if os.access(path.parent, os.R_OK) else []
     close = nearest(path.name, names)
     if (

@@ -1,7 +1,10 @@
 """What glob and grep share: git does the walking, and the guard sifts what it finds."""
 
 import asyncio
+import os
+import re
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,6 +15,7 @@ from gonogo.workspace.processes import CommandResult, run_process
 TIMEOUT_S = 30
 MAX_FILE_BYTES = 256 * 2**20
 """Git holds each file that it searches in memory."""
+NOT_CHECKED_OUT = "submodules that are not checked out here: {}."
 # A searched folder may be anyone's repository, whose configuration must start no program.
 _GIT = ("git", "-c", "core.fsmonitor=false", "-c", "grep.fullName=false")
 
@@ -20,7 +24,7 @@ class ListingFailed(Exception):
     pass
 
 
-async def git(folder: Path, context: Context, *arguments: str) -> CommandResult:
+async def git(folder: Path, context: Context, *arguments: str, stdin: str = "") -> CommandResult:
     inherited = context.workspace.protected.environment()
     env = {name: value for name, value in inherited.items() if not name.startswith("GIT_")}
     return await run_process(
@@ -28,6 +32,7 @@ async def git(folder: Path, context: Context, *arguments: str) -> CommandResult:
         cwd=folder,
         env=env | {"LC_ALL": "C.UTF-8", "LANGUAGE": "C", "GIT_ALLOC_LIMIT": str(MAX_FILE_BYTES)},
         timeout_s=TIMEOUT_S,
+        stdin=stdin.encode(),
         capture_stdout=True,
     )
 
@@ -60,6 +65,40 @@ async def files_in(folder: Path, context: Context, with_ignored: bool) -> list[s
     for nested in [name for name in files if name.endswith("/") and name != "./"]:
         files += [nested + name for name in await files_in(folder / nested, context, with_ignored)]
     return files
+
+
+async def tracked_but_ignored(folder: Path, specs: list[str], context: Context) -> list[str]:
+    listing = await git(folder, context, "ls-files", "-ciz", "--exclude-standard", "--", *specs)
+    names = listing.stdout.split("\0")[:-1]
+    if inner := tuple(f"{each}/" for each in _submodules(folder)):
+        # A search applies this repository's patterns inside its submodules too.
+        listing = await git(folder, context, "ls-files", "--recurse-submodules", "-z", "--", *specs)
+        theirs = "".join(f"{n}\0" for n in listing.stdout.split("\0") if n.startswith(inner))
+        check = ("check-ignore", "--no-index", "--stdin", "-z")
+        names += (await git(folder, context, *check, stdin=theirs)).stdout.split("\0")[:-1]
+    return names
+
+
+def absent_submodules(folder: Path) -> list[str]:
+    return [each for each in _submodules(folder) if not os.listdir(folder / each)]
+
+
+def _submodules(folder: Path) -> list[str]:
+    """Those at or below the folder, from the folder."""
+    top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+    listing = top / ".gitmodules"
+    text = listing.read_text(errors="replace") if listing.is_file() else ""
+    paths = (top / each for each in re.findall(r'(?m)^\s*path\s*=\s*"?(.+?)"?\s*$', text))
+    inside = (each for each in paths if each.is_relative_to(folder) and each.is_dir())
+    return [each.relative_to(folder).as_posix() for each in inside]
+
+
+def skipped(why: str, names: Iterable[str], prefix: str, context: Context) -> list[str]:
+    """A line for the result, if there is anything that the agent may know of."""
+    paths = (os.path.normpath(prefix + each) for each in names)
+    known = list(islice((path for path in paths if context.permits(Access("read", path))), 21))
+    more = ", …" if len(known) > 20 else ""
+    return [f"[Not searched, being {why.format(', '.join(known[:20]) + more)}]"] if known else []
 
 
 def prefix_of(name: str) -> str:

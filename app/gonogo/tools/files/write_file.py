@@ -6,6 +6,7 @@ from gonogo.tools.files.changing import (
     PathArguments,
     Rewrite,
     is_utf8,
+    why_not_text,
     with_endings_of,
 )
 
@@ -24,6 +25,8 @@ class WriteFile(ChangingTool[WriteArguments]):
         lines = f"{len(content.splitlines())} lines"
         if old is None:
             return Rewrite(content, f"Created {name} ({lines}).")
+        if problem := why_not_text(old):
+            return Outcome.error(f"{name} is {problem}, which you could not see. Use shell.")
         if not is_utf8(old):
             return Outcome.error(
                 f"{name} is not UTF-8, so replacing it would lose bytes that you could not see. "
