@@ -13,6 +13,7 @@ from gonogo.engine.start.launch import prepare
 from gonogo.engine.start.setup import Setup
 from gonogo.journal.store import Journal
 from gonogo.spec.config import trust
+from gonogo.spec.config.settings import merge_settings, settings_sources
 from gonogo.spec.parse.source import explain
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
@@ -59,7 +60,18 @@ async def fork_run(
     return await _trusting(places, agreed, lambda: fork(journal, setup, run_id, task, model))
 
 
+def optional_powers(places: Places) -> list[trust.Power]:
+    """What waits for trust, and does not hold a run up."""
+    from gonogo.guard.project_files import ProjectFiles
+
+    files = ProjectFiles(places, merge_settings(settings_sources(places)))
+    files.read_all()
+    return files.waiting
+
+
 async def _trusting(places: Places, agreed: bool, attempt: Callable[[], Awaitable[T]]) -> T:
+    if agreed and (powers := optional_powers(places)):
+        accept(places, powers, agreed)
     try:
         return await attempt()
     except trust.Untrusted as found:

@@ -233,5 +233,8 @@ def _add_setting_up(command: Command) -> None:
     command("models", "models:models", "each role's model and price", "--family", "--json")
     trust = command("trust", "trust:trust", "review and accept what this project's files do")
     trust.add_argument("--yes", action="store_true", help="do not ask")
+    mcp = command("mcp", "mcp:mcp", "sign in to an MCP server, or out of it")
+    mcp.add_argument("action", choices=("login", "logout"))
+    mcp.add_argument("name", metavar="SERVER")
     completion = command("completion", "completion:completion", "print a shell's completion script")
     completion.add_argument("shell", choices=("bash", "zsh", "fish"))

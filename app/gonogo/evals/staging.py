@@ -11,12 +11,14 @@ from pathlib import Path
 from gonogo.engine.inputs import input_problems
 from gonogo.engine.start.freeze import freeze
 from gonogo.engine.start.setup import Setup
+from gonogo.guard.project_files import ProjectFiles
 from gonogo.journal import events as ev
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Tier
 from gonogo.spec.catalog import Catalog
 from gonogo.spec.config import project
 from gonogo.spec.config.model import Model
+from gonogo.spec.config.rules import CHANGING_TOOLS, Rule
 from gonogo.spec.config.settings import Permissions, SandboxSettings, Settings
 from gonogo.spec.evals.cases import Case
 from gonogo.spec.evals.file import FiledCase
@@ -109,11 +111,15 @@ async def stage(
     name = f"eval {agent.id}/{case.name}"
     contract = spec.agents[agent.id]
     alone = contract.on_failure.model_copy(update={"escalate_to": None})
+    agents = spec.agents | {agent.id: contract.model_copy(update={"on_failure": alone})}
     update = {
         "mission": spec.mission.model_copy(update={"name": name, "tasks": tasks}),
-        "agents": spec.agents | {agent.id: contract.model_copy(update={"on_failure": alone})},
+        "agents": {name: _sealed_agent(each) for name, each in agents.items()},
+        "settings": scratch.settings,
         "constitution": spec.constitution and project.constitution(setup.places),
-        "skills": () if agent.id == ROUTER else project.skills(setup.places),
+        "skills": ()
+        if agent.id == ROUTER
+        else ProjectFiles(setup.places, setup.settings).skills.at_start(),
     }
     return Staged(agent, filed, spec.model_copy(update=update))
 
@@ -159,6 +165,13 @@ def _sealed(settings: Settings) -> Settings:
         retries=settings.retries,
         web_search=settings.web_search,
     )
+
+
+def _sealed_agent(agent: Agent) -> Agent:
+    """Of its own allow rules, those that stay in the case's folder."""
+    rules = agent.permissions
+    inside = tuple(rule for rule in rules.allow if Rule.parse(rule).tool in CHANGING_TOOLS)
+    return agent.model_copy(update={"permissions": rules.model_copy(update={"allow": inside})})
 
 
 def upstream_events(case: Case) -> list[ev.Event]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from gonogo.guard.paths import judge_read, judge_write, opened_folders
@@ -12,6 +13,7 @@ from gonogo.guard.policy import (
     Policy,
     asked_by,
     denied_by,
+    first,
     names_tool,
     parsed,
     written,
@@ -21,11 +23,12 @@ from gonogo.spec.agent.contract import Agent
 from gonogo.spec.config.rules import MCP_PREFIX, UNSANDBOXED, Rule
 from gonogo.spec.config.settings import Permissions
 from gonogo.tools.base import Access
+from gonogo.workspace.protected import is_secret_name
 from gonogo.workspace.workspace import Workspace
 
 _ON_EVERY_MENU = ("skill", "submit")
 _REACHING_OUT = ("shell", "web_search", *BROWSERS)
-_WITH_PATTERNS = (*READERS, *WRITERS, *_REACHING_OUT)
+_WITH_PATTERNS = (*READERS, *WRITERS, *_REACHING_OUT, "delegate")
 
 
 class Guard:
@@ -71,12 +74,12 @@ class Guard:
         return opened_folders(self._policy())
 
     def _policy(self) -> Policy:
-        rules = self._permissions
+        rules, own = self._permissions, self._agent.permissions if self._agent else Permissions()
         return Policy(
             self._agent.autonomy if self._agent else "auto",
-            parsed((*rules.allow, *self._granted())),
-            parsed(rules.ask),
-            parsed(rules.deny),
+            parsed((*rules.allow, *own.allow, *self._granted())),
+            parsed(rules.ask + own.ask),
+            parsed(rules.deny + own.deny),
             self._writes,
             self._workspace,
         )
@@ -143,6 +146,10 @@ def _by_kind(policy: Policy, access: Access, tool: str | None) -> Verdict:
     match access.kind:
         case "read":
             return judge_read(policy, access.target, tool or READERS[0])
+        case "vetted":
+            return _judge_vetted(policy, access.target)
+        case "delegate":
+            return _judge_delegate(policy, access.target)
         case "write":
             return judge_write(policy, access.target, tool or WRITERS[0])
         case "command" | "unsandboxed":
@@ -159,6 +166,32 @@ def _by_kind(policy: Policy, access: Access, tool: str | None) -> Verdict:
             return judge_search(policy, access.target)
         case "external":
             return _judge_external(policy, access.target)
+
+
+def _judge_vetted(policy: Policy, path: str) -> Verdict:
+    verdict = judge_read(policy, path)
+    if not isinstance(verdict, Denied) or policy.workspace.locate(path).relative is not None:
+        return verdict
+    # People keep their own instructions and skills here, beside what is secret.
+    home = Path.home().resolve() / ".claude"
+    is_own = Path(path).is_relative_to(home / "skills") or (
+        path.endswith(".md") and Path(path).is_relative_to(home)
+    )
+    is_open = verdict.rule == "secret" and is_own and not is_secret_name(Path(path).name)
+    return Allowed() if is_open or verdict.rule == "outside-project" else verdict
+
+
+def _judge_delegate(policy: Policy, agent: str) -> Verdict:
+    def naming(rules: Iterable[Rule]) -> Rule | None:
+        own = (rule for rule in rules if rule.tool == "delegate")
+        return first(own, lambda pattern: fnmatchcase(agent, pattern))
+
+    rule = naming(policy.deny)
+    return (
+        denied_by(rule, f"delegating to {agent}")
+        if rule
+        else asked_by(naming(policy.ask), Allowed())
+    )
 
 
 def _judge_external(policy: Policy, name: str) -> Verdict:

@@ -1,4 +1,4 @@
-"""Runs the user's own programs around tool calls, tasks and gates. Whatever goes wrong blocks."""
+"""Runs the user's own programs around tool calls, tasks and gates."""
 
 import json
 import re
@@ -9,8 +9,10 @@ from pathlib import Path
 from gonogo.guard.bash.judge import may_restrict, restricts
 from gonogo.guard.bash.split import split
 from gonogo.guard.bash.words import plain
+from gonogo.guard.claude_hooks import condition_fits, matcher_fits, message_for, objection
 from gonogo.guard.policy import names_tool
 from gonogo.spec.base import Json
+from gonogo.spec.config.claude.rules import split_rule
 from gonogo.spec.config.settings import Hook, HookEvent
 from gonogo.tools.paging import both_ends
 from gonogo.workspace.processes import run_process
@@ -30,7 +32,8 @@ class Hooks:
         due = [
             hook
             for hook in self._hooks
-            if hook.event == event and (tool is None or _matches(hook.match, tool, command))
+            if hook.event == event and hook.agent in (None, payload.get("agent"))
+            if tool is None or self._is_due(hook, payload, tool, command)
         ]
         if not due:
             return None
@@ -42,11 +45,42 @@ class Hooks:
         stdin = f"{json.dumps(message, default=str)}\n".encode()
         reasons = []
         for hook in due:
-            if reason := await self._run(hook, stdin):
+            if hook.dialect == "claude-code" and tool:
+                reason = await self._run_as_claude(hook, tool, payload)
+            else:
+                reason = await self._run(hook, stdin)
+            if reason:
                 reasons.append(reason)
                 if event == "before_tool":
                     break
         return "\n".join(reasons) or None
+
+    def _is_due(self, hook: Hook, payload: Json, tool: str, command: str | None) -> bool:
+        if hook.dialect == "gonogo":
+            return _matches(hook.match, tool, command)
+        # They are about what a model does, and after a call only about one that worked.
+        if not payload.get("agent") or payload.get("result", {}).get("is_error"):
+            return False
+        name, pattern = split_rule(hook.only_if or "*")
+        return (
+            matcher_fits(hook.match, tool)
+            and condition_fits(hook, tool, payload, self._project)
+            and (name != "Bash" or not pattern or _matches(f"shell({pattern})", tool, command))
+        )
+
+    async def _run_as_claude(self, hook: Hook, tool: str, payload: Json) -> str | None:
+        folder = (self._project / hook.folder).resolve()
+        message = message_for(hook, tool, payload, self._project)
+        result = await run_process(
+            ["bash", "-c", hook.command],
+            cwd=folder,
+            env=self._protected.environment() | {"CLAUDE_PROJECT_DIR": str(folder)},
+            timeout_s=hook.timeout_s,
+            stdin=f"{json.dumps(message)}\n".encode(),
+            capture_stdout=True,
+        )
+        reason = objection(hook, result, message["tool_input"])
+        return reason and both_ends(reason, "The hook said more.", _REASON_CHARS)
 
     async def _run(self, hook: Hook, stdin: bytes) -> str | None:
         result = await run_process(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from gonogo.spec.agent.contract import Agent
-from gonogo.spec.agent.file import declared_id, read_agent
+from gonogo.spec.agent.file import declared_id, file_id, read_agent
 from gonogo.spec.mission.file import read_mission
 from gonogo.spec.mission.tasks import Mission
 from gonogo.spec.parse.front_matter import has_front_matter
@@ -24,7 +24,7 @@ def agent_files(folder: Path) -> list[tuple[str, Path]]:
     for path in sorted(folder.rglob("*.md")):
         if path.name.lower() in _NOT_AGENTS:
             continue
-        fallback = path.parent.name if path.name == "agent.md" else path.stem
+        fallback = file_id(path)
         try:
             text = read_text(path)
         except BadInput:
@@ -45,10 +45,12 @@ class Catalog:
     @cached_property
     def agent_paths(self) -> dict[str, list[Path]]:
         """For each id, its files in the last layer that has it: one, unless two share the id."""
-        project = self.places.project
+        *above, project = self.places.lineage
+        inherited = [[folder / ".claude" / "agents"] for folder in above]
         project_folders = [project / name / "agents" for name in (".claude", "ai", ".gonogo")]
         paths: dict[str, list[Path]] = {}
-        for folders in ([BUILTIN / "agents"], [self.places.config / "agents"], project_folders):
+        own = ([BUILTIN / "agents"], [self.places.config / "agents"])
+        for folders in (*own, *inherited, project_folders):
             layer: dict[str, list[Path]] = {}
             for folder in folders:
                 for agent_id, path in agent_files(folder):

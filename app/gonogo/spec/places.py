@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import platformdirs
@@ -26,6 +27,19 @@ class Places:
             data = platformdirs.user_data_path("gonogo")
         return cls(project.resolve(), config.resolve(), data.resolve())
 
+    @cached_property
+    def lineage(self) -> tuple[Path, ...]:
+        """The folders from the top of the project's repository down to the project."""
+        upward = [self.project, *self.project.parents]
+        # A home folder that is kept in git is no team's repository.
+        personal = (home := Path(os.path.realpath(os.path.expanduser("~"))), *home.parents)
+        for depth, folder in enumerate(upward):
+            if folder in personal:
+                break
+            if os.path.exists(folder / ".git"):
+                return tuple(upward[depth::-1])
+        return (self.project,)
+
     @property
     def project_config(self) -> Path:
         return self.project / ".gonogo"
@@ -43,8 +57,8 @@ class Places:
         """Whether a file came with the project, and so needs the user's trust."""
         own = (BUILTIN / "agents", BUILTIN / "registry.toml", self.config)
         # A folder of ours may lie in the project. One that holds the project vouches for nothing.
-        inner = (folder for folder in own if folder.is_relative_to(self.project))
-        return path.is_relative_to(self.project) and not any(map(path.is_relative_to, inner))
+        inner = (folder for folder in own if folder not in self.project.parents)
+        return path.is_relative_to(self.lineage[0]) and not any(map(path.is_relative_to, inner))
 
     def scratch(self, run_id: str) -> Path:
         """Holds a run's worktrees and private copies."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
+from typing import NamedTuple
 
 
 class BadInput(Exception):
@@ -12,6 +13,15 @@ class BadInput(Exception):
         self.message, self.path, self.line = message, path, line
         place = f"{path}:{line}: " if path and line else f"{path}: " if path else ""
         super().__init__(place + message)
+
+
+class LeftOut(NamedTuple):
+    """Something in a project's file that has no effect here. `doctor` lists these."""
+
+    path: Path
+    what: str
+    is_fault: bool = False
+    """The file is wrong or unreadable, so each run says so too."""
 
 
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

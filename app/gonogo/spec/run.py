@@ -42,6 +42,8 @@ class Skill(Frozen):
     name: str
     description: str
     path: Path
+    reach: tuple[Path, ...] = ()
+    """For a project's skill: the folders and files, with links resolved, that are its own."""
 
 
 class Inheritance(Frozen):
@@ -73,7 +75,9 @@ class RunSpec(Frozen):
     """From settings, or found in the project."""
     constitution: str = ""
     instructions: str = ""
-    """The project's AGENTS.md or CLAUDE.md."""
+    """The project's, as far as they hold for every file."""
+    notes: Strings = ()
+    """What the user should know was left out of the project's files."""
     skills: tuple[Skill, ...] = ()
     secret_env: Strings = ()
     """Names of the variables that hold keys."""

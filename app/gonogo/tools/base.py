@@ -17,8 +17,22 @@ A = TypeVar("A")
 class Access:
     """One thing that a call would touch, for the guard to judge."""
 
-    kind: Literal["read", "write", "command", "unsandboxed", "url", "private", "search", "external"]
-    """A web tool asks about "private" once it finds that a URL leads to a local address."""
+    kind: Literal[
+        "read",
+        "write",
+        "command",
+        "unsandboxed",
+        "url",
+        "private",
+        "search",
+        "external",
+        "vetted",
+        "delegate",
+    ]
+    """A web tool asks about "private" once it finds that a URL leads to a local address.
+
+    A "vetted" file is a skill's or an import, which may lie outside the project.
+    """
     target: str
     """As the agent gave it: a path, a command, a URL, a query or an MCP tool's name."""
 
@@ -89,6 +103,8 @@ class Tool(ABC, Generic[A]):
     runs_in_parallel: ClassVar[bool] = False
     is_timed: ClassVar[bool] = True
     """False where its time is spent waiting for a person or for another agent."""
+    guidance: str = ""
+    """For the system prompt of an agent that has this tool. Tools may share one."""
 
     @property
     @abstractmethod

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from pathlib import Path
 
 from pydantic import Field
 
@@ -37,14 +38,13 @@ class LoadSkill(TypedTool[SkillArguments]):
         file = arguments.file or skill.path.name
         name = f"skill:{skill.name}/{file}"
         try:
-            folder = skill.path.parent.resolve()
-            path = (folder / file).resolve()
-            is_inside = path.is_relative_to(folder)
-            if not is_inside or any(map(is_secret_name, path.relative_to(folder).parts)):
+            path = _own_file(skill, arguments.file)
+            if path is None:
                 return Outcome.error(f"{file} is not one of the skill's own files.", "skill")
-            # A project's skill folder could be a link to anywhere.
-            is_from_project = Places.of(context.workspace.project).is_from_project(skill.path)
-            if is_from_project and (reason := context.refuses(Access("read", str(path)))):
+            places = Places.of(context.workspace.project)
+            is_from_project = skill.reach or places.is_from_project(skill.path)
+            access = Access("vetted" if skill.reach else "read", str(path))
+            if is_from_project and (reason := context.refuses(access)):
                 return Outcome.error(reason, "skill")
             if path.is_dir():
                 return Outcome("\n".join(sorted(each.name for each in path.iterdir())[:500]))
@@ -52,3 +52,12 @@ class LoadSkill(TypedTool[SkillArguments]):
             return await read_path(path, name, page, context)
         except (OSError, RuntimeError):
             return Outcome.error(f'{name} cannot be read. List the folder with file=".".')
+
+
+def _own_file(skill: Skill, file: str) -> Path | None:
+    """A SKILL.md that is a link has files beside the link, and beside its target."""
+    reach = skill.reach or (skill.path.parent.resolve(),)
+    paths = [(folder / file).resolve() for folder in reach] if file else [skill.path.resolve()]
+    path = next(filter(Path.exists, paths), paths[0])
+    inside = next((path.relative_to(each) for each in reach if path.is_relative_to(each)), None)
+    return None if inside is None or any(map(is_secret_name, inside.parts)) else path

@@ -71,7 +71,7 @@ def test_claude_code_fields_are_translated_or_passed_over(load):
         ("tools: [Read", "a.md:5: is not valid YAML"),
         ("---\ntools: Read", 'a.md:4: this "---" ends the fields before "tools"'),
         ("budget: {max_turns: !!int }", "tags and aliases are not read"),
-        ("tools: {write: false}", "a.md:4:"),
+        ("tools: {write: [no]}", "a.md:4:"),
         ("tools: Read\ntools: Bash", 'a.md:5: "tools" is given twice'),
         ("disallowedTools: Bsah", 'no tool "Bsah"'),
         (

@@ -6,7 +6,7 @@ import sys
 
 from mcp.server.mcpserver import Context, MCPServer
 
-server = MCPServer("tracker")
+server = MCPServer("tracker", instructions="Add before you ask.")
 
 
 @server.tool(name="issues.add")

@@ -16,7 +16,7 @@ SERVER = (sys.executable, str(Path(__file__).with_name("mcp_server.py")))
 
 
 def connected(project, **servers):
-    return mcp_tools(servers, project.root, project.task().workspace.protected)
+    return mcp_tools(servers, project.places, project.task().workspace.protected)
 
 
 async def call(project, tools, tool, **arguments):

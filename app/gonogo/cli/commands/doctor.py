@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from textwrap import indent
 
+from gonogo.cli.commands.doctor_files import project_report
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here
 from gonogo.cli.print.output import say
@@ -27,6 +28,7 @@ async def doctor(args: Namespace) -> int:
     setup = Setup(here())
     results = {
         "files": _guarded(_files, setup),
+        "project": _guarded(_project, setup),
         "keys": _guarded(_keys, setup),
         "prices": _guarded(_prices, setup),
         "git": await _git(setup),
@@ -60,6 +62,12 @@ def _files(setup: Setup) -> Result:
     if setup.untrusted(agents, missions):
         return LIMITED, "This project's files wait for your trust. Run `gonogo trust`."
     return GOOD, f"{len(agents)} agents, {len(missions)} missions, {signals} named signals"
+
+
+def _project(setup: Setup) -> Result:
+    in_effect, left_out = project_report(setup)
+    lines = [*in_effect, *(["Left out:"] if left_out else []), *(f"- {each}" for each in left_out)]
+    return LIMITED if left_out else GOOD, "\n".join(lines)
 
 
 def _models(setup: Setup) -> list[Model]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here
+from gonogo.cli.launching import optional_powers
 from gonogo.cli.print.output import say, warn
 from gonogo.engine.start.setup import Setup
 from gonogo.spec.config.trust import describe, remember, untrusted
@@ -17,7 +18,7 @@ from gonogo.spec.problems import BadInput
 async def trust(args: Namespace) -> int:
     setup = Setup(here())
     agents, missions = setup.catalog.agents()[0], setup.catalog.missions()[0]
-    powers = setup.untrusted(agents, missions)
+    powers = setup.untrusted(agents, missions) + optional_powers(setup.places)
     for agent in agents:
         # A broken file of cases has no power; `lint` reports it.
         with suppress(BadInput):

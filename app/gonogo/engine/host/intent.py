@@ -15,6 +15,7 @@ _VERBS = {
     "url": "open",
     "search": "search the web for",
     "external": "call",
+    "delegate": "delegate to",
 }
 
 

@@ -11,7 +11,7 @@ from gonogo.engine.start.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState
 from gonogo.models.catalog.resolve import require_keys
-from gonogo.spec.mission.roster import wants_mcp
+from gonogo.spec.mission.roster import needs_mcp, wants_mcp
 from gonogo.spec.mission.routing import ROUTE_TASK
 from gonogo.spec.problems import BadInput
 from gonogo.spec.run import LAUNCH
@@ -40,13 +40,26 @@ async def _connect_models_and_tools(engine: Engine, connect: Connect, held: Asyn
     standard = [name for name in names if name in NAMES and name != "skill"]
     for name in (*standard, *(["skill"] if spec.skills else [])):
         engine.tools[name] = standard_tool(name, spec)
+    for text in spec.notes:
+        _note_once(engine, text)
     agents = spec.agents.values()
     servers = {n: s for n, s in spec.settings.mcp.items() if any(wants_mcp(a, n) for a in agents)}
     if servers:
         from gonogo.tools.mcp.servers import mcp_tools
 
-        tools = mcp_tools(servers, engine.recorder.state.project, engine.branch.protected)
+        def on_failure(name: str, problem: BadInput) -> None:
+            if not servers[name].origin and any(needs_mcp(agent, name) for agent in agents):
+                raise problem
+            _note_once(engine, str(problem))
+
+        protected = engine.branch.protected
+        tools = mcp_tools(servers, protected.places, protected, on_failure)
         engine.tools.update(await held.enter_async_context(tools))
+
+
+def _note_once(engine: Engine, text: str) -> None:
+    if (note := ev.Noted(text)) not in engine.recorder.state.notes:
+        engine.recorder.emit(note)
 
 
 async def _follow_route(engine: Engine) -> str | None:

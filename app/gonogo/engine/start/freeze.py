@@ -5,11 +5,13 @@ from pathlib import Path
 from gonogo.engine.inputs import input_problems
 from gonogo.engine.scope import Scope, wanted_grants
 from gonogo.engine.start.setup import Setup
+from gonogo.guard.project_files import ProjectFiles
 from gonogo.journal.state import RunState
 from gonogo.models.catalog.resolve import Resolver
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Tier
 from gonogo.spec.config import project, trust
+from gonogo.spec.config.claude.servers import secret_variables
 from gonogo.spec.config.model import Model
 from gonogo.spec.config.rules import Rule
 from gonogo.spec.config.settings import Settings
@@ -45,13 +47,15 @@ def _freeze_mission(setup: Setup, launch: Launch, inherited: Inheritance | None)
     named = {root / name for name in (launch.mission, launch.agent) if name}
     if powers := [p for p in setup.untrusted(agents.values(), [mission]) if p.path not in named]:
         raise trust.Untrusted(powers)
+    files = ProjectFiles(setup.places, setup.settings, launch.request)
     return _spec(setup, launch, mission, agents).model_copy(
         update={
             "params": params,
             "test_command": setup.settings.test_command or project.find_test_command(root),
             "constitution": project.constitution(setup.places),
-            "instructions": project.instructions(root),
-            "skills": project.skills(setup.places),
+            "instructions": "\n\n".join(map(str, files.instructions.at_start())),
+            "skills": files.skills.at_start(),
+            "notes": files.notes(),
             "inherited": inherited,
         }
     )
@@ -74,14 +78,22 @@ def _spec(setup: Setup, launch: Launch, mission: Mission, agents: dict[str, Agen
         models={name: chain(agent.registry_role, agent.model) for name, agent in agents.items()},
         topic_models=chain(routing.ROUTER, "fastest") if delegates else (),
         judge_models=chain(routing.JUDGE, "balanced") if has_rubric else (),
-        settings=setup.settings,
+        settings=_with_hooks_of(agents, setup.settings),
         secret_env=_secret_env(resolver, setup.settings),
     )
 
 
+def _with_hooks_of(agents: dict[str, Agent], settings: Settings) -> Settings:
+    """In one list, they run and their scripts are protected like any others."""
+    own = [
+        hook.model_copy(update={"agent": name}) for name in agents for hook in agents[name].hooks
+    ]
+    return settings.model_copy(update={"hooks": (*settings.hooks, *own)})
+
+
 def _secret_env(resolver: Resolver, settings: Settings) -> tuple[str, ...]:
-    names = [settings.web_search.api_key_env, *(each.token_env for each in settings.mcp.values())]
-    return (*resolver.secret_env, *filter(None, names))
+    of_servers = (name for server in settings.mcp.values() for name in secret_variables(server))
+    return (*resolver.secret_env, *filter(None, [settings.web_search.api_key_env]), *of_servers)
 
 
 def _check_flags(

@@ -10,6 +10,7 @@ from gonogo.spec.agent.shapes import expand
 from gonogo.spec.agent.signal import Signal
 from gonogo.spec.base import Effort, Frozen, Json, Strings, Tier, Usd
 from gonogo.spec.config.rules import STANDARD_TOOLS
+from gonogo.spec.config.settings import Hook, Permissions
 from gonogo.spec.globs import inside_project
 
 Autonomy = Literal["plan-only", "ask", "auto", "pre-approved"]
@@ -41,6 +42,12 @@ def well_named(name: str) -> str:
 
 
 Id = Annotated[str, AfterValidator(well_named)]
+
+
+def _about_a_task(hook: Hook) -> Hook:
+    if hook.event in ("gate_opened", "run_end"):
+        raise ValueError(f"{hook.event} is not about one agent. Put that hook in settings.toml.")
+    return hook
 
 
 class Limits(Frozen):
@@ -86,6 +93,9 @@ class Agent(Frozen):
     deny_tools: Strings = ()
     autonomy: Autonomy = "ask"
     writes: Writes | None = None
+    permissions: Permissions = Field(default_factory=Permissions)
+    """These add to the rules of the settings, as `hooks` add to theirs."""
+    hooks: tuple[Annotated[Hook, AfterValidator(_about_a_task)], ...] = ()
     delegates_to: tuple[Delegate, ...] = ()
     collaborates_with: Strings = ()
     success_signals: tuple[Signal, ...] = ()

@@ -1,15 +1,18 @@
 """Reads an agent from Markdown: gonogo's own contracts, and Claude Code's subagent files."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from gonogo.spec.agent.contract import Agent
+from gonogo.spec.agent.foreign import OPENCODE_FIELDS, translate_claude_hooks, translate_opencode
 from gonogo.spec.base import Json
 from gonogo.spec.config.rules import MCP_PREFIX, STANDARD_TOOLS
-from gonogo.spec.parse.front_matter import read_front_matter
+from gonogo.spec.parse.front_matter import read_front_matter, split_front_matter
 from gonogo.spec.parse.source import Source, read_text
-from gonogo.spec.problems import nearest, suggestion
+from gonogo.spec.problems import BadInput, nearest, suggestion
 
 DERIVED = ("prompt", "path", "passed_over")
 _FIELDS = [name for name in Agent.model_fields if name not in DERIVED]
@@ -26,9 +29,13 @@ SYNONYMS = {
 TRANSLATED = ("maxTurns", "permissionMode")
 DECORATIVE = ("type", "owner", "color", "version", "author", "category", "tags", "license")
 _KNOWN = (*_FIELDS, *SYNONYMS, *TRANSLATED, *DECORATIVE)
+# Other programs' fields that would be taken for a slip of the pen.
+_NEAR_MISSES = ("mode", "models", "roles", "goals", "outputs", "input")
+# Other programs fill these with much else, which need not even be YAML.
+_SHARED_NAMES = ("hooks", "permissions")
 _RESTRICTING = (
     *(name for name in _KNOWN if "tools" in name.lower()),
-    *("autonomy", "writes", "permissionMode"),
+    *("autonomy", "writes", "permissionMode", "permission", "permissions"),
 )
 _TOOL_NAMES = {
     "read": "read_file",
@@ -47,14 +54,33 @@ _TOOL_NAMES = {
 } | {name: name for name in (*STANDARD_TOOLS, "submit", "skill")}
 _TIERS = {"opus": "deepest", "fable": "deepest", "sonnet": "balanced", "haiku": "fastest"}
 # Modes that would widen what the agent may do unasked are not carried over.
-_POSTURES = {"plan": "plan-only", "dontAsk": "pre-approved", "default": "ask"}
+_POSTURES = {"plan": "plan-only", "dontAsk": "pre-approved", "default": "ask", "manual": "ask"}
 
 
 def read_agent(path: Path) -> tuple[Agent, Source]:
-    source, prompt = read_front_matter(read_text(path), path, _KNOWN, _RESTRICTING)
+    text = read_text(path)
+    try:
+        return _read(text, path, _KNOWN)
+    except BadInput as problem:
+        may_restrict = re.search(
+            r"\b(deny|ask)\W?:|PreToolUse|before_tool", split_front_matter(text)[0]
+        )
+        for name in () if may_restrict else _SHARED_NAMES:
+            with suppress(BadInput):
+                return _read(text, path, [each for each in _KNOWN if each != name])
+        raise problem from None
+
+
+def _read(text: str, path: Path, known: Sequence[str]) -> tuple[Agent, Source]:
+    source, prompt = read_front_matter(text, path, (*known, *OPENCODE_FIELDS), _RESTRICTING)
     is_foreign = not source.data.keys() & {"id", "use_when"}
     passed_over: list[str] = []
-    source = _with_own_names(source, is_foreign, passed_over)
+    if is_foreign:
+        translate_opencode(source, passed_over)
+        if "description" in source.data and not source.data.get("name"):
+            source.data["name"] = file_id(path)
+    source = _with_own_names(source, known, is_foreign, passed_over)
+    translate_claude_hooks(source, passed_over)
     data = source.data
     if isinstance(data.get("id"), str | int):
         data["id"] = _as_id(str(data["id"]))
@@ -85,11 +111,17 @@ def declared_id(text: str) -> str | None:
     return None
 
 
+def file_id(path: Path) -> str:
+    return path.parent.name if path.name == "agent.md" else path.stem
+
+
 def _as_id(name: str) -> str:
     return "-".join(name.split())
 
 
-def _with_own_names(source: Source, is_foreign: bool, passed_over: list[str]) -> Source:
+def _with_own_names(
+    source: Source, known: Sequence[str], is_foreign: bool, passed_over: list[str]
+) -> Source:
     data: Json = {}
     lines = dict(source.lines)
     for key, value in source.data.items():
@@ -97,8 +129,9 @@ def _with_own_names(source: Source, is_foreign: bool, passed_over: list[str]) ->
         is_label = key in ("name", "description") and own in source.data
         if key in DECORATIVE or is_label:
             continue
-        if key not in _KNOWN:
-            if not is_foreign or nearest(key, (*_FIELDS, *SYNONYMS, *TRANSLATED), cutoff=0.8):
+        if key not in known:
+            is_slip = nearest(key, (*_FIELDS, *SYNONYMS, *TRANSLATED), cutoff=0.8)
+            if not is_foreign or (is_slip and key not in (*_NEAR_MISSES, *_SHARED_NAMES)):
                 hint = suggestion(key, _KNOWN if nearest(key, _KNOWN) else _FIELDS)
                 raise source.problem(f'"{key}" is not a field of an agent. {hint}', key)
             passed_over.append(f'the field "{key}"')
@@ -106,7 +139,7 @@ def _with_own_names(source: Source, is_foreign: bool, passed_over: list[str]) ->
             raise source.problem(f'"{key}" says again what "{own}" says. Keep one.', key)
         else:
             data[own] = value
-            lines[(own,)] = source.lines[(key,)]
+            lines[(own,)] = source.lines.get((key,), 1)
     if ("maxTurns",) in lines:
         lines[("budget", "max_turns")] = lines[("maxTurns",)]
     return Source(source.path, data, lines)

@@ -1,14 +1,11 @@
-"""What a project already says about itself: instructions, skills and how it is tested."""
+"""What a project already says about itself: its constitution, and how it is tested."""
 
 import json
 import os
 from pathlib import Path
 
-from gonogo.spec.parse.front_matter import read_front_matter
 from gonogo.spec.parse.source import read_text
 from gonogo.spec.places import BUILTIN, Places
-from gonogo.spec.problems import BadInput
-from gonogo.spec.run import Skill
 
 _PYTEST_SIGNS = ("pytest.ini", "conftest.py", "test_*.py", "test*/test_*.py", "test*/*/test_*.py")
 # Tried last, since the first would also take backend/tests for a suite of the whole project.
@@ -28,28 +25,6 @@ def constitution(places: Places) -> str:
     own = [paths[0]] if _stays_inside(paths[0], places.project) else []
     found = [*own, *(p for p in (paths[1], BUILTIN / "agents" / "constitution.md") if p.is_file())]
     return read_text(found[0]).strip() if found else ""
-
-
-def instructions(project: Path) -> str:
-    paths = (project / name for name in ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"))
-    return next((read_text(path).strip() for path in paths if _stays_inside(path, project)), "")
-
-
-def skills(places: Places) -> tuple[Skill, ...]:
-    paths = sorted(places.config.glob("skills/*/SKILL.md"))
-    for folder in (".claude", ".agents", ".gonogo"):
-        in_project = sorted(places.project.glob(f"{folder}/skills/*/SKILL.md"))
-        paths += [path for path in in_project if _stays_inside(path, places.project)]
-    found = {}
-    for path in paths:
-        try:
-            fields = read_front_matter(read_text(path), path, ("name", "description"))[0].data
-        except BadInput:
-            # Only the description is lost; the skill itself still loads by its folder's name.
-            fields = {}
-        name = str(fields.get("name") or path.parent.name)
-        found[name] = Skill(name=name, description=str(fields.get("description", "")), path=path)
-    return tuple(found.values())
 
 
 def find_test_command(project: Path) -> str | None:

@@ -1,8 +1,10 @@
 """settings.toml, and how its layers add up."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from gonogo.spec.agent.signal import Signal
 from gonogo.spec.base import Frozen, Json, Strings
@@ -54,6 +56,32 @@ class Hook(Frozen):
     command: str
     match: str = "*"
     timeout_s: float = Field(default=30, gt=0)
+    agent: str | None = None
+    """Only for this agent's tasks."""
+    dialect: Literal["gonogo", "claude-code"] = "gonogo"
+    """Whose tool names, input and exit codes the command expects."""
+    only_if: SkipJsonSchema[str | None] = None
+    """A Claude Code hook's `if`."""
+    folder: SkipJsonSchema[str] = "."
+    """Where it runs, from the project."""
+
+    @model_validator(mode="after")
+    def _fits_its_dialect(self) -> Self:
+        if self.dialect == "claude-code":
+            if self.event not in ("before_tool", "after_tool"):
+                raise ValueError("the claude-code dialect is only for before_tool and after_tool.")
+            try:
+                re.compile("" if self.match == "*" else self.match)
+            except re.error as why:
+                raise ValueError(f"match is not a regular expression: {why}.") from None
+        return self
+
+
+class OAuth(Frozen):
+    client_id: str | None = None
+    """For a server that lets no client register itself."""
+    callback_port: int | None = Field(default=None, ge=1, le=65535)
+    scopes: Strings = ()
 
 
 class McpServer(Frozen):
@@ -62,6 +90,14 @@ class McpServer(Frozen):
     """Names of the variables that the server's process inherits."""
     url: str | None = None
     token_env: str | None = None
+    headers: dict[str, str] = Field(default_factory=dict)
+    transport: Literal["http", "sse"] | None = None
+    """For a url. Absent means HTTP, and SSE if the server refuses that."""
+    oauth: OAuth = Field(default_factory=OAuth)
+    origin: SkipJsonSchema[str | None] = None
+    """The `.mcp.json` that it came from, relative to the project."""
+    values: SkipJsonSchema[dict[str, str]] = Field(default_factory=dict)
+    """Variables that such a file sets for the server's process."""
 
     @model_validator(mode="after")
     def _has_one_transport(self) -> Self:
@@ -101,8 +137,12 @@ _DEFINITIONS = ("services", "mcp", "signals")
 
 
 def settings_sources(places: Places) -> list[Source]:
+    """Claude Code's come first, so that gonogo's own definitions replace them."""
+    from gonogo.spec.config.claude.files import ClaudeFiles
+
     paths = [BUILTIN / "agents" / "signals.toml", *places.layers("settings.toml")]
-    return [read_toml(path) for path in (*paths, places.local_settings) if path.is_file()]
+    own = [read_toml(path) for path in (*paths, places.local_settings) if path.is_file()]
+    return [*ClaudeFiles(places).in_force(), *own]
 
 
 def merge_settings(sources: list[Source]) -> Settings:

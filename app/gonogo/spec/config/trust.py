@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,7 +43,7 @@ def describe(powers: Iterable[Power]) -> str:
     return "\n".join(f"  {path}\n" + "\n".join(lines) for path, lines in by_file.items())
 
 
-def _power(path: Path, name: str, value: object) -> Power:
+def power_of(path: Path, name: str, value: object) -> Power:
     return Power(path, f"{name} = {json.dumps(value, sort_keys=True, default=str)}")
 
 
@@ -60,28 +60,45 @@ def settings_powers(source: Source) -> Iterator[Power]:
         is_inert = place[0] == "signals" and isinstance(entry, dict) and "command" not in entry
         if place not in _HARMLESS_SETTINGS and not is_inert:
             for each in entry if isinstance(entry, list) else [entry]:
-                yield _power(source.path, ".".join(place), each)
+                yield power_of(source.path, ".".join(place), each)
+
+
+def without(source: Source, powers: Collection[Power]) -> Source:
+    """Settings less the allow rules, hooks and servers that are among these powers."""
+    path, data = source.path, source.data
+    rules = data.get("permissions", {})
+    allow = [
+        r for r in rules.get("allow", ()) if power_of(path, "permissions.allow", r) not in powers
+    ]
+    hooks = [hook for hook in data.get("hooks", ()) if power_of(path, "hooks", hook) not in powers]
+    mcp = {
+        n: s for n, s in data.get("mcp", {}).items() if power_of(path, f"mcp.{n}", s) not in powers
+    }
+    return Source(path, {"permissions": rules | {"allow": allow}, "hooks": hooks, "mcp": mcp})
 
 
 def registry_powers(source: Source) -> Iterator[Power]:
     """All of it: each line chooses a vendor, an address or a price."""
-    return (_power(source.path, ".".join(place), entry) for place, entry in _entries(source))
+    return (power_of(source.path, ".".join(place), entry) for place, entry in _entries(source))
 
 
 def _signal_powers(path: Path, signals: Iterable[Signal]) -> Iterator[Power]:
-    return (_power(path, "signal command", each.command) for each in signals if each.command)
+    return (power_of(path, "signal command", each.command) for each in signals if each.command)
 
 
 def agent_powers(agent: Agent, path: Path) -> Iterator[Power]:
     if agent.autonomy == "auto":
-        yield _power(path, "autonomy", agent.autonomy)
+        yield power_of(path, "autonomy", agent.autonomy)
     if agent.writes:
-        yield _power(path, "writes", agent.writes)
+        yield power_of(path, "writes", agent.writes)
     yield from _signal_powers(path, agent.success_signals)
+    yield from (power_of(path, "permissions.allow", rule) for rule in agent.permissions.allow)
+    for hook in agent.hooks:
+        yield power_of(path, "hooks", hook.model_dump(exclude_defaults=True))
 
 
 def mission_powers(mission: Mission, path: Path) -> Iterator[Power]:
-    yield from (_power(path, "grants", rule) for rule in mission.grants)
+    yield from (power_of(path, "grants", rule) for rule in mission.grants)
     for task in mission.tasks:
         # An item brings `writes` of its own, and a param's default can hold items.
         if (
@@ -89,11 +106,11 @@ def mission_powers(mission: Mission, path: Path) -> Iterator[Power]:
             and task.writes is None
             and "writes" in json.dumps(mission.params, default=str)
         ):
-            yield _power(path, f"{task.id}.for_each", [task.for_each, mission.params])
+            yield power_of(path, f"{task.id}.for_each", [task.for_each, mission.params])
         if task.command:
-            yield _power(path, f"{task.id}.command", task.command)
+            yield power_of(path, f"{task.id}.command", task.command)
         if task.writes:
-            yield _power(path, f"{task.id}.writes", task.writes)
+            yield power_of(path, f"{task.id}.writes", task.writes)
         yield from _signal_powers(path, task.success_signals)
 
 

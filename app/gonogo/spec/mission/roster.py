@@ -70,7 +70,19 @@ def defined(signals: tuple[Signal, ...], settings: Settings) -> list[Signal]:
 
 
 def wants_mcp(agent: Agent, server: str) -> bool:
-    prefix = f"{MCP_PREFIX}{server}"
-    return agent.tools is None or any(
-        name in (prefix, f"{MCP_PREFIX}*") or name.startswith(f"{prefix}__") for name in agent.tools
-    )
+    return needs_mcp(agent, server) or f"{MCP_PREFIX}*" in (agent.tools or ())
+
+
+def needs_mcp(agent: Agent, server: str) -> bool:
+    prefix = f"{MCP_PREFIX}{server}__"
+    return agent.tools is None or any(f"{name}__".startswith(prefix) for name in agent.tools)
+
+
+def own_denials(task_agent: str | None, agents: dict[str, Agent]) -> tuple[str, ...]:
+    """The own deny rules of all who may work in one task's files."""
+    names = [task_agent] if task_agent in agents else []
+    for name in names:
+        agent = agents[name or ""]
+        called = [agent.on_failure.escalate_to, *(each.agent for each in agent.delegates_to)]
+        names += [each for each in called if each in agents and each not in names]
+    return tuple(rule for name in names for rule in agents[name or ""].permissions.deny)

@@ -35,6 +35,12 @@ def has_front_matter(text: str) -> bool:
     return text.lstrip().startswith("---")
 
 
+def split_front_matter(text: str) -> tuple[str, str]:
+    """The fields as text, if there are any, and the body."""
+    fenced = _FENCED.match(text)
+    return (fenced[2], text[fenced.end() :]) if fenced else ("", text)
+
+
 def read_front_matter(
     text: str, path: Path, known: Collection[str], restricting: Collection[str] = ()
 ) -> tuple[Source, str]:

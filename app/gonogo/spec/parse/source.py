@@ -1,5 +1,6 @@
 """Reads a user's file into a model, and points errors at the line that caused them."""
 
+import json
 import re
 import tomllib
 from collections import Counter
@@ -87,6 +88,21 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
         yield annotation
     for argument in get_args(annotation):
         yield from _models_in(argument)
+
+
+def read_json(path: Path) -> Source:
+    text = read_text(path)
+    try:
+        data = json.loads(text) if text.strip() else {}
+    except RecursionError:
+        raise BadInput("is nested too deeply to read. Flatten it.", path) from None
+    except json.JSONDecodeError as error:
+        advice = "JSON takes no comments, no trailing commas and only straight double quotes."
+        reason = f"{error.msg} at column {error.colno}"
+        raise BadInput(f"is not valid JSON: {reason}. {advice}", path, error.lineno) from None
+    if not isinstance(data, dict):
+        raise BadInput("should hold one JSON object, in braces.", path, 1)
+    return Source(path, data)
 
 
 def read_toml(path: Path) -> Source:

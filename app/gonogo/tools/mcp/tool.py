@@ -4,26 +4,29 @@ import base64
 import json
 
 import mcp.types as types
-from mcp import Client
 
 from gonogo.journal.events import Exhibit
 from gonogo.journal.messages import Image, ToolSchema
 from gonogo.spec.base import Json
 from gonogo.tools.base import Access, Context, Outcome, Tool
 from gonogo.tools.images import as_image
+from gonogo.tools.mcp.connection import Connection
 from gonogo.tools.paging import both_ends
 from gonogo.tools.schemas import COMBINERS, one_object, with_items
 
 CALL_TIMEOUT_S = 600
 _MAX_IMAGES = 5
+_MAX_GUIDANCE_CHARS = 4000
 
 
 class McpTool(Tool[Json]):
     # A server's own word that a tool only reads is not enough to repeat it unasked.
     effect = "other"
 
-    def __init__(self, name: str, offered: types.Tool, client: Client) -> None:
-        self._name, self._offered, self._client = name, offered, client
+    def __init__(self, name: str, offered: types.Tool, connection: Connection) -> None:
+        self._name, self._offered, self._connection = name, offered, connection
+        if said := connection.scrubbed(connection.client.instructions or "").strip():
+            self.guidance = f"The MCP server {connection.name} says: {said:.{_MAX_GUIDANCE_CHARS}}"
 
     @property
     def schema(self) -> ToolSchema:
@@ -51,11 +54,14 @@ class McpTool(Tool[Json]):
         return [Exhibit("text", self._name, json.dumps(arguments, indent=2, ensure_ascii=False))]
 
     async def run(self, arguments: Json, context: Context) -> Outcome:
+        connection = self._connection
         try:
-            result = await self._client.call_tool(self._offered.name, arguments, CALL_TIMEOUT_S)
+            result = await connection.client.call_tool(
+                self._offered.name, arguments, CALL_TIMEOUT_S
+            )
         except Exception as error:  # The SDK passes on whatever its transport raised.
-            why = str(error) or type(error).__name__
-            return Outcome.error(f"{self._name} failed, and may have taken effect: {why:.2000}")
+            why = connection.explain(error)
+            return Outcome.error(f"{self._name} failed, and may have taken effect: {why}.")
         texts: list[str] = []
         images: list[Image] = []
         for block in result.content:
@@ -75,5 +81,6 @@ class McpTool(Tool[Json]):
                     texts.append(f"[Content of type {block.type} is left out.]")
         if not texts and result.structured_content is not None:
             texts.append(json.dumps(result.structured_content, ensure_ascii=False))
-        text = both_ends("\n".join(texts), "Ask the tool for less at a time.") or "[No text.]"
+        text = connection.scrubbed("\n".join(texts))
+        text = both_ends(text, "Ask the tool for less at a time.") or "[No text.]"
         return Outcome(text, bool(result.is_error), tuple(images), source=self._name)

@@ -60,7 +60,7 @@ async def start(host: TaskHost, agent: Agent, *, taking_over: str = "") -> None:
         ev.ConversationStarted(
             task.id,
             agent.id,
-            prompts.system_prompt(host.spec, agent),
+            prompts.system_prompt(host.spec, agent, (tool.guidance for tool in tools.values())),
             (*(tool.schema for tool in tools.values()), submit_schema(host)),
             joined([prompt, section("You are taking over", taking_over)]),
             agent.effort,

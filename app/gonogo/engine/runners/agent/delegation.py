@@ -54,7 +54,7 @@ class Delegate(TypedTool[Brief]):
         return ToolSchema(general.name, description, general.parameters)
 
     def accesses(self, arguments: Brief) -> list[Access]:
-        return []
+        return [Access("delegate", arguments.agent)]
 
     async def run(self, arguments: Brief, context: Context) -> Outcome:
         host, task = self._host, self._host.task

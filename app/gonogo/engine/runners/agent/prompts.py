@@ -5,7 +5,7 @@ a cached prefix.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from gonogo.engine.inputs import stated_inputs
 from gonogo.engine.scope import Scope, sources_of
@@ -24,7 +24,7 @@ MAX_SHARED_OUTPUT_CHARS = 20_000
 AMENDING = "To ask the user for one more path, change it with `edit_file` or `write_file`."
 
 
-def system_prompt(spec: RunSpec, agent: Agent) -> str:
+def system_prompt(spec: RunSpec, agent: Agent, guidance: Iterable[str] = ()) -> str:
     limits = agent.budget
     contract = [
         f"You are {agent.id}.",
@@ -42,6 +42,7 @@ def system_prompt(spec: RunSpec, agent: Agent) -> str:
             section("Your contract", bullets(contract)),
             section("The project's instructions", spec.instructions),
             section("Skills that the `skill` tool loads", bullets(skills)),
+            section("About your tools", joined(dict.fromkeys(guidance))),
             section("Reminders", bullets(spec.settings.reminders)),
         ]
     )

@@ -1,0 +1,1 @@
+"""Claude Code's project files, translated into gonogo's settings."""
