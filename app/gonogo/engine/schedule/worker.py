@@ -26,8 +26,10 @@ from gonogo.spec.config.settings import HookEvent
 from gonogo.spec.expressions import ExpressionError, as_text
 from gonogo.spec.globs import inside_project
 from gonogo.spec.handoff import Finding
+from gonogo.spec.mission.roster import own_denials
 from gonogo.spec.problems import BadInput
 from gonogo.workspace.git import GitFailed
+from gonogo.workspace.protected import Protected
 from gonogo.workspace.services import RunningService, ServiceFailed
 from gonogo.workspace.workspace import Workspace
 
@@ -109,6 +111,8 @@ class Workers:
                 elif task.reason:
                     emit(ev.TaskHeld(task.id, ""))
                 workspace = shared or await held.enter_async_context(self._branch.workspace(task))
+                if not shared:
+                    self._hide_what_its_agents_deny(task, workspace)
                 if spec.kind != "gate" and not task.has_begun:
                     await self._fire_start_hooks(task, workspace)
                 async with self._service(task, workspace) as service:
@@ -117,6 +121,15 @@ class Workers:
             is_done = task.handoff and task.handoff.status == "done"
             if spec.isolation and is_done and not task.events(ev.Merged):
                 await self._merger.merge(task)
+
+    def _hide_what_its_agents_deny(self, task: TaskState, workspace: Workspace) -> None:
+        """The guard judges a command's words; only the sandbox keeps a file from `grep -r`."""
+        spec = self._state.spec
+        if denials := own_denials(task.spec.agent, spec.agents):
+            rules = spec.settings.permissions
+            rules = rules.model_copy(update={"deny": (*rules.deny, *denials)})
+            settings = spec.settings.model_copy(update={"permissions": rules})
+            workspace.protected = Protected(workspace.protected.places, settings, spec.secret_env)
 
     async def _fire_start_hooks(self, task: TaskState, workspace: Workspace) -> None:
         events: tuple[HookEvent, ...] = ("worktree_created", "task_start")
