@@ -7,6 +7,7 @@ from gonogo.engine.failure import TaskFailed
 from gonogo.engine.host.task_host import TaskHost
 from gonogo.engine.inputs import task_input_problems
 from gonogo.engine.runners.agent import conversation
+from gonogo.engine.runners.agent.instructions import LocalInstructions
 from gonogo.engine.runners.agent.repetition import REPEATS, cycle_length
 from gonogo.engine.runners.agent.submit import failed_checks, output_schema
 from gonogo.engine.runners.agent.tool_calls import answer_calls
@@ -63,6 +64,7 @@ async def _escalate(host: TaskHost, stuck: Stuck) -> None:
 async def _converse(host: TaskHost, notices: list[str]) -> None:
     """`notices` is what the agent is told before its next turn."""
     task, tools = host.task, conversation.tools_of(host, host.agent)
+    instructions = LocalInstructions(host, tools)
     while task.open_calls or not task.handoff:
         last = host.conversation.messages[-1]
         if isinstance(last, Reply) and _just_answered(host, "context") and not _submits(last):
@@ -76,6 +78,7 @@ async def _converse(host: TaskHost, notices: list[str]) -> None:
         else:
             if isinstance(last, ToolResult):
                 _check_progress(host)
+            instructions.tell()
             await _take_turn(host, notices)
     if task.handoff.status == "partial":
         raise Stuck(_limit_reached(host) or "it handed over only part of the work")

@@ -1,0 +1,76 @@
+"""Tells an agent the instructions that hold for certain files, when it first comes to one."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from gonogo.engine.host.task_host import TaskHost
+from gonogo.engine.sections import joined
+from gonogo.guard.project_files import ProjectFiles
+from gonogo.guard.verdict import Denied
+from gonogo.journal import events as ev
+from gonogo.journal.messages import Reply, UserMessage
+from gonogo.spec.config.instructions import Instruction
+from gonogo.spec.globs import split_pattern
+from gonogo.spec.problems import BadInput
+from gonogo.tools.base import Access, Tool
+
+LEAD = "These of the project's instructions hold for the files that you have come to."
+_MAX_WORDS = 100
+
+
+class LocalInstructions:
+    def __init__(self, host: TaskHost, tools: Mapping[str, Tool[Any]]) -> None:
+        self._host, self._tools = host, tools
+
+    @cached_property
+    def _files(self) -> ProjectFiles:
+        return ProjectFiles(self._host.workspace.protected.places, self._host.spec.settings)
+
+    def tell(self) -> None:
+        """What it has been told is read from the conversation, so a resume repeats nothing."""
+        host = self._host
+        if not (due := self._due()):
+            return
+        said = (m.text for m in host.conversation.messages if isinstance(m, UserMessage))
+        known = joined([host.spec.instructions, *(text for text in said if text.startswith(LEAD))])
+        new = [
+            str(each)
+            for each in due
+            if each.opening not in known
+            if not isinstance(host.guard.judge_access(Access("vetted", each.name)), Denied)
+        ]
+        if new:
+            host.record(ev.Told(host.task.id, joined([LEAD, *new]), "notice"))
+
+    def _due(self) -> list[Instruction]:
+        host = self._host
+        paths = dict.fromkeys(host.workspace.locate(path).relative for path in self._touched())
+        try:
+            return list({each: None for p in paths if p for each in self._files.due_for(p)})
+        except BadInput as problem:
+            # A file that the user has broken since the start must not cost the task.
+            note = ev.Noted(f"Subfolders' instructions are left out. {problem}")
+            if note not in host.state.notes:
+                host.record(note)
+            return []
+
+    def _touched(self) -> Iterator[str]:
+        host = self._host
+        messages = reversed(host.conversation.messages)
+        if not (reply := next((each for each in messages if isinstance(each, Reply)), None)):
+            writes = (each for patterns in host.writes_for(host.agent) for each in patterns)
+            yield from (split_pattern(each)[0] for each in (*writes, *host.agent.primary_sources))
+            return
+        for call in (each for each in reply.calls if each.name in self._tools):
+            tool = self._tools[call.name]
+            with suppress(ValueError):
+                for access in tool.accesses(tool.parse(call.arguments)):
+                    if access.kind in ("read", "write"):
+                        yield access.target
+                    elif access.kind in ("command", "unsandboxed"):
+                        words = re.findall(r"[\w.@][\w./@-]*", access.target)[:_MAX_WORDS]
+                        yield from (w for w in words if os.path.exists(host.workspace.root / w))
