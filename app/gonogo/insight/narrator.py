@@ -6,6 +6,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, assert_never
 
+from gonogo.insight.review import part_name
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Image, Text, Thinking
 from gonogo.journal.state import RunState
@@ -167,7 +168,8 @@ def _failed_call(event: ev.CallFailed) -> Narration:
 
 def _decision(event: ev.GateDecided) -> Narration:
     verdict = f"{'go' if event.go else 'no-go'} by {event.by}"
-    words = "; ".join(filter(None, (event.choice, *event.answers, event.note)))
+    without = (f"without {part_name(part)}" for part in event.left_out)
+    words = "; ".join(filter(None, (event.choice, *event.answers, *without, event.note)))
     note = Note("◆", f"{verdict}{words and ': '}{words}", "good" if event.go else "bad")
     about = f"{event.gate}: {verdict}"
     return Narration([note], [Entry("mark", f"Gate {about}")], Headline(f"  gate {about}"))

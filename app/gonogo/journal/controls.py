@@ -34,6 +34,7 @@ class Decide:
     choice: str | None = None
     answers: tuple[str, ...] = ()
     by: str = field(default_factory=_user)
+    left_out: tuple[ev.LeftOut, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +131,21 @@ def _why_decision_refused(state: RunState, command: Decide) -> str | None:
     offered = [choice.id for choice in gate.opened.choices if choice.go == command.go]
     if command.choice and command.choice not in offered:
         return f'gate {command.gate} does not offer "{command.choice}" with that answer'
+    return _why_not_left_out(gate.opened, command) if command.left_out else None
+
+
+def _why_not_left_out(gate: ev.GateOpened, command: Decide) -> str | None:
+    if not command.go:
+        return "only a go can leave something out"
+    if not gate.separable:
+        return f"gate {gate.gate} takes all of its changes or none"
+    for part in command.left_out:
+        if part.path not in gate.separable:
+            return f"gate {gate.gate} shows no change to {part.path}"
+        if part.hunk is not None and part.hunk not in range(gate.separable[part.path]):
+            return f"{part.path} has no hunk {part.hunk + 1} that can be left out"
+    if gate.separable.keys() <= {part.path for part in command.left_out if part.hunk is None}:
+        return "every file is left out, which is a no-go"
     return None
 
 
@@ -162,8 +178,8 @@ def _why_task_refused(state: RunState, task: TaskState, command: Command) -> str
 def consequences(state: RunState, command: Command) -> list[ev.Event]:
     """The events of a command that is not refused."""
     match command:
-        case Decide(gate, _, go, note, choice, answers, by):
-            decision = ev.GateDecided(gate, go, by, note, choice, answers)
+        case Decide(gate, _, go, note, choice, answers, by, left_out):
+            decision = ev.GateDecided(gate, go, by, note, choice, answers, left_out)
             return [decision, *_effects(state, state.gates[gate].opened, decision)]
         case SetBudget(budget_usd):
             return [*_new_budget(state, budget_usd), *_outdated_budget_gates(state)]

@@ -378,6 +378,16 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
+class LeftOut:
+    """A part of a gate's changes that a go does not take."""
+
+    path: str
+    """As the diff names it after the change."""
+    hunk: int | None = None
+    """Its place among the file's hunks in the gate's own diff, from 0. None is the whole file."""
+
+
+@dataclass(frozen=True, slots=True)
 class GateOpened:
     gate: str
     task: str | None
@@ -397,6 +407,8 @@ class GateOpened:
     no_go_cancels: bool = False
     target: str = ""
     """What a go acts on, such as a commit. The exhibits show it."""
+    separable: dict[str, int] | None = None
+    """The paths that a go may leave out, each with its number of hunks. None: all or nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -408,6 +420,7 @@ class GateDecided:
     choice: str | None = None
     answers: tuple[str, ...] = ()
     """By position; a missing or empty one takes its question's default."""
+    left_out: tuple[LeftOut, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,4 +43,13 @@ STEPS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (run, digest)
         )""",
     ),
+    (
+        # `digest` binds it to the gate, or the diff, under review.
+        """CREATE TABLE drafts (
+            run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+            digest TEXT NOT NULL,
+            payload TEXT NOT NULL,
+            PRIMARY KEY (run, digest)
+        )""",
+    ),
 )

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import sqlite3
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -20,6 +20,7 @@ from gonogo.spec.problems import BadInput
 # Listing runs decodes no event, so it does not pay for importing their classes.
 if TYPE_CHECKING:
     from gonogo.journal.controls import Command
+    from gonogo.journal.drafts import Draft
     from gonogo.journal.events import Record, RunStatus, SpecFrozen
     from gonogo.journal.state import RunState
 
@@ -234,12 +235,33 @@ class Journal:
             await self._db.execute("DELETE FROM runs WHERE id = ?", (run_id,))
         self.lock(run_id).path.unlink(missing_ok=True)
 
+    async def _scrubber(self, run_id: str) -> Callable[[str], str]:
+        query = """SELECT value FROM events, json_each(payload, '$.spec.secret_env')
+            WHERE run = ? AND seq = 1"""
+        return scrubber(name for (name,) in await self.rows(query, run_id))
+
+    async def draft(self, run_id: str, digest: str) -> "Draft | None":
+        from gonogo.journal.drafts import adapter
+
+        query = "SELECT payload FROM drafts WHERE run = ? AND digest = ?"
+        rows = await self.rows(query, run_id, digest)
+        return adapter().validate_json(rows[0][0]) if rows else None
+
+    async def change_draft(
+        self, run_id: str, digest: str, change: "Callable[[Draft], Draft]", blank: "Draft"
+    ) -> None:
+        """Changes what is stored, or else `blank`, so two screens keep each other's comments."""
+        from gonogo.journal.drafts import adapter
+
+        async with self._transaction():
+            payload = adapter().dump_json(change(await self.draft(run_id, digest) or blank))
+            row = (run_id, digest, (await self._scrubber(run_id))(payload.decode()))
+            await self._db.execute("INSERT OR REPLACE INTO drafts VALUES (?, ?, ?)", row)
+
     async def post(self, run_id: str, command: "Command") -> int:
         from gonogo.journal.codec import encode
 
-        query = """SELECT value FROM events, json_each(payload, '$.spec.secret_env')
-            WHERE run = ? AND seq = 1"""
-        scrub = scrubber(name for (name,) in await self.rows(query, run_id))
+        scrub = await self._scrubber(run_id)
         name, payload = encode(command)
         async with self._transaction():
             insert = "INSERT INTO commands (run, type, payload) VALUES (?, ?, ?)"

@@ -14,6 +14,9 @@ class Finding(Frozen):
     title: str
     detail: str = ""
     severity: int = Field(ge=0, le=100)
+    path: str = ""
+    line: int | None = None
+    """Of the file as the agent saw it."""
 
     @property
     def is_critical(self) -> bool:

@@ -1,6 +1,7 @@
 """`gates`, `approve`, `reject`, `cancel` and `write-off`. They record; they start no engine."""
 
 from argparse import Namespace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gonogo.cli.here import here, named_run
@@ -37,6 +38,7 @@ async def gates(args: Namespace) -> None:
 
 
 async def decide(args: Namespace) -> None:
+    from gonogo.insight.review import draft_at, part_name
     from gonogo.journal.controls import Decide
 
     async with named_run(args.run) as (journal, run_id):
@@ -52,7 +54,12 @@ async def decide(args: Namespace) -> None:
             raise BadInput(f"Gate {opened.gate} asks {len(opened.questions)} question(s).")
         answers = tuple(map(_in_words, args.answer, (each.options for each in opened.questions)))
         decision = Decide(opened.gate, opened.digest, args.go, args.note, args.choice, answers)
+        if args.go:
+            left_out = (await draft_at(journal, state, opened)).left_out
+            decision = replace(decision, left_out=left_out)
         await send(journal, run_id, decision)
+        for part in decision.left_out:
+            warn(f"Left out, as you marked it in the review: {part_name(part)}")
         warn(f"{'Go' if args.go else 'No-go'} recorded for: {opened.prompt}")
         if not journal.lock(run_id).is_held() and not (await journal.state(run_id)).has_ended:
             warn(f"Carry on with: gonogo resume {run_id}")

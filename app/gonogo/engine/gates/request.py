@@ -47,6 +47,6 @@ class GateRequest:
 
 def digest_of(gate: ev.GateOpened, scrub: Callable[[str], str]) -> str:
     """Of all that a gate shows, in the form that the journal stores."""
-    _, payload = encode(replace(gate, gate="", digest="", target=""))
+    _, payload = encode(replace(gate, gate="", digest="", target="", separable=None))
     canonical = json.dumps(json.loads(scrub(payload)), sort_keys=True)
     return hashlib.sha256(canonical.encode()).hexdigest()[:32]

@@ -45,6 +45,8 @@ _FIELDS: Json = {
         title=_TEXT,
         detail=_TEXT,
         severity={"type": "integer", "description": "0-100; above 90 is critical and blocks"},
+        path=_TEXT | {"description": "With line, where it is in the project, if in one place"},
+        line={"type": "integer"},
     ),
     "claims": _list_of(
         ["text"],
