@@ -24,6 +24,7 @@ from gonogo.spec.mission.tasks import Mission, Task
 from gonogo.spec.run import Launch, RunSpec
 from gonogo.tui.app import Cockpit
 from gonogo.tui.keyboard import TYPING_GAP_S
+from gonogo.workspace.listing import project_files
 
 PATIENCE_S = 30
 
@@ -196,6 +197,9 @@ class Actions:
             )
             for name in ("audit", "deliver")
         ]
+
+    async def project_files(self, project):
+        return await project_files(project)
 
     async def trust(self, powers):
         self._note("trust", powers)

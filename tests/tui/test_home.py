@@ -36,24 +36,26 @@ async def test_a_missions_params_are_offered_and_passed_on(screen, actions):
     async with screen() as user:
         await user.sees("Forecast")
         await user.press("tab", "right")
-        await user.sees("mode=quick|deep corpus=")
-        await user.press("tab", "tab", *'mode=quick corpus="my')
-        await user.sees("Write params as name=value")
-        await user.press(*' papers"')
-        await user.stops_seeing("Write params")
-    assert actions.asked("forecast")[-1][0].params == {"mode": "quick", "corpus": "my papers"}
+        await user.sees("mode       quick   deep", "corpus    none")
+        await user.press("tab", "tab", "left", "tab", *'my "papers"')
+        await user.press("up", "up", "up", "right")
+        await user.sees("past runs of deliver", "corpus    none")
+        assert actions.asked("forecast")[-1][0].params == {}
+        await user.press("left")
+        await user.sees("past runs of audit", 'my "papers"')
+    assert actions.asked("forecast")[-1][0].params == {"mode": "quick", "corpus": 'my "papers"'}
 
 
 async def test_a_refused_start_loses_nothing_that_was_typed_or_pasted(screen, actions):
     actions.raises["start"] = BadInput("no price for [my-model]", Path("registry.toml"), 4)
     async with screen() as user:
         user.app.post_message(events.Paste("first line\nsecond line"))
-        await user.sees("first line second line")
+        await user.sees("first line", "second line")
         await user.press("enter")
         await user.sees("registry.toml:4: no price for [my-model]")
         await user.press("escape")
         await user.stops_seeing("no price")
-        await user.sees("first line second line")
+        await user.sees("first line", "second line")
 
 
 async def test_a_budget_that_is_no_amount_starts_nothing(screen, actions):

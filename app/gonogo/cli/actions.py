@@ -70,6 +70,11 @@ class Actions:
 
         return Catalog(self.places).missions()[0]
 
+    async def project_files(self, project: Path) -> list[str]:
+        from gonogo.workspace.listing import project_files
+
+        return await project_files(project)
+
     async def trust(self, powers: list[Power]) -> None:
         from gonogo.spec.config.trust import remember
 

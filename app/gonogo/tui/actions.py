@@ -36,6 +36,9 @@ class Actions(Protocol):
 
     async def missions(self) -> "list[Mission]": ...
 
+    async def project_files(self, project: Path) -> list[str]:
+        """What `@` can complete: the files that git does not ignore, without secrets."""
+
     async def trust(self, powers: "list[Power]") -> None: ...
 
     async def missing_key(self) -> str | None:

@@ -19,8 +19,10 @@ from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
 from gonogo.tui.actions import Actions
 from gonogo.tui.base import FullScreen
+from gonogo.tui.composer.widget import Composer
 from gonogo.tui.field import TextField
 from gonogo.tui.keyboard import Keyboard
+from gonogo.tui.pasting import take_pastes_whole
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.colors import BRAND, MUTED
 from gonogo.tui.text.lines import line, visible
@@ -62,6 +64,7 @@ class Cockpit(App[str | None]):
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.places, self.actions, self.run_id = places, actions, run_id
         self.keyboard = Keyboard()
+        take_pastes_whole()
         self._replay, self._launch = replay, launch
         self._resources = AsyncExitStack()
         self._terminal_title = ""
@@ -108,9 +111,12 @@ class Cockpit(App[str | None]):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
             self.keyboard.saw(event)
-        focused = self.focused if isinstance(event, events.Key | events.Paste) else None
-        if event.is_forwarded or not (isinstance(focused, TextField) and focused.takes(event)):
+        is_input = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
+        if not (is_input and self._field_takes(event)):
             await super().on_event(event)
+
+    def _field_takes(self, event: Any) -> bool:
+        return isinstance(field := self.focused, TextField | Composer) and field.takes(event)
 
     async def _show(self, screen: Screen[None]) -> None:
         self.clear_notifications()

@@ -1,7 +1,8 @@
 """Questions and documents that open over a screen. While one is open, no key reaches a gate."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
@@ -11,6 +12,8 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
+from gonogo.spec.problems import BadInput
+from gonogo.tui.composer.widget import KEYS, Composer
 from gonogo.tui.field import TextField
 from gonogo.tui.keyboard import key
 from gonogo.tui.pager import Page, PageView
@@ -26,49 +29,84 @@ class Field(NamedTuple):
     label: str = ""
     placeholder: str = ""
     value: str = ""
+    history: str | None = None
+    """Makes it a composer, with the history of this name: "request", "note" or "message"."""
 
 
 class Form(ModalScreen[list[str] | None]):
-    """Text fields at the foot of the screen. `check` says what is wrong with the answers."""
+    """Text fields at the foot of the screen. `check` says what is wrong with the answers.
+
+    `attach` gets the files that a composer names, and may refuse them with `BadInput`. Without
+    it, `@` only completes the paths of the `project`.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "submit"),
         key("tab,down", "app.focus_next"),
         key("shift+tab,up", "app.focus_previous"),
-        key("escape", "dismiss(None)"),
+        key("escape", "close(None)"),
     ]
 
     def __init__(
-        self, title: str, *fields: Field, check: Callable[[list[str]], str | None] | None = None
+        self,
+        title: str,
+        *fields: Field,
+        check: Callable[[list[str]], str | None] | None = None,
+        project: Path | None = None,
+        attach: Callable[[Sequence[Path]], Awaitable[object]] | None = None,
     ) -> None:
         super().__init__()
         self._heading, self._fields, self._check = title, fields, check
-        self._inputs = [TextField(field.value, field.placeholder) for field in fields]
+        self._inputs = [
+            Composer(value, example, kind=kind, project=project, attaches=bool(attach))
+            if kind
+            else TextField(value, example)
+            for _, example, value, kind in fields
+        ]
+        self._composers = [each for each in self._inputs if isinstance(each, Composer)]
+        self._hand_in = attach
         self._problem = Static(id="problem")
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="box", can_focus=False) as box:
             box.border_title = line(self._heading)
-            box.border_subtitle = line(("enter confirms · esc cancels", MUTED))
+            more = [" ".join(each) for each in KEYS[:3] if self._composers]
+            box.border_subtitle = line(
+                (" · ".join(["enter confirms", *more, "esc cancels"]), MUTED)
+            )
             for field, widget in zip(self._fields, self._inputs, strict=True):
                 if field.label:
                     yield Static(Content(visible(field.label)))
-                yield widget
+                yield widget.framed() if isinstance(widget, Composer) else widget
             yield self._problem
 
     def on_mount(self) -> None:
         self._problem.display = False
         self.set_focus(self._inputs[0])
 
-    def action_submit(self) -> None:
-        answers = [each.value.strip() for each in self._inputs]
+    async def action_submit(self) -> None:
+        answers = [each.written for each in self._inputs]
         if self.focused is not self._inputs[-1]:
             self.focus_next()
-        elif problem := self._check and self._check(answers):
+        elif problem := (self._check and self._check(answers)) or await self._refusal():
             self._problem.update(line(problem))
             self._problem.display = True
         else:
-            self.dismiss(answers)
+            self.action_close(answers)
+
+    async def _refusal(self) -> str | None:
+        try:
+            if self._hand_in and (paths := [p for each in self._composers for p in each.attached]):
+                await self._hand_in(paths)
+        except BadInput as problem:
+            return str(problem)
+        return None
+
+    def action_close(self, answers: list[str] | None) -> None:
+        """What was written stays in the history, so that a slip onto escape loses nothing."""
+        for each in self._composers:
+            each.keep()
+        self.dismiss(answers)
 
 
 class Reader(ModalScreen[str | None]):

@@ -1,34 +1,37 @@
 """A line of text to type in."""
 
-from dataclasses import replace
 from typing import ClassVar
 
+from rich.text import Text
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.widgets import Input
 
+from gonogo.tui.keyboard import at_once, typed
 from gonogo.tui.text.lines import line
+from gonogo.tui.text.stand_ins import held, original, pictured
 
 
 class TextField(Input):
-    """Like every other key, its own take effect at once: see `keyboard.key`."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        replace(each, priority=True) for each in Binding.make_bindings(Input.BINDINGS)
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = at_once(Input.BINDINGS)
 
     def __init__(self, value: str = "", placeholder: str = "", id: str | None = None) -> None:
-        shown, example = line(value).plain, line(placeholder).plain
-        super().__init__(shown, example, id=id, compact=True, select_on_focus=False)
+        example = line(placeholder).plain
+        super().__init__(held(value), example, id=id, compact=True, select_on_focus=False)
         self.cursor_blink = False
 
-    def takes(self, event: events.Event) -> bool:
+    @property
+    def written(self) -> str:
+        return original(self.value).strip(" \t")
+
+    @property
+    def _value(self) -> Text:
+        shown = pictured(self.value).replace("\t", "⇥").replace("\n", "↵")
+        return Text(shown, no_wrap=True, overflow="ignore", end="")
+
+    def takes(self, event: events.Key | events.Paste) -> bool:
         """Type a character or a paste. Input itself would keep only a paste's first line."""
-        if isinstance(event, events.Paste):
-            text = " ".join(event.text.splitlines())
-        elif isinstance(event, events.Key) and event.is_printable:
-            text = event.character or ""
-        else:
-            return False
-        self.replace(line(text).plain, *self.selection)
-        return True
+        is_paste = isinstance(event, events.Paste)
+        if text := typed(event).strip("\n") if is_paste else typed(event):
+            self.replace(held(text.replace("\n", " ")), *self.selection)
+        return is_paste or bool(text)

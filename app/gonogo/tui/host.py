@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 from textual.dom import DOMNode
 
 from gonogo.journal.store import Journal
+from gonogo.spec.places import Places
 from gonogo.tui.actions import Actions
 from gonogo.tui.keyboard import Keyboard
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 
 class ScreenHost(Protocol):
+    places: Places
     journal: Journal
     actions: Actions
     keyboard: Keyboard

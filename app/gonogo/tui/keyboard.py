@@ -1,11 +1,13 @@
 """Keys take effect in the order pressed, and their timing tells an answer from typing."""
 
 import time
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from textual import events
-from textual.binding import Binding
+from textual.binding import Binding, BindingType
 from textual.keys import format_key
 
 ARMING_S = 0.6
@@ -34,6 +36,20 @@ def key(keys: str, action: str, description: str = "") -> Binding:
     return Binding(keys, action, description, priority=True)
 
 
+def at_once(bindings: Iterable[BindingType]) -> list[BindingType]:
+    """A widget's own bindings, made to take effect like those of `key`."""
+    return [replace(each, priority=True) for each in Binding.make_bindings(bindings)]
+
+
+def typed(event: events.Key | events.Paste) -> str:
+    """The text that it stands for. `is_printable` would drop U+3000, joiners and new emoji."""
+    if isinstance(event, events.Paste):
+        # Terminals paste a line break as a carriage return.
+        return event.text.replace("\r\n", "\n").replace("\r", "\n")
+    text = event.character or ""
+    return "" if any(unicodedata.category(each) == "Cc" for each in text) else text
+
+
 class Keyboard:
     def __init__(self) -> None:
         self.pressed_at = 0.0
@@ -43,7 +59,7 @@ class Keyboard:
 
     def saw(self, event: events.Key | events.MouseDown) -> None:
         self.pressed_at, self._key = event.time, getattr(event, "key", "")
-        if isinstance(event, events.Key) and (event.is_printable or event.key == "enter"):
+        if isinstance(event, events.Key) and (typed(event) or event.key == "enter"):
             self._typed_before_at, self._typed_at = self._typed_at, event.time
 
     def is_typing(self, key: str) -> bool:

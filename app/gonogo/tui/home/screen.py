@@ -16,7 +16,9 @@ from gonogo.journal.store import RunSummary
 from gonogo.spec.problems import BadInput
 from gonogo.spec.text import counted
 from gonogo.tui.base import FullScreen
+from gonogo.tui.composer.widget import KEYS
 from gonogo.tui.dialogs import Field, Form, Picker, Reader
+from gonogo.tui.home.choice import Choice
 from gonogo.tui.home.comparing import compare
 from gonogo.tui.home.launcher import Launcher
 from gonogo.tui.home.listing import DEMOS, listing
@@ -25,7 +27,7 @@ from gonogo.tui.keyboard import Key
 from gonogo.tui.pager import PageView
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.colors import ASKS, BRAND, MUTED
-from gonogo.tui.text.lines import fit, hint, joined, line, spread
+from gonogo.tui.text.lines import fitting, heading, hint, joined, line, spread, wrapped
 
 if TYPE_CHECKING:
     from gonogo.spec.run import Launch
@@ -51,7 +53,8 @@ class Home(FullScreen):
             Key("escape", self.leave_field, "Leave the field, or clear the search"),
         ]
         self.add_keys("Home", keys)
-        self._project, self.launcher = launch.project if launch else project, Launcher(launch)
+        self._project = launch.project if launch else project
+        self.launcher = Launcher(self._project, launch)
         self._runs: list[RunSummary] = []
         self._sought, self._is_starting = "", False
         self._readings = self._forecasts = 0
@@ -66,6 +69,13 @@ class Home(FullScreen):
 
     def compose(self) -> ComposeResult:
         yield from (self._header, self.launcher, self.runs, self._key_bar)
+
+    def on_unmount(self) -> None:
+        self.launcher.request.keep()
+
+    def legend(self, width: int) -> list[Content]:
+        keys = joined([hint(*each) for each in KEYS], "   ")
+        return [heading("In the request", width), *wrapped(keys, width)]
 
     def on_mount(self) -> None:
         self.set_focus(self.launcher.request)
@@ -84,7 +94,7 @@ class Home(FullScreen):
             self.runs.stops, self.runs.cursor = [], 0
         self._no_key = no_key
         request = self.launcher.request
-        if no_key and self.focused is request and not request.value:
+        if no_key and self.focused is request and not request.written:
             self.set_focus(self.runs)
         self.redraw()
         self.launcher.offer(await actions.missions())
@@ -111,10 +121,12 @@ class Home(FullScreen):
             hints = [hint("enter", "open"), hint("n", "new run"), hint("/", "search", "slash")]
             hints += [hint("P", "replay"), hint("C", "compare"), hint("D", "demo")]
             return self.key_bar(hints, width)
-        hints = [hint("enter", "start"), hint("tab", "next field")]
-        hints += [hint("←→", "mission", "right")] * (self.focused is self.launcher.mission)
-        leaving = [hint("esc", "runs", "escape"), hint("f1", "help"), hint("ctrl+q", "quit")]
-        return fit(joined([*hints, *leaving], "  "), width)
+        hints = [hint("enter", "start"), hint("tab", "next")]
+        if self.focused is self.launcher.request:
+            hints += [hint(name, label, "up" if name == "↑" else name) for name, label in KEYS]
+        hints += [hint("←→", "choose", "right")] * isinstance(self.focused, Choice)
+        hints += [hint("esc", "runs", "escape"), hint("ctrl+q", "quit")]
+        return spread(fitting(hints, width - 8, "  "), hint("f1", "help"), width)
 
     async def _forecast(self) -> None:
         from gonogo.spec.config.trust import Untrusted
@@ -122,7 +134,7 @@ class Home(FullScreen):
         form, self._forecasts = self.launcher, self._forecasts + 1
         number, placeholder = self._forecasts, ""
         try:
-            forecast, budget_usd = await self.host.actions.forecast(form.wanted(self._project))
+            forecast, budget_usd = await self.host.actions.forecast(form.wanted())
         except Untrusted:
             text = line(("This project's files need your trust; starting shows them.", ASKS))
         except BadInput as problem:
@@ -135,12 +147,11 @@ class Home(FullScreen):
             form.budget.placeholder = placeholder
             form.forecast.update(text)
 
-    def on_mission_choice_changed(self) -> None:
-        self.host.spawn(self._forecast, owner=self)
-
-    def on_input_changed(self, message: Input.Changed) -> None:
-        if message.input is not self.launcher.request and self._readings:
-            self.on_mission_choice_changed()
+    @on(Choice.Changed)
+    @on(Input.Changed)
+    def _forecast_again(self) -> None:
+        if self._readings:
+            self.host.spawn(self._forecast, owner=self)
 
     def step(self, step: int) -> None:
         if self.focused is self.runs and (step > 0 or self.runs.cursor or self.runs.top):
@@ -150,10 +161,11 @@ class Home(FullScreen):
     def start(self) -> None:
         if self.focused is self.runs:
             raise SkipAction
-        if not (self.launcher.request.value.strip() or self.launcher.mission.chosen):
+        if not (self.launcher.request.written or self.launcher.mission.chosen):
             self.notify("Write a request first, or choose a mission.")
         else:
-            self._open_new(lambda: self.host.actions.start(self.launcher.wanted(self._project)))
+            self.launcher.request.keep()
+            self._open_new(lambda: self.host.actions.start(self.launcher.wanted()))
 
     def _open_new(self, create: Callable[[], Awaitable[str]]) -> None:
         async def start() -> None:

@@ -2,18 +2,14 @@
 
 import json
 import os
-import shlex
-import subprocess
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from textual.app import SuspendNotSupported
-
 from gonogo.insight import results
 from gonogo.journal.state import RunState
-from gonogo.spec.problems import BadInput
 from gonogo.spec.text import counted
 from gonogo.tui.dialogs import Field, Form, Picker, Reader
+from gonogo.tui.editor import edit_file
 from gonogo.tui.feed import Feed
 from gonogo.tui.keyboard import Key
 from gonogo.tui.pager import Pager
@@ -88,19 +84,7 @@ class Inspecting(RunPart[Feed]):
             self.host.spawn(lambda: self._edit(message.value))
 
     async def _edit(self, name: str) -> None:
-        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-        problem = None
-        try:
-            with self.screen.app.suspend():
-                # An exception that left this block would leave the screen suspended.
-                try:
-                    subprocess.run([*shlex.split(editor), self.state.project / name], check=False)
-                except (OSError, ValueError) as error:
-                    problem = f"{editor} did not start: {error}. Set EDITOR to your editor."
-        except SuspendNotSupported:
-            problem = f"This terminal cannot hand over to an editor. The file is {name}."
-        if problem:
-            raise BadInput(problem)
+        edit_file(self.screen.app, self.state.project / name)
 
     def _inspect(self, work: Callable[[RunState, str], Awaitable[None]]) -> None:
         """Work on the selected task's latest request, as the run stands now."""

@@ -91,8 +91,10 @@ class Steering(RunPart[Live]):
                 await send(self, controls.Tell(name, answers[0]), goes_on=False)
 
         if self.allows(controls.Tell(name, "")):
-            field = Field(placeholder="It reads this before its next turn.")
-            await self.screen.ask(Form(f"Message to {name}", field), tell)
+            field = Field(placeholder="It reads this before its next turn.", history="message")
+            await self.screen.ask(
+                Form(f"Message to {name}", field, project=self.state.project), tell
+            )
 
     def pause(self) -> None:
         command = controls.SetPaused(not self.state.paused)

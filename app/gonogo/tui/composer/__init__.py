@@ -1,0 +1,1 @@
+"""Several lines of text for the agents: a request, a note or a message."""
