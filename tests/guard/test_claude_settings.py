@@ -51,6 +51,7 @@ def verdict(places, settings, kind, target):
         ("Edit(/apps/*/gen/**)", "apps/web", "write", "gen/a", "src/a"),
         ("Read(apps/web/data/*)", "apps/web", "read", "data/a", "src/data/a"),
         ("Read(/apps/**)", "apps/web", "read", "a", None),
+        ("Edit:*", ".", "write", "a.py", None),
         ("NotebookEdit", ".", "write", "a.ipynb", "a.py"),
         ("WebFetch(domain:a.test)", ".", "url", "https://a.test/x", "https://b.test/"),
         ("mcp__db__drop", ".", "external", "mcp__db__drop", "mcp__db__read"),

@@ -204,6 +204,15 @@ def test_only_skills_that_a_model_may_load_are_offered(project):
     assert "deploy" in names(files_of(project, request="/deploy it").skills.at_start())
 
 
+def test_a_skill_that_another_of_its_name_replaces_is_named(project):
+    for folder in (".claude", ".agents"):
+        project.write(f"{folder}/skills/twin/SKILL.md", "The same")
+        project.write(f"{folder}/skills/pdf/SKILL.md", f"For {folder}")
+    files = files_of(project)
+    assert [each.description for each in files.skills.at_start()] == ["For .agents", "The same"]
+    assert [each.what.partition(":")[0] for each in files.left_out] == ["the skills pdf"]
+
+
 @pytest.mark.parametrize("linked", ["", "/SKILL.md"])
 async def test_a_skill_that_is_a_link_loads_with_its_files(project, linked):
     project.write("shared/pdf/SKILL.md", "Read steps.md")

@@ -19,6 +19,7 @@ def load(tmp_path):
 def test_an_opencode_agent_loads_under_its_files_name(load):
     agent = load("mode: subagent\nmodel: anthropic/claude-haiku-4-5\ntemperature: 0.1\nsteps: 5")
     assert (agent.id, agent.model, agent.budget.max_turns) == ("review", "fastest", 5)
+    assert load("id: own\nname: A label\nmode: primary").id == "own"
     assert agent.passed_over == ('the field "mode"', 'the field "temperature"')
 
 
@@ -60,6 +61,8 @@ def test_a_restriction_that_cannot_be_read_is_an_error(load, lines):
         load(lines)
 
 
-@pytest.mark.parametrize("lines", ["hooks:\n  pre: echo a: b", "permissions: read-only"])
+@pytest.mark.parametrize(
+    "lines", ["hooks:\n  pre: echo a: b", "permissions: read-only", "modes: 2"]
+)
 def test_another_meaning_of_a_fields_name_is_passed_over(load, lines):
     assert len(load(lines).passed_over) == 1

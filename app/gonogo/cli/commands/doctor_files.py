@@ -30,9 +30,8 @@ def project_report(setup: Setup) -> tuple[list[str], list[str]]:
         left_out.append(f"{files.name(path)}, until you run `gonogo trust`: {', '.join(said)}")
     for name, server in settings.mcp.items():
         left_out += _unusable(name, server, setup)
-    for agent in setup.catalog.agents()[0]:
-        lost = [what for what in agent.passed_over if '"hooks"' in what or '"mcpServers"' in what]
-        left_out += [f"the agent {agent.id}: {'; '.join(lost)}"] if lost else []
+    if agents := [agent.id for agent in setup.catalog.agents()[0] if agent.passed_over]:
+        left_out.append(f"parts of the agents {_some(agents)}: `gonogo lint` lists them")
     if others := files.of_other_programs():
         left_out.append(f"other programs' files: {', '.join(others)}")
     return list(filter(None, in_effect)), left_out

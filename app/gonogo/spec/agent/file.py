@@ -29,8 +29,6 @@ SYNONYMS = {
 TRANSLATED = ("maxTurns", "permissionMode")
 DECORATIVE = ("type", "owner", "color", "version", "author", "category", "tags", "license")
 _KNOWN = (*_FIELDS, *SYNONYMS, *TRANSLATED, *DECORATIVE)
-# Other programs' fields that would be taken for a slip of the pen.
-_NEAR_MISSES = ("mode", "models", "roles", "goals", "outputs", "input")
 # Other programs fill these with much else, which need not even be YAML.
 _SHARED_NAMES = ("hooks", "permissions")
 _RESTRICTING = (
@@ -73,11 +71,12 @@ def read_agent(path: Path) -> tuple[Agent, Source]:
 
 def _read(text: str, path: Path, known: Sequence[str]) -> tuple[Agent, Source]:
     source, prompt = read_front_matter(text, path, (*known, *OPENCODE_FIELDS), _RESTRICTING)
-    is_foreign = not source.data.keys() & {"id", "use_when"}
+    is_opencodes = str(source.data.get("mode")).strip("\"'") in ("primary", "subagent", "all")
+    is_foreign = "use_when" not in source.data and ("id" not in source.data or is_opencodes)
     passed_over: list[str] = []
     if is_foreign:
         translate_opencode(source, passed_over)
-        if "description" in source.data and not source.data.get("name"):
+        if "description" in source.data and not source.data.keys() & {"name", "id"}:
             source.data["name"] = file_id(path)
     source = _with_own_names(source, known, is_foreign, passed_over)
     translate_claude_hooks(source, passed_over)
@@ -130,8 +129,9 @@ def _with_own_names(
         if key in DECORATIVE or is_label:
             continue
         if key not in known:
-            is_slip = nearest(key, (*_FIELDS, *SYNONYMS, *TRANSLATED), cutoff=0.8)
-            if not is_foreign or (is_slip and key not in (*_NEAR_MISSES, *_SHARED_NAMES)):
+            # In another program's file, only a slip that would lose a restriction is an error.
+            is_slip = nearest(key, (*_RESTRICTING, *TRANSLATED, "budget"), cutoff=0.8)
+            if not is_foreign or (is_slip and key not in _SHARED_NAMES):
                 hint = suggestion(key, _KNOWN if nearest(key, _KNOWN) else _FIELDS)
                 raise source.problem(f'"{key}" is not a field of an agent. {hint}', key)
             passed_over.append(f'the field "{key}"')

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from filecmp import cmp
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
@@ -51,13 +52,22 @@ class Skills:
             if path.name.lower() != "readme.md" and self._admits(path, path, folder):
                 name = ":".join(path.relative_to(commands).with_suffix("").parts)
                 found |= self._read(path, name, (real(path),), is_command=True)
+        replaced: list[str] = []
         paths = (p for name in _FOLDERS for p in sorted(folder.glob(f"{name}/skills/*/SKILL.md")))
         for path in filter(os.path.isfile, paths):
             target = real(path)
             reach = [real(path.parent), target.parent if target.name == path.name else target]
             reach = list(dict.fromkeys(reach))
             if all([self._admits(each, path, folder) for each in (target, *reach)]):  # noqa: C419
-                found |= self._read(path, path.parent.name, tuple(reach))
+                for name, skill in self._read(path, path.parent.name, tuple(reach)).items():
+                    if (hidden := found.get(name)) and not cmp(hidden.path, path, shallow=False):
+                        replaced.append(name)
+                    found[name] = skill
+        if replaced:
+            what = (
+                f"the skills {', '.join(replaced):.200}: a later folder has others of these names"
+            )
+            self._vetting.left_out.append(LeftOut(folder / _FOLDERS[0], what))
         return found
 
     def _admits(self, path: Path, named_in: Path, folder: Path) -> bool:

@@ -46,6 +46,7 @@ def translate(text: object, kind: str, folder: Path, project: Path) -> list[str]
     tool, pattern = split_rule(text)
     restricts = kind != "allow"
     if restricts:
+        tool = tool.removesuffix(":*")
         tool = next((name for name in TOOLS if name.lower() == tool.lower()), tool)
         # A rule that was pasted from a web page may hold no-break spaces.
         pattern = pattern.replace("\u00a0", " ")
