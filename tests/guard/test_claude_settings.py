@@ -86,6 +86,19 @@ def test_no_agent_can_edit_the_rules_away(project):
         assert isinstance(verdict(*found, "write", f".claude/{name}"), Denied)
 
 
+def test_no_agent_can_edit_a_script_that_runs_outside_the_sandbox(project):
+    handlers = [
+        {"command": '"$CLAUDE_PROJECT_DIR"/bin/a.sh'},
+        {"command": "${CLAUDE_PROJECT_DIR:-.}/bin/b.sh"},
+        {"command": "sh", "args": ["${CLAUDE_PROJECT_DIR}/bin/c.sh"]},
+    ]
+    server = {"command": "sh", "args": ["${CLAUDE_PROJECT_DIR:-.}/bin/d.sh"]}
+    project.write(".mcp.json", json.dumps({"mcpServers": {"own": server}}))
+    found = settled(project, {"hooks": {"PreToolUse": [{"hooks": handlers}]}}, trusted=True)
+    refused = [n for n in "abcde" if isinstance(verdict(*found, "write", f"bin/{n}.sh"), Denied)]
+    assert refused == list("abcd")
+
+
 def test_what_has_no_counterpart_is_named(project):
     settings = {
         "permissions": {"allow": ["mcp__*", "Write(a)"], "deny": ["Bash(oops", "TodoWrite"]},

@@ -15,9 +15,10 @@ def project_report(setup: Setup) -> tuple[list[str], list[str]]:
     """What is in effect, and what is left out."""
     settings, files = setup.settings, ProjectFiles(setup.places, setup.settings)
     at_start, on_demand = files.read_all()
+    size = f" ({sum(len(each.text) for each in at_start):,} characters in every prompt)"
     rules = settings.permissions
     in_effect = [
-        f"Instructions: {_some([each.name for each in at_start])}",
+        f"Instructions: {_some([each.name for each in at_start])}{size if at_start else ''}",
         f"For certain files: {_some([each.name for each in on_demand])}" if on_demand else "",
         f"Skills: {_some([skill.name for skill in files.skills.at_start()])}",
         f"Rules: {len(rules.deny)} deny, {len(rules.ask)} ask, {len(rules.allow)} allow. "

@@ -45,7 +45,9 @@ def _hook(event: str, group: Any, handler: object, folder: str) -> Json:
     re.compile("" if matcher == "*" else matcher)
     if isinstance(arguments := handler.get("args"), list):
         words = shlex.join(map(str, [command, *arguments]))
-        command = words.replace("${CLAUDE_PROJECT_DIR}", "'\"$CLAUDE_PROJECT_DIR\"'")
+        command = re.sub(r"\$\{CLAUDE_PROJECT_DIR\}(/?)", r"""'"$CLAUDE_PROJECT_DIR"\1'""", words)
+    # It is always set, and in this form the script behind it is found and kept from agents.
+    command = re.sub(r"\$\{CLAUDE_PROJECT_DIR:?-[^{}]*\}", "${CLAUDE_PROJECT_DIR}", command)
     timeout_s = handler.get("timeout")
     is_timed = isinstance(timeout_s, int | float) and timeout_s > 0
     hook: Json = {"event": event, "match": matcher, "command": command, "dialect": "claude-code"}

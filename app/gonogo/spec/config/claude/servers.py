@@ -14,6 +14,7 @@ from gonogo.spec.parse.source import explain, read_json
 
 _TRANSPORTS = {"http": "http", "streamable-http": "http", "sse": "sse"}
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_PROJECT_PREFIX = re.compile(r"^\$\{CLAUDE_PROJECT_DIR(:-[^}]*)?\}/")
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|AUTH|CREDENTIAL|COOKIE|_PAT$", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
 
@@ -37,7 +38,11 @@ def translate_server(entry: object, origin: str) -> Json:
         arguments = entry.get("args") or []
         if not isinstance(arguments, list):
             raise ValueError("its args should be a list")
-        server = {"command": [entry.get("command"), *map(str, arguments)]}
+        if not isinstance(entry.get("command"), str):
+            raise ValueError("its command should be text")
+        # It starts in that folder, and in this form its script is found and kept from agents.
+        words = [_PROJECT_PREFIX.sub("./", str(each)) for each in (entry["command"], *arguments)]
+        server = {"command": words}
         server["values"] = _without_secrets(entry.get("env"))
     else:
         server = {"url": entry.get("url"), "transport": _TRANSPORTS.get(kind)}
