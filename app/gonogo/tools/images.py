@@ -30,6 +30,8 @@ def as_image(content: bytes) -> Image:
         raise ValueError(f"it is over {MAX_IMAGE_BYTES / 1e6} MB")
     if _longest_side(content, media_type) > MAX_SIDE_PIXELS:
         raise ValueError(f"a side is over {MAX_SIDE_PIXELS} pixels")
+    if media_type == "image/png" and b"IEND" not in content:
+        raise ValueError("the file is cut off")
     return Image(media_type, base64.b64encode(content).decode())
 
 

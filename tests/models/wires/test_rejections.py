@@ -61,6 +61,12 @@ def test_a_jpeg_with_too_long_a_side_is_not_sent():
         as_image(jpeg(8001))
 
 
+def test_a_png_that_was_cut_off_is_not_sent():
+    head = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\0\0\0\0"
+    with pytest.raises(ValueError, match="cut off"):
+        as_image(head)
+
+
 async def test_an_outputs_untyped_list_says_what_its_items_are(project):
     project.agent("w", output={"rows": "array", "type": "string"})
     provider = project.serve(submits(output={"rows": [1], "type": "a"}))
