@@ -63,13 +63,18 @@ class Conversation:
 
 @pytest.fixture
 async def talk(resolver, monkeypatch):
-    """Starts a provider and a conversation with it, over an API or as a shipped family."""
+    """Starts a provider and a conversation with it, over an API or as a shipped family.
+
+    Several lines in place of either are a family's own, in which URL is the provider's address.
+    """
     async with AsyncExitStack() as stack:
 
         def start(api_or_family, script, *, tier="balanced", stall_timeout_s=60, **options):
             provider = stack.enter_context(Provider(script, **options))
             name = api_or_family.removeprefix("shipped:")
-            if name == "litellm:anthropic":
+            if "\n" in name:
+                text = 'family = "own"\n[families.own]\n' + name.replace("URL", provider.url)
+            elif name == "litellm:anthropic":
                 text = provider.registry("litellm", stall_timeout_s=stall_timeout_s)
                 text = text.replace('/v1"', '"').replace("openai/test-balanced", THINKING_MODEL)
             elif name == api_or_family:

@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from gonogo.journal.messages import Usage
+from gonogo.models.wire import Answer, Fault
 from gonogo.spec.config.model import Model, Rates
 
 _MTOK = 1_000_000
@@ -17,6 +18,11 @@ def cost(model: Model, usage: Usage) -> Decimal:
         + usage.cache_write_tokens * rates.cache_write_usd_per_mtok
         + usage.output_tokens * rates.output_usd_per_mtok
     ) / _MTOK
+
+
+def billed(model: Model, outcome: Answer | Fault) -> Decimal | None:
+    """The provider's own figure, or else the price of its counts. None if it gave neither."""
+    return outcome.reported_usd or (cost(model, outcome.usage) if outcome.usage else None)
 
 
 def uncached_cost(model: Model, usage: Usage) -> Decimal:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Literal, Protocol
 
 from gonogo.journal.events import StreamKind
@@ -10,7 +11,7 @@ from gonogo.spec.base import Effort
 from gonogo.spec.config.model import Model
 
 OnDelta = Callable[[StreamKind, str], None]
-FaultKind = Literal["rate_limit", "unavailable", "overflow", "key", "quota", "rejected"]
+FaultKind = Literal["rate_limit", "unavailable", "overflow", "key", "quota", "policy", "rejected"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,8 @@ class Request:
 class Answer:
     reply: Reply
     usage: Usage | None
+    reported_usd: Decimal | None = None
+    """What the provider says that the call cost."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +42,9 @@ class Fault:
     maybe_billed: bool = False
     """False only for a failed connection or an explicit rejection."""
     retry_after_s: float | None = None
+    usage: Usage | None = None
+    """Where the provider gave up on a reply, and still said what it had used."""
+    reported_usd: Decimal | None = None
 
 
 class Wire(Protocol):

@@ -178,6 +178,21 @@ async def test_a_malformed_stream_is_a_fault(talk, api, garbage):
         (400, "request (9000 tokens) exceeds the available context size", "overflow"),
         (400, "This model's maximum context length is 131072 tokens", "overflow"),
         (400, "max_tokens is too large", "rejected"),
+        (429, "insufficient_quota: see model-studio/error-code#token-limit", "rate_limit"),
+        (429, "insufficient_quota: Allocated quota exceeded", "rate_limit"),
+        (429, "insufficient_quota: Free allocated quota exceeded", "quota"),
+        (429, "credit_balance_exhausted", "quota"),
+        (403, "Key limit exceeded", "quota"),
+        (403, "misalignment_policy_violation", "policy"),
+        (400, "No connected db.", "key"),
+        (400, "cyber_policy", "policy"),
+        (400, "Your prompt was flagged as potentially violating our usage policy", "policy"),
+        (400, "ResponsibleAIPolicyViolation", "policy"),
+        (400, "data_inspection_failed", "policy"),
+        (400, "Content Exists Risk", "policy"),
+        (403, "This model requires moderation. Your input was flagged", "policy"),
+        (500, "image input is not supported", "rejected"),
+        (400, "tool_use_failed", "unavailable"),
     ],
 )
 def test_other_vendors_words_for_the_same_faults(code, message, kind):
@@ -192,4 +207,61 @@ def test_each_way_of_saying_when_to_retry():
     assert wait({"retry-after-ms": "250", "retry-after": "1"}) == 0.25
     assert 500 < wait({"retry-after": formatdate(time.time() + 600, usegmt=True)}) <= 600
     assert wait({}, {"error": {"details": [{"retryDelay": "34s"}]}}) == 34
+    said = ("Please try again in 11.5s.", "try again in 250ms", "try again in 1m30s", "later")
+    assert [wait({}, text) for text in said] == [11.5, 0.25, 90, None]
     assert [wait({"retry-after": odd}) for odd in ("soon", "inf", "nan", "-5")] == [None] * 3 + [0]
+
+
+def failed(api, code, message):
+    error = {"type": code, "code": code, "message": message}
+    if api == "openai-responses":
+        return {"type": "response.failed", "response": {"error": error}}
+    return {"error": error} if api == "openai-chat" else {"type": "error", "error": error}
+
+
+FIRST_OUTPUT = {
+    "anthropic": {"type": "content_block_start", "index": 0, "content_block": {"type": "text"}},
+    "openai-responses": {"type": "response.output_item.added", "item": {"type": "reasoning"}},
+    "openai-chat": {"choices": [{"delta": {"reasoning": "Hm"}}]},
+}
+
+
+@pytest.mark.parametrize("api", NATIVE_APIS)
+@pytest.mark.parametrize(
+    ("code", "kind", "is_free"),
+    [
+        ("rate_limit_exceeded", "rate_limit", True),
+        ("slow_down", "rate_limit", True),
+        ("server_is_overloaded", "unavailable", True),
+        ("insufficient_quota", "quota", True),
+        ("invalid_base64_image", "rejected", True),
+        ("server_error", "unavailable", False),
+        ("misalignment_policy_violation", "policy", False),
+    ],
+)
+async def test_being_turned_away_inside_a_stream_is_free_until_output_begins(
+    talk, api, code, kind, is_free
+):
+    error = failed(api, code, "Please try again in 2.5s.")
+    chat = talk(api, in_order(raw(error), raw(FIRST_OUTPUT[api], error)))
+    early, late = await chat.send(), await chat.send()
+    assert (early.kind, early.maybe_billed, early.retry_after_s) == (kind, not is_free, 2.5)
+    assert (late.kind, late.maybe_billed) == (kind, True)
+
+
+@pytest.mark.parametrize(
+    ("code", "said", "kind"),
+    [
+        ("overloaded_error", "Overloaded", "unavailable"),
+        ("rate_limit_error", "Over your rate limit", "rate_limit"),
+    ],
+)
+async def test_being_turned_away_inside_a_stream_is_free_through_litellm(talk, code, said, kind):
+    fault = await talk("litellm:anthropic", raw(failed("anthropic", code, said))).send()
+    assert (fault.kind, fault.maybe_billed) == (kind, False)
+
+
+def test_a_gateways_error_keeps_the_reason_that_the_vendor_gave():
+    error = {"message": "Provider returned error", "metadata": {"raw": "prompt is too long"}}
+    fault = rejection(400, {"error": error}, {})
+    assert (fault.kind, fault.message.endswith("error prompt is too long")) == ("overflow", True)

@@ -1,12 +1,14 @@
 """Streams as particular servers really write them."""
 
 import json
+from decimal import Decimal
 
 import pytest
 
 from gonogo.journal.messages import Usage
 from gonogo.models.connect import request_body
-from tests.support.provider import Tokens, calls, in_order, raw, says
+from gonogo.models.prices import billed
+from tests.support.provider import NATIVE_APIS, Tokens, calls, in_order, raw, says
 
 A, B = '{"path": "a"}', '{"path": "b"}'
 
@@ -133,8 +135,21 @@ async def test_a_gateways_signed_reasoning_goes_back_whole(talk):
         ({"prompt_tokens_details": {"cache_creation_input_tokens": 30}}, Usage(70, 0, 30, 10)),
         ({"prompt_tokens_details": None, "completion_tokens": -5}, Usage(100, 0, 0, 0)),
         ({"prompt_tokens": 0, "completion_tokens": 0}, None),
+        ({"cached_tokens": 60}, Usage(40, 60, 0, 10)),
+        (
+            {"prompt_tokens_details": {"cached_tokens": 90, "cache_write_tokens": 90}},
+            Usage(0, 90, 10, 10),
+        ),
     ],
-    ids=["deepseek", "gemini's thoughts", "qwen", "negative", "placeholder"],
+    ids=[
+        "deepseek",
+        "gemini's thoughts",
+        "qwen",
+        "negative",
+        "placeholder",
+        "together",
+        "overlapping",
+    ],
 )
 async def test_usage_is_read_in_each_vendors_way_of_counting(talk, reported, expected):
     usage = {"prompt_tokens": 100, "completion_tokens": 10} | reported
@@ -167,3 +182,102 @@ async def test_an_error_under_status_200_is_sorted_by_its_code(talk):
         "openai-chat", raw(body, headers={"content-type": "application/json"})
     ).send()
     assert (fault.kind, fault.message) == ("rate_limit", "Slow down.")
+
+
+COUNTS = {"prompt_tokens": 100, "completion_tokens": 10}
+DONE = b"data: [DONE]\n\n"
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        [chunk("stop") | {"x_groq": {"usage": COUNTS}}],
+        [{"choices": [{"finish_reason": "stop", "usage": COUNTS}]}],
+        [{"choices": [], "usage": COUNTS}, DONE],
+        [{"choices": [], "usage": COUNTS}, b"data: [DO", b"NE]"],
+    ],
+    ids=["groq", "moonshot", "snowflake", "no last newline"],
+)
+async def test_each_way_of_ending_a_stream_gives_a_reply_and_its_usage(talk, ending):
+    answer = await talk("openai-chat", raw(chunk(content="Hi."), *ending)).turn()
+    assert (answer.reply.text, answer.reply.stop, answer.usage) == (
+        "Hi.",
+        "done",
+        Usage(100, 0, 0, 10),
+    )
+
+
+@pytest.mark.parametrize("ending", [DONE, {"choices": [], "usage": COUNTS}])
+async def test_without_a_finish_reason_half_an_ending_is_none(talk, ending):
+    fault = await talk("openai-chat", raw(chunk(content="Hi"), ending)).send()
+    assert (fault.kind, fault.maybe_billed) == ("unavailable", True)
+
+
+@pytest.mark.parametrize("reason", ["aborted", "insufficient_system_resource", "error"])
+async def test_an_interrupted_reply_is_a_fault_that_costs_what_it_used(talk, reason):
+    chat = talk("openai-chat", raw(piece(0, "x", R, A), chunk(reason) | {"usage": COUNTS}))
+    fault = await chat.send()
+    assert (fault.kind, billed(chat.model, fault)) == ("unavailable", Decimal("0.00045"))
+
+
+async def test_an_error_that_only_repeats_the_cap_leaves_a_cut_reply(talk):
+    error = {"error": {"code": 400, "message": "Token limit reached"}, "usage": COUNTS}
+    answer = await talk("openai-chat", raw(chunk("length", content="Hi"), error)).turn()
+    assert (answer.reply.stop, answer.usage.output_tokens) == ("cut", 10)
+
+
+async def test_content_in_parts_is_read_and_goes_back_in_parts(talk):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    said = {"type": "text", "text": "4"}
+    chat = talk("openai-chat", raw(chunk(content=[thought]), chunk("stop", content=[said])))
+    assert ((await chat.turn()).reply.text, chat.streamed("thinking")) == ("4", "Hm.")
+    assert request_body(chat.request())["messages"][2]["content"] == [thought, said]
+
+
+@pytest.mark.parametrize(
+    ("reported", "usd"),
+    [
+        ({"cost": 0.0123}, "0.0123"),
+        (
+            {"cost": 0.001, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.02}},
+            "0.021",
+        ),
+        ({"cost": 0.02, "cost_details": {"upstream_inference_cost": 0.02}}, "0.02"),
+        ({"cost": {"total_cost": 0.005}}, "0.005"),
+        ({"cost_in_usd_ticks": 20_000_000}, "0.002"),
+        ({"cost": 0.004, "prompt_tokens": 0}, "0.004"),
+        *(({"cost": odd}, "0.00045") for odd in (0, -1, None, "dear")),
+    ],
+)
+async def test_a_reported_cost_stands_in_for_the_registrys_price(talk, reported, usd):
+    chat = talk("openai-chat", raw(chunk("stop", content="Hi.") | {"usage": COUNTS | reported}))
+    assert billed(chat.model, await chat.turn()) == Decimal(usd)
+
+
+async def test_litellms_own_estimate_does_not_replace_the_registrys_price(talk):
+    chat = talk("litellm:anthropic", says("Hi."))
+    assert billed(chat.model, await chat.turn()) == chat.provider.bill
+
+
+async def test_a_refusal_gives_its_category_and_explanation(talk):
+    details = {"category": "cyber", "explanation": "It could enable harm."}
+    ending = {"type": "message_delta", "delta": {"stop_reason": "refusal", "stop_details": details}}
+    reply = (await talk("anthropic", raw(ending)).turn()).reply
+    assert (reply.stop, reply.text) == ("refusal", "It could enable harm. (category: cyber)")
+
+
+async def test_a_stream_that_begins_again_keeps_only_its_last_try(talk):
+    first, second = messages_stream([(USE, A[:5])]), messages_stream([(USE, B)])
+    answer = await talk("anthropic", raw(*first.pieces[:-1], *second.pieces)).turn()
+    assert ([call.arguments for call in answer.reply.calls], answer.usage) == ([B], None)
+
+
+@pytest.mark.parametrize("api", [*NATIVE_APIS, "litellm"])
+async def test_thinking_between_tags_is_thinking_and_goes_back_as_written(talk, api):
+    written = "<think>Two and two.</think>\n\nIt is 4."
+    chat = talk(api, says(written, thinking=""))
+    reply = (await chat.turn()).reply
+    assert (reply.parts[0].type, reply.parts[0].text) == ("thinking", "Two and two.")
+    assert reply.text == "It is 4."
+    await chat.turn()
+    assert ("assistant", written) in chat.provider.requests[1].messages

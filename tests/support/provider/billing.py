@@ -46,7 +46,8 @@ def usual_tokens(asked, written, cache=None):
     output = min(asked.max_output_tokens, size(written) // 4 + 1)
     prompt = read = 0
     prefix = hash(asked.model)
-    is_cached = cache is not None and (asked.api != "anthropic" or "cache_control" in asked.body)
+    needs_marks = asked.api == "anthropic" or "claude" in asked.model
+    is_cached = cache is not None and (not needs_marks or "'cache_control':" in str(asked.body))
     for segment in asked.segments:
         prompt += size(segment) // 4 + 1
         prefix = hash((prefix, segment))

@@ -6,7 +6,8 @@ FIELDS = "model stream stream_options tools tool_choice messages reasoning_effor
 VENDOR_FIELDS = {
     "gpt": "max_completion_tokens",
     "glm": "max_tokens thinking tool_stream",
-    "qwen": "max_tokens enable_thinking preserve_thinking thinking_budget",
+    "qwen": "max_tokens enable_thinking preserve_thinking thinking_budget parallel_tool_calls",
+    "anthropic/": "max_tokens reasoning",
 }
 STREAM_ERROR = {"error": {"type": "server_error", "message": "The server had an error."}}
 ERRORS = {
@@ -30,7 +31,10 @@ def read(asked, thought_before):
     own = next((f for vendor, f in VENDOR_FIELDS.items() if model.startswith(vendor)), "max_tokens")
     asked.check_fields(body, f"{FIELDS} {own}")
     cap = body.get("max_completion_tokens") or body["max_tokens"]
-    asked.max_output_tokens = cap + body.get("thinking_budget", 0)
+    budget = body.get("thinking_budget", 0)
+    check(cap > budget, f"max_completion_tokens [{cap}] must be greater than thinking_budget")
+    asked.max_output_tokens = cap + (budget if model.startswith("qwen3") else 0)
+    check(not (model.startswith("gpt-6") and "tools" in body), "for tools, use /v1/responses")
     asked.wants_thinking = model.startswith(("deepseek", "glm", "qwen", "gemini"))
     for tool in body.get("tools", ()):
         check(tool["type"] == "function", "provider-side tools are off")

@@ -11,7 +11,8 @@ _INPUT, _OUTPUT = "input_usd_per_mtok", "output_usd_per_mtok"
 _CACHE_READ, _CACHE_WRITE = "cache_read_usd_per_mtok", "cache_write_usd_per_mtok"
 _FREE = dict.fromkeys((_INPUT, _OUTPUT), Decimal(0))
 _DEFAULT_LIMITS = {"context_tokens": 128_000, "max_output_tokens": 8_000}
-_ANTHROPIC_CACHE_WRITE_PREMIUM = Decimal("1.25")
+_CACHE_WRITE_PREMIUM = Decimal("1.25")
+"""What Anthropic, OpenAI and DashScope all charge for the tokens that they report as written."""
 
 
 def describe(
@@ -35,7 +36,12 @@ def describe(
         "reasons": reasons,
         "efforts": row.get("efforts", ()) if reasons else (),
     }
-    return found | stated | {"rates": _rates(tiers, api)}
+    # A provider that charges for writes caches only what is marked, except OpenAI.
+    if api == "litellm" and not table_id.startswith(("openai/", "azure/")):
+        if Decimal(tiers[0].get(_CACHE_WRITE, 0)) > Decimal(tiers[0][_INPUT]):
+            found["cache_marks"] = True
+    premium = _CACHE_WRITE_PREMIUM if is_priced or api == "anthropic" else Decimal(1)
+    return found | stated | {"rates": _rates(tiers, premium)}
 
 
 def lines_to_add(model_id: str) -> str:
@@ -48,8 +54,7 @@ def lines_to_add(model_id: str) -> str:
     )
 
 
-def _rates(tiers: list[Json], api: Api) -> list[Rates]:
-    premium = _ANTHROPIC_CACHE_WRITE_PREMIUM if api == "anthropic" else 1
+def _rates(tiers: list[Json], premium: Decimal) -> list[Rates]:
     rates: list[Rates] = []
     below: Json = {}
     for tier in tiers:

@@ -1,6 +1,7 @@
 """Which variable holds which provider's key, and the refusal when one is not set."""
 
 import os
+import re
 from collections.abc import Iterable
 
 from gonogo.spec.config.model import Model
@@ -24,6 +25,8 @@ WELL_KNOWN_ENV = (
     "AWS_SECRET_ACCESS_KEY",
     "AWS_SESSION_TOKEN",
     "AWS_BEARER_TOKEN_BEDROCK",
+    "AZURE_OPENAI_AD_TOKEN",
+    "VERTEXAI_CREDENTIALS",
     "HF_TOKEN",
     "LITELLM_MASTER_KEY",
 )
@@ -49,6 +52,9 @@ To use a local model (Ollama, llama.cpp, vLLM), add this to your registry.toml:
   free = true"""
 
 
+_withheld: dict[str, str] = {}
+
+
 class NoKey(BadInput):
     """A model's key is not in the environment."""
 
@@ -69,15 +75,40 @@ def litellm_key_env(provider: str) -> str | None:
 
 
 def read_key(variable: str | None) -> str:
-    return os.environ.get(variable, "").strip() if variable else ""
+    return os.environ.get(variable, _withheld.get(variable, "")).strip() if variable else ""
+
+
+def withhold(variables: Iterable[str]) -> None:
+    """Takes them out of the environment, where a library would find them. A family still can."""
+    _withheld.update({name: os.environ.pop(name) for name in variables if name in os.environ})
+
+
+def read_headers(model: Model) -> dict[str, str]:
+    return {header: read_key(variable) for header, variable in model.headers_env.items()}
+
+
+def without_secrets(text: str, model: Model) -> str:
+    for variable in model.variables:
+        if value := read_key(variable):
+            # A server can echo "Bearer TOKEN" without its first word.
+            for secret in (value, value.split()[-1]):
+                # A value as short as "1" is also a part of innocent words.
+                shape = re.escape(secret) if len(secret) >= 8 else rf"\b{re.escape(secret)}\b"
+                text = re.sub(shape, f"[{variable}]", text)
+    return text
 
 
 def require_keys(models: Iterable[Model]) -> None:
     for model in models:
-        if not (variable := model.api_key_env):
-            continue
-        if not (key := read_key(variable)):
-            remedy = f'family "{model.family}" has no key. Set it: export {variable}=…'
+        if model.api_key_env and not read_key(model.api_key_env):
+            remedy = f'family "{model.family}" has no key. Set it: export {model.api_key_env}=…'
             raise NoKey(no_key_message(remedy))
-        if not (key.isascii() and key.isprintable()):
-            raise NoKey(f"{variable} holds a character that no key has. Copy the key again.")
+        for header, variable in model.headers_env.items():
+            if not read_key(variable):
+                raise NoKey(
+                    f'family "{model.family}" has no value for its header {header}. '
+                    f"Set it: export {variable}=…"
+                )
+        for variable in model.variables:
+            if not ((value := read_key(variable)).isascii() and value.isprintable()):
+                raise NoKey(f"{variable} holds a character that no key has. Copy the key again.")

@@ -15,6 +15,7 @@ from gonogo.models.catalog.keys import (
     require_keys,
 )
 from gonogo.models.catalog.table import Table
+from gonogo.models.vendors import quirks_for
 from gonogo.spec.base import Tier
 from gonogo.spec.config.model import Model
 from gonogo.spec.config.registry import (
@@ -60,6 +61,7 @@ class Resolver:
     def secret_env(self) -> tuple[str, ...]:
         families = self.registry.families.values()
         names = [*WELL_KNOWN_ENV, *(family.api_key_env for family in families)]
+        names += [name for family in families for name in (family.headers_env or {}).values()]
         # A family that holds only ids implies its providers' variables.
         implied = [i for family in families if not family.api_key_env for i in family.ids.values()]
         for model_id in (*implied, self._model_flag or ""):
@@ -116,10 +118,10 @@ class Resolver:
         if self._is_family_forced:
             return self._chosen
         listing = [name for name, family in families.items() if model_id in family.ids.values()]
-        own = [name for name in listing if not families[name].dialect]
+        own = [name for name in listing if quirks_for(families[name].dialect).is_gateway]
         chosen = families.get(self._chosen)
         # Whoever made a gateway the default does not expect a vendor's id to go around it.
-        is_gateway = chosen and chosen.base_url and not chosen.dialect
+        is_gateway = chosen and chosen.base_url and quirks_for(chosen.dialect).is_gateway
         if self._chosen in listing or (is_gateway and not own):
             return self._chosen
         if listing:
@@ -133,18 +135,22 @@ class Resolver:
         family = self._completed(self.registry.families.get(name) or Family(), model_id, place)
         assert family.api
         prefix, slash, _ = model_id.partition("/")
-        if slash and family.dialect not in (None, prefix) and self._vendor(prefix):
+        is_foreign = slash and family.dialect != prefix and self._vendor(prefix)
+        if is_foreign and not quirks_for(family.dialect).is_gateway:
             message = (
                 f'"{model_id}" is not a model of family "{name}". Give it a family of its own.'
             )
             raise self._problem(message, place)
-        table_id = f"{family.dialect}/{model_id}" if family.dialect and not slash else model_id
         stated = self.registry.models.get(model_id) or ModelFacts()
-        facts = describe(table_id, family.api, family.free, stated, self._table)
+        table_ids = [stated.base_model] if stated.base_model else _table_ids(family, model_id)
+        described = (describe(i, family.api, family.free, stated, self._table) for i in table_ids)
+        facts = next(filter(None, described), None)
         if facts is None:
             raise self._problem(
-                f'model "{model_id}" has no known price, so no budget could hold. Check its name, '
-                f"or add this to your registry.toml:\n\n{lines_to_add(model_id)}\n\n"
+                f'model "{stated.base_model or model_id}" has no known price, so no budget could '
+                "hold. Check its name, or add this to your registry.toml:\n\n"
+                f"{lines_to_add(model_id)}\n\n"
+                'If it is your name for a known model, base_model = "PROVIDER/MODEL" is enough. '
                 f"If it costs nothing, add free = true to [families.{name}].",
                 place,
             )
@@ -156,6 +162,7 @@ class Resolver:
             dialect=family.dialect,
             base_url=os.environ.get(address_env) or family.base_url,
             api_key_env=family.api_key_env or None,
+            headers_env={key: name for key, name in (family.headers_env or {}).items() if name},
             stall_timeout_s=family.stall_timeout_s,
             **facts,
         )
@@ -164,7 +171,10 @@ class Resolver:
     def _completed(self, family: Family, model_id: str, place: Place) -> Family:
         """Fills in the wire, the address and the key. An address of its own borrows no key."""
         if family.base_url:
-            return family.model_copy(update={"api": family.api or "openai-chat"})
+            stated_base = (self.registry.models.get(model_id) or ModelFacts()).base_model or ""
+            names = model_id.removeprefix(f"{family.dialect}/"), stated_base.rpartition("/")[2]
+            usual = quirks_for(family.dialect, *names).api
+            return family.model_copy(update={"api": family.api or usual})
         provider = self._provider(model_id)
         stated = family.model_dump(exclude_none=True)
         if family.api != "litellm" and (vendor := self._vendor(provider)):
@@ -205,3 +215,16 @@ class Resolver:
         return (
             problem_at(self._sources, message, *place) if place else BadInput(f"--model: {message}")
         )
+
+
+def _table_ids(family: Family, model_id: str) -> list[str]:
+    """The names under which litellm's table may list a family's model, best first."""
+    if not family.dialect:
+        return [model_id]
+    quirks, name = quirks_for(family.dialect), model_id.removeprefix(f"{family.dialect}/")
+    own = f"{family.dialect}/{name}"
+    maker, _, rest = name.partition("/")
+    if prefix := quirks.list_prices.get(maker):
+        return [f"{prefix}/{rest}", f"{prefix}/{rest.replace('.', '-')}", own]
+    # A gateway that the table does not list names its models as the table does.
+    return [own, name] if quirks.is_gateway and not quirks.list_prices else [own]

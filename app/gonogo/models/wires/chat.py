@@ -1,7 +1,5 @@
 """Requests for Chat Completions, as gateways, local servers and most vendors speak it."""
 
-import re
-
 from gonogo.journal.messages import (
     Image,
     Reply,
@@ -9,6 +7,7 @@ from gonogo.journal.messages import (
     ToolCall,
     ToolResult,
 )
+from gonogo.models.vendors import Quirks, needs_cache_marks, quirks_of
 from gonogo.models.wire import Request
 from gonogo.models.wires.encoding import json_object
 from gonogo.models.wires.history import (
@@ -24,18 +23,18 @@ from gonogo.spec.config.model import Model
 
 PATH = "/chat/completions"
 
-# Gemini wants a signature on every turn's first call, and documents this one for foreign calls.
-_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
-_MISTRAL = re.compile(r"(mi|mini|magi|dev|code)stral|[mp]ixtral", re.IGNORECASE)
-_QWEN_THINKING_SHARE = {"low": 8, "medium": 4}
+_THINKING_SHARE = {"low": 1 / 8, "medium": 1 / 4}
+_MOST_THINKING_SHARE = 0.45
+"""Below a half, since the rest of the cap must be larger than the budget."""
 
 
 def body(request: Request) -> Json:
+    quirks = quirks_of(request.model)
     sent: Json = {
         "model": request.model.api_id,
         "stream": True,
         "stream_options": {"include_usage": True},
-        **_limits(request),
+        **_limits(request, quirks),
     }
     if request.tools:
         sent["tools"] = [
@@ -49,34 +48,37 @@ def body(request: Request) -> Json:
             }
             for tool in request.tools
         ]
-        if request.model.dialect == "zai":
-            sent["tool_stream"] = True
-    return sent | {"messages": _messages(request)}
+        sent |= quirks.tool_fields
+    messages = _messages(request, quirks)
+    if needs_cache_marks(request.model):
+        # The first mark lets siblings share a prefix, and the last follows the conversation.
+        for message in (*messages[:1], *messages[-1:]):
+            _mark_for_cache(message)
+    return sent | {"messages": messages}
 
 
-def _limits(request: Request) -> Json:
-    """The output cap and the reasoning settings, which each vendor spells its own way."""
-    model, cap = request.model, request.max_output_tokens
-    effort = {"reasoning_effort": level} if (level := effort_of(request)) else {}
-    match model.dialect:
-        case "openai":
-            return {"max_completion_tokens": cap, **effort}
-        case "zai" if model.reasons:
-            thinking = {"type": "enabled", "clear_thinking": False}
-            return {"max_tokens": cap, "thinking": thinking, **effort}
-        case "dashscope" if model.reasons:
-            # Its max_tokens may not count thinking, so the two share the cap that was reserved.
-            budget = max(1, cap // _QWEN_THINKING_SHARE.get(request.effort or "", 2))
-            return {
-                "max_tokens": cap - budget,
-                "thinking_budget": budget,
-                "enable_thinking": True,
-                "preserve_thinking": True,
-            }
-    return {"max_tokens": cap, **effort}
+def _limits(request: Request, quirks: Quirks) -> Json:
+    """The output cap and the reasoning settings."""
+    cap, reasons = request.max_output_tokens, request.model.reasons
+    sent = {quirks.cap_field: cap, **(quirks.reasoning_fields if reasons else {})}
+    if reasons and quirks.thinking_budget_field:
+        budget = max(1, int(cap * _THINKING_SHARE.get(request.effort or "", _MOST_THINKING_SHARE)))
+        sent[quirks.thinking_budget_field] = budget
+        if not quirks.cap_counts_thinking:
+            sent[quirks.cap_field] = cap - budget
+    elif effort := effort_of(request):
+        inside = quirks.effort_inside
+        sent |= {inside: {"effort": effort}} if inside else {"reasoning_effort": effort}
+    return sent
 
 
-def _messages(request: Request) -> list[Json]:
+def _mark_for_cache(message: Json) -> None:
+    if isinstance(message["content"], str):
+        message["content"] = [{"type": "text", "text": message["content"]}]
+    message["content"][-1]["cache_control"] = {"type": "ephemeral"}
+
+
+def _messages(request: Request, quirks: Quirks) -> list[Json]:
     sent: list[Json] = [{"role": "system", "content": request.system}] if request.system else []
     images: list[Image] = []
     for message in sendable(request):
@@ -89,18 +91,18 @@ def _messages(request: Request) -> list[Json]:
             sent.append(_showing(images))
             images = []
         if isinstance(message, Reply):
-            sent.append(_assistant(message, request.model))
+            sent.append(_assistant(message, request.model, quirks))
         elif sent and sent[-1]["role"] == "user" and isinstance(sent[-1]["content"], str):
             # Many local models' templates insist that roles alternate.
             sent[-1]["content"] += f"\n\n{message.text}"
         else:
             sent.append({"role": "user", "content": filled(message.text)})
     sent += [_showing(images)] if images else []
-    return _bridged(sent) if _MISTRAL.search(request.model.id) else sent
+    return sent if quirks.user_may_follow_tool else _bridged(sent)
 
 
 def _bridged(messages: list[Json]) -> list[Json]:
-    """Wherever they are served, Mistral's models refuse a user's message after a tool's."""
+    """With a placeholder reply wherever a user's message follows a tool's."""
     sent: list[Json] = []
     for message in messages:
         if message["role"] == "user" and sent and sent[-1]["role"] == "tool":
@@ -116,10 +118,9 @@ def _showing(images: list[Image]) -> Json:
     return {"role": "user", "content": [caption, *shown]}
 
 
-def _assistant(reply: Reply, model: Model) -> Json:
-    sent: Json = {"role": "assistant", "content": ""}
-    if model.dialect == "deepseek":
-        sent["reasoning_content"] = ""
+def _assistant(reply: Reply, model: Model, quirks: Quirks) -> Json:
+    sent: Json = {"role": "assistant", "content": "", **quirks.reply_fields}
+    thoughts: list[Json] = []
     calls: list[Json] = []
     for part in reply.parts:
         if isinstance(part, Text):
@@ -130,12 +131,15 @@ def _assistant(reply: Reply, model: Model) -> Json:
             function = {"name": part.name, "arguments": arguments}
             call = {"id": part.id, "type": "function", "function": function}
             calls.append(call | native_of(part, model) if part.native else call)
-        elif native := native_of(part, model):
+        elif (native := native_of(part, model)).get("field") == "content":
+            thoughts.append({"type": "thinking", "thinking": [{"type": "text", "text": part.text}]})
+        else:
             sent |= {native["field"]: part.text} if "field" in native else native
     if calls:
-        sent["tool_calls"] = calls
-        if model.dialect == "gemini":
-            calls[0].setdefault("extra_content", _UNSIGNED)
+        sent["tool_calls"] = [quirks.first_call_fields | calls[0], *calls[1:]]
     if not sent["content"].strip():
         sent["content"] = None if calls else NOTHING
+    if thoughts:
+        said = [{"type": "text", "text": sent["content"]}] if sent["content"] else []
+        sent["content"] = thoughts + said
     return sent

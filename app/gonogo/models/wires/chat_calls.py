@@ -32,6 +32,9 @@ class Calls:
     def __init__(self) -> None:
         self._calls: list[_Call] = []
 
+    def __bool__(self) -> bool:
+        return bool(self._calls)
+
     def add(self, fragment: Json) -> str:
         """Returns what the fragment adds, to be shown."""
         function = fragment.get("function") or {}

@@ -1,35 +1,32 @@
 """Reads a Chat Completions stream."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 
-from gonogo.journal.messages import (
-    Part,
-    Stop,
-    Text,
-    Thinking,
-    Usage,
-)
+from gonogo.journal.events import StreamKind
+from gonogo.journal.messages import Part, Stop, Text, Thinking
 from gonogo.models.wire import Answer, Fault, OnDelta, Request
 from gonogo.models.wires.chat_calls import Calls
 from gonogo.models.wires.faults import CUT_OFF, stream_error
-from gonogo.models.wires.history import (
-    counted,
-    finished,
-    stamped,
-)
+from gonogo.models.wires.history import finished, stamped
+from gonogo.models.wires.usage import openai_usage, reported_cost
 from gonogo.spec.base import Json
+
+DONE: Json = {"type": "[DONE]"}
+"""Stands for the line that closes a stream, which is not JSON."""
 
 _STOPS: dict[str, Stop] = {
     "length": "cut",
+    "model_length": "cut",
     "max_tokens": "cut",
     "model_context_window_exceeded": "cut",
     "content_filter": "refusal",
     "sensitive": "refusal",
     "refusal": "refusal",
 }
+_INTERRUPTED = re.compile(r"error|abort|cancel|interrupt|timeout|insufficient", re.IGNORECASE)
 _SIGNED_FIELDS = ("reasoning_details", "thinking_blocks", "reasoning_items")
 _JOINED_FIELDS = ("text", "summary", "thinking")
-_FAILURES = ("error", "network_error", "insufficient_system_resource", "abort")
 
 
 @dataclass(slots=True)
@@ -37,51 +34,91 @@ class Reader:
     request: Request
     on_delta: OnDelta
     text: list[str] = field(default_factory=list)
+    text_shown_as: StreamKind = "text"
     thinking: list[str] = field(default_factory=list)
     thinking_field: str = ""
     signed: Json = field(default_factory=dict)
     calls: Calls = field(default_factory=Calls)
     finish_reason: str | None = None
     has_refused: bool = False
-    usage: Json | None = None
+    is_closed: bool = False
+    usage: Json = field(default_factory=dict)
+
+    @property
+    def has_output(self) -> bool:
+        return bool(self.text or self.thinking or self.signed or self.calls)
 
     def read(self, event: Json) -> Fault | None:
-        if error := event.get("error"):
-            return stream_error(error)
-        self.usage = event.get("usage") or self.usage
+        self.usage = event.get("usage") or (event.get("x_groq") or {}).get("usage") or self.usage
+        # OpenRouter can follow a reply that reached its cap with an error that says the same.
+        if (error := event.get("error")) and self.finish_reason != "length":
+            return self._failed(error, is_final=bool(event.get("usage")))
         for choice in event.get("choices") or ():
-            self.finish_reason = choice.get("finish_reason") or self.finish_reason
+            if reason := choice.get("finish_reason"):
+                self.finish_reason, self.usage = reason, self.usage or choice.get("usage") or {}
+            if error := choice.get("error"):
+                return self._failed(error, is_final=bool(event.get("usage")))
             delta = choice.get("delta") or {}
-            text = delta.get("content")
-            if not text or len(delta) > 1:
+            content = delta.get("content")
+            if not content or len(delta) > 1:
                 self._read_rest(delta)
-            if text:
-                self.text.append(text)
-                self.on_delta("text", text)
+            if isinstance(content, list):
+                self._read_parts(content)
+            elif content:
+                self._say(content)
+        self.is_closed |= event == DONE
         return None
+
+    def _say(self, text: str) -> None:
+        # This is only for the live view. The whole reply is split once it has ended.
+        if "<think>" in text and not "".join(self.text).strip():
+            self.text_shown_as = "thinking"
+        self.text.append(text)
+        self.on_delta(self.text_shown_as, text)
+        if "</think>" in text:
+            self.text_shown_as = "text"
+
+    def _think(self, thought: str, field_name: str) -> None:
+        self.thinking_field = field_name
+        self.thinking.append(thought)
+        self.on_delta("thinking", thought)
+
+    def _read_parts(self, parts: list[Json]) -> None:
+        for part in parts:
+            if part.get("type") == "thinking":
+                inner = part.get("thinking") or ""
+                pieces = [inner] if isinstance(inner, str) else (p.get("text", "") for p in inner)
+                self._think("".join(pieces), "content")
+            elif part.get("text"):
+                self._say(part["text"])
 
     def _read_rest(self, delta: Json) -> None:
         name = "reasoning_content" if delta.get("reasoning_content") else "reasoning"
         if thought := delta.get(name):
-            self.thinking_field = name
-            self.thinking.append(thought)
-            self.on_delta("thinking", thought)
+            self._think(thought, name)
         for name in _SIGNED_FIELDS:
             for piece in delta.get(name) or ():
                 _join(self.signed.setdefault(name, []), piece)
         if refusal := delta.get("refusal"):
             self.has_refused = True
-            self.text.append(refusal)
-            self.on_delta("text", refusal)
+            self._say(refusal)
         for fragment in delta.get("tool_calls") or ():
             if written := self.calls.add(fragment):
                 self.on_delta("call", written)
 
+    def _failed(self, error: object, is_final: bool) -> Fault:
+        """A count from before the failure may be short, so only a final one is a bill."""
+        fault, bill = stream_error(error, self.has_output), self.usage if is_final else {}
+        return replace(fault, usage=openai_usage(bill), reported_usd=reported_cost(bill))
+
     def outcome(self) -> Answer | Fault:
-        if not self.finish_reason:
-            return CUT_OFF
-        if self.finish_reason in _FAILURES:
-            return stream_error(f"The provider gave up on the reply: {self.finish_reason}.")
+        usage, reason = openai_usage(self.usage), self.finish_reason
+        if not reason:
+            if not (usage and self.is_closed):
+                return CUT_OFF
+            reason = "length" if usage.output_tokens >= self.request.max_output_tokens else "stop"
+        if _INTERRUPTED.search(reason):
+            return self._failed(f"The provider gave up on the reply: {reason}.", is_final=True)
         model = self.request.model
         native: Json = {"field": self.thinking_field} if self.thinking else {}
         parts: list[Part] = [
@@ -89,9 +126,8 @@ class Reader:
             Text("".join(self.text)),
             *self.calls.finished(model),
         ]
-        reason = self.finish_reason.partition(":")[0]
-        stop = "refusal" if self.has_refused else _STOPS.get(reason, "done")
-        return finished(self.request, parts, stop, _usage(self.usage or {}))
+        stop = "refusal" if self.has_refused else _STOPS.get(reason.partition(":")[0], "done")
+        return finished(self.request, parts, stop, usage, reported_cost(self.usage))
 
 
 def _join(blocks: list[Json], piece: Json) -> None:
@@ -107,20 +143,3 @@ def _join(blocks: list[Json], piece: Json) -> None:
         is_repeat = piece.get("signature") and value == last.get(key)
         if value and not is_repeat:
             last[key] = (last.get(key) or "") + value if key in _JOINED_FIELDS else value
-
-
-def _usage(usage: Json) -> Usage | None:
-    prompt, completion = usage.get("prompt_tokens"), usage.get("completion_tokens")
-    if not prompt or completion is None:
-        return None
-    details = usage.get("prompt_tokens_details") or {}
-    read = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0
-    written = (
-        details.get("cache_write_tokens")
-        or details.get("cache_creation_input_tokens")
-        or usage.get("cache_creation_input_tokens")
-        or 0
-    )
-    # Gemini counts its thoughts only in the total.
-    output = max(completion, (usage.get("total_tokens") or 0) - prompt)
-    return counted(prompt - read - written, read, written, output)

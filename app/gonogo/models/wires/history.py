@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from decimal import Decimal
 from typing import get_args
 
 from gonogo.journal.messages import (
@@ -17,6 +18,7 @@ from gonogo.journal.messages import (
     ToolResult,
     Usage,
 )
+from gonogo.models.habits import split_thought
 from gonogo.models.wire import Answer, Request
 from gonogo.models.wires.encoding import json_object
 from gonogo.spec.base import Effort, Json
@@ -25,6 +27,7 @@ from gonogo.spec.config.model import Model
 NOTHING = "(empty)"
 """Stands in for empty content, which providers refuse."""
 
+_TAGS = "between_tags"
 _LEVELS = get_args(Effort)
 _UNSEEN = "\n(An image was left out: this model cannot see images.)"
 
@@ -40,6 +43,8 @@ def sendable(request: Request) -> Iterator[Message]:
                 # Providers disagree on an id's length, its alphabet and where it must be unique.
                 renamed = {call.id: f"c{position:05}{n:03}" for n, call in enumerate(message.calls)}
                 message = replace(message, parts=tuple(_portable(message, renamed)))
+            elif message.parts and _TAGS in native_of(message.parts[0], model):
+                message = replace(message, parts=_as_written(message.parts, model))
         elif isinstance(message, ToolResult):
             if renamed:
                 message = replace(message, call_id=renamed.get(message.call_id, message.call_id))
@@ -56,6 +61,26 @@ def _portable(reply: Reply, renamed: dict[str, str]) -> Iterator[Part]:
             yield ToolCall(renamed[part.id], part.name, part.arguments)
 
 
+def _thinking_apart(parts: list[Part], model: Model) -> list[Part]:
+    """A server that does not parse a model's thinking leaves it at the start of the text."""
+    parts = [part for part in parts if isinstance(part, ToolCall) or part.text or part.native]
+    if parts and isinstance(first := parts[0], Text) and (split := split_thought(first.text)):
+        opening, thought, closing, rest = split
+        tags = stamped(model, {_TAGS: [opening, closing]})
+        parts[:1] = [Thinking(thought, tags), replace(first, text=rest)]
+    return parts
+
+
+def _as_written(parts: tuple[Part, ...], model: Model) -> tuple[Part, ...]:
+    """Such thinking goes back where it came from, for the chat template to keep or drop."""
+    thinking, *rest = parts
+    assert isinstance(thinking, Thinking)
+    opening, closing = native_of(thinking, model)[_TAGS]
+    said = rest.pop(0) if rest and isinstance(rest[0], Text) else Text("")
+    assert isinstance(said, Text)
+    return (replace(said, text=opening + thinking.text + closing + said.text), *rest)
+
+
 def stamped(model: Model, native: Json) -> Json | None:
     """Two families can serve one model id over different wires, so native data names its own."""
     return {model.family: native} if native else None
@@ -65,7 +90,9 @@ def native_of(part: Part, model: Model) -> Json:
     return part.native.get(model.family, {}) if part.native else {}
 
 
-def finished(request: Request, parts: list[Part], stop: Stop, usage: Usage | None) -> Answer:
+def finished(
+    request: Request, parts: list[Part], stop: Stop, usage: Usage | None, usd: Decimal | None
+) -> Answer:
     """Gives each call an id of its own, and leaves all calls out of an unfinished reply."""
     # llama.cpp and vLLM can report a normal end where the cap fell in the middle of a call.
     is_at_cap = usage and usage.output_tokens >= request.max_output_tokens
@@ -78,7 +105,7 @@ def finished(request: Request, parts: list[Part], stop: Stop, usage: Usage | Non
         # Messages wants an id to be unique in the whole conversation.
         replies = (message for message in request.messages if isinstance(message, Reply))
         taken.update(call.id for reply in replies for call in reply.calls)
-    for part in parts:
+    for part in _thinking_apart(parts, request.model):
         if isinstance(part, ToolCall):
             if stop != "done":
                 continue
@@ -92,12 +119,7 @@ def finished(request: Request, parts: list[Part], stop: Stop, usage: Usage | Non
             kept.append(ToolCall(call_id, name, arguments, part.native))
         elif part.text or (isinstance(part, Thinking) and part.native):
             kept.append(part)
-    return Answer(Reply(request.model.id, tuple(kept), stop), usage)
-
-
-def counted(fresh: int, cache_read: int, cache_write: int, output: int) -> Usage:
-    """No report, however odd, may put money back on the meter."""
-    return Usage(*(max(0, int(tokens)) for tokens in (fresh, cache_read, cache_write, output)))
+    return Answer(Reply(request.model.id, tuple(kept), stop), usage, usd)
 
 
 def effort_of(request: Request) -> Effort | None:

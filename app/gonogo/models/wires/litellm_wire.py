@@ -12,12 +12,14 @@ from typing import Any
 
 import anyio
 
-from gonogo.models.catalog.keys import NO_KEY, read_key, signs_in_by_itself
+from gonogo.models.catalog.keys import NO_KEY, read_headers, read_key, signs_in_by_itself, withhold
+from gonogo.models.vendors import needs_cache_marks
 from gonogo.models.wire import Answer, Fault, OnDelta, Request
 from gonogo.models.wires import chat
 from gonogo.models.wires.chat_reader import Reader
 from gonogo.models.wires.encoding import decode, encode
-from gonogo.models.wires.faults import CUT_OFF, rejection, stalled, stream_error, without_key
+from gonogo.models.wires.faults import CUT_OFF, presentable, rejection, stalled, stream_error
+from gonogo.models.wires.proxies import exempt_this_machine, proxy_schemes
 from gonogo.spec.base import Json
 from gonogo.spec.config.model import Model
 
@@ -30,36 +32,42 @@ _SIDE_EFFECTS_OFF = {
 _OPENAI_ACCOUNT_ENV = ("ADMIN_KEY", "CUSTOM_HEADERS", "ORG_ID", "ORGANIZATION", "PROJECT_ID")
 _CACHE_POINTS = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
 # litellm wraps the errors of four HTTP clients, so they are known by name.
-_NEVER_SENT = {"ConnectError", "ConnectTimeout", "ClientConnectorError", "ProxyError"}
+_NEVER_SENT = {"ConnectError", "ConnectTimeout", "ClientConnectorError", "ProxyError", "SOCKSError"}
+_NOT_SIGNED_IN = {"GoogleAuthError", "NoCredentialsError", "TokenRetrievalError", "SSOError"}
 
 
 def body(request: Request) -> Json:
     model = request.model
     # litellm spells each vendor's settings itself.
-    sent = chat.body(replace(request, model=model.model_copy(update={"dialect": None})))
-    charges_for_writes = model.rates[0].cache_write_usd_per_mtok > model.rates[0].input_usd_per_mtok
-    # Such a provider caches only what is marked, except OpenAI, which finds the prefix itself.
-    if charges_for_writes and not model.id.startswith(("openai/", "azure/")):
+    plain = model.model_copy(update={"dialect": None, "cache_marks": False})
+    sent = chat.body(replace(request, model=plain))
+    if needs_cache_marks(model):
         sent["cache_control_injection_points"] = _CACHE_POINTS
     return sent
 
 
 class LitellmWire:
     def __init__(self, model: Model) -> None:
+        if schemes := proxy_schemes():
+            exempt_this_machine(model.base_url)
         self._litellm = _import_litellm()
+        # Its usual transport knows no SOCKS, and would go around the proxy.
+        self._litellm.disable_aiohttp_transport = not schemes <= {"http", "https"}
         # litellm makes its clients mid-run, and they would send these to any address.
-        for name in _OPENAI_ACCOUNT_ENV:
-            os.environ.pop(f"OPENAI_{name}", None)
+        withhold(f"OPENAI_{name}" for name in _OPENAI_ACCOUNT_ENV)
         self._key = read_key(model.api_key_env)
 
     async def send(self, request: Request, on_delta: OnDelta) -> Answer | Fault:
         outcome = await self._attempt(request, on_delta)
-        return without_key(outcome, self._key) if isinstance(outcome, Fault) else outcome
+        # The cost that litellm adds is its own estimate, which knows nothing of the registry.
+        outcome = replace(outcome, reported_usd=None)
+        return presentable(outcome, request.model) if isinstance(outcome, Fault) else outcome
 
     async def close(self) -> None:
         await self._litellm.close_litellm_async_clients()
         # litellm would hand the closed clients to the next wire in this process.
         self._litellm.in_memory_llm_clients_cache.flush_cache()
+        vars(self._litellm).pop("module_level_aclient", None)
 
     async def _attempt(self, request: Request, on_delta: OnDelta) -> Answer | Fault:
         model, reader, stream = request.model, Reader(request, on_delta), None
@@ -70,6 +78,7 @@ class LitellmWire:
                     **decode(encode(body(request))),
                     api_base=model.base_url,
                     api_key=self._key or (None if signs_in_by_itself(model.id) else NO_KEY),
+                    extra_headers=read_headers(model) or None,
                     max_retries=0,
                     timeout=2 * model.stall_timeout_s,
                     drop_params=True,
@@ -81,7 +90,7 @@ class LitellmWire:
         except TimeoutError:
             return stalled(model)
         except Exception as error:  # litellm's errors have no base class of their own.
-            return _fault(error, has_begun=bool(stream and stream.chunks))
+            return _fault(error, reader.has_output)
         finally:
             if stream:
                 await stream.aclose()
@@ -90,12 +99,16 @@ class LitellmWire:
         return reader.outcome() if has_ended else CUT_OFF
 
 
-def _fault(error: Exception, has_begun: bool) -> Fault:
+def _fault(error: Exception, has_output: bool) -> Fault:
     causes = list(_causes(error))
     message = str(getattr(error, "message", error))
-    if has_begun:
+    message = message.partition("Traceback (most recent call last)")[0]
+    kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
+    if has_output:
         return stream_error(message)
-    if any(kind.__name__ in _NEVER_SENT for cause in causes for kind in type(cause).__mro__):
+    if kinds & _NOT_SIGNED_IN:
+        return Fault("key", message)
+    if kinds & _NEVER_SENT:
         return Fault("unavailable", f"Could not connect: {causes[-1]}")
     # litellm gives every error a status, so only the HTTP client's own shows a real rejection.
     for cause in reversed(causes):
@@ -108,7 +121,7 @@ def _fault(error: Exception, has_begun: bool) -> Fault:
     status = getattr(error, "status_code", 500)
     if 400 <= status < 500 and status != 408:
         return rejection(status, message, {})
-    return stream_error(message)
+    return stream_error({"message": message, "type": message}, has_output=False)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

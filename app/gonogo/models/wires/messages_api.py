@@ -11,13 +11,11 @@ from gonogo.journal.messages import (
     Thinking,
     ToolCall,
     ToolResult,
-    Usage,
 )
 from gonogo.models.wire import Answer, Fault, OnDelta, Request
 from gonogo.models.wires.encoding import encode, json_object
 from gonogo.models.wires.faults import CUT_OFF, stream_error
 from gonogo.models.wires.history import (
-    counted,
     effort_of,
     filled,
     finished,
@@ -25,6 +23,7 @@ from gonogo.models.wires.history import (
     sendable,
     stamped,
 )
+from gonogo.models.wires.usage import anthropic_usage, reported_cost
 from gonogo.spec.base import Json
 from gonogo.spec.config.model import Model
 
@@ -133,6 +132,8 @@ class Reader:
     usage: Json = field(default_factory=dict)
     has_final_usage: bool = False
     stop_reason: str | None = None
+    stop_details: Json = field(default_factory=dict)
+    has_restarted: bool = False
 
     def read(self, event: Json) -> Fault | None:
         match event.get("type"):
@@ -151,21 +152,34 @@ class Reader:
                     self.on_delta("call", f"{block.start['name']} ")
             case "message_start":
                 self.usage = event["message"].get("usage") or {}
+                # A gateway that retries by itself begins again, and counts only its last try.
+                self.has_restarted |= bool(self.blocks)
+                self.blocks, self.at_index = [], {}
             case "message_delta":
                 self.stop_reason = event["delta"].get("stop_reason") or self.stop_reason
+                self.stop_details = event["delta"].get("stop_details") or self.stop_details
                 # These counts are cumulative, and a null leaves the earlier count standing.
                 counts = {k: v for k, v in (event.get("usage") or {}).items() if v is not None}
                 self.usage |= counts
                 self.has_final_usage |= "output_tokens" in counts
             case "error":
-                return stream_error(event.get("error"))
+                return stream_error(event.get("error"), bool(self.blocks) or self.has_restarted)
         return None
 
     def outcome(self) -> Answer | Fault:
         if not self.stop_reason:
             return CUT_OFF
         parts = [part for block in self.blocks if (part := self._part(block))]
-        return finished(self.request, parts, _STOPS.get(self.stop_reason, "cut"), self._usage())
+        stop = _STOPS.get(self.stop_reason, "cut")
+        if stop == "refusal":
+            parts.append(Text(self._why_refused()))
+        bill = self.usage if self.has_final_usage and not self.has_restarted else {}
+        return finished(self.request, parts, stop, anthropic_usage(bill), reported_cost(bill))
+
+    def _why_refused(self) -> str:
+        category, explanation = map(self.stop_details.get, ("category", "explanation"))
+        said = " ".join(filter(None, (explanation, category and f"(category: {category})")))
+        return f"\n\n{said}" if said and self.blocks else said
 
     def _part(self, block: _Block) -> Part | None:
         start, written, model = block.start, "".join(block.pieces), self.request.model
@@ -184,8 +198,3 @@ class Reader:
             case "redacted_thinking":
                 return Thinking("", stamped(model, {"data": start["data"]}))
         return None
-
-    def _usage(self) -> Usage | None:
-        names = ("input", "cache_read_input", "cache_creation_input", "output")
-        usage = counted(*(self.usage.get(f"{name}_tokens") or 0 for name in names))
-        return usage if self.has_final_usage and usage.prompt_tokens else None

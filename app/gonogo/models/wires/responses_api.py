@@ -1,7 +1,7 @@
 """OpenAI's Responses API, with nothing stored on the provider's side."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gonogo.journal.events import StreamKind
 from gonogo.journal.messages import (
@@ -12,14 +12,13 @@ from gonogo.journal.messages import (
     Thinking,
     ToolCall,
     ToolResult,
-    Usage,
 )
+from gonogo.models.vendors import quirks_of
 from gonogo.models.wire import Answer, Fault, OnDelta, Request
 from gonogo.models.wires.encoding import json_object
 from gonogo.models.wires.faults import CUT_OFF, stream_error
 from gonogo.models.wires.history import (
     NOTHING,
-    counted,
     data_url,
     effort_of,
     filled,
@@ -28,6 +27,7 @@ from gonogo.models.wires.history import (
     sendable,
     stamped,
 )
+from gonogo.models.wires.usage import openai_usage, reported_cost
 from gonogo.spec.base import Json
 from gonogo.spec.config.model import Model
 
@@ -49,10 +49,8 @@ def body(request: Request) -> Json:
         "max_output_tokens": request.max_output_tokens,
         "stream": True,
         "store": False,
+        **quirks_of(model).responses_fields,
     }
-    if model.dialect == "openai":
-        # A project can default to a dearer tier than the one whose prices were reserved.
-        sent["service_tier"] = "default"
     if model.reasons:
         sent["include"] = ["reasoning.encrypted_content"]
         sent["reasoning"] = {"summary": "auto"}
@@ -138,12 +136,15 @@ class Reader:
     items: list[Json] = field(default_factory=list)
     response: Json | None = None
     is_complete: bool = False
+    has_output: bool = False
 
     def read(self, event: Json) -> Fault | None:
         name = event.get("type", "error" if event.get("error") else "")
         if kind := _DELTAS.get(name):
+            self.has_output = True
             self.on_delta(kind, event["delta"])
             return None
+        self.has_output |= name.startswith("response.output_item.")
         match name:
             case "response.output_item.added" if event["item"]["type"] == "function_call":
                 self.on_delta("call", f"{event['item'].get('name', '')} ")
@@ -152,9 +153,11 @@ class Reader:
             case "response.completed" | "response.incomplete":
                 self.response, self.is_complete = event["response"], name == "response.completed"
             case "response.failed":
-                return stream_error(event["response"].get("error"))
+                fault = stream_error(event["response"].get("error"), self.has_output)
+                bill = event["response"].get("usage") or {}
+                return replace(fault, usage=openai_usage(bill), reported_usd=reported_cost(bill))
             case "error":
-                return stream_error(event.get("error") or event)
+                return stream_error(event.get("error") or event, self.has_output)
         return None
 
     def outcome(self) -> Answer | Fault:
@@ -162,8 +165,8 @@ class Reader:
             return CUT_OFF
         items = self.items or self.response.get("output") or []
         parts = [part for item in items if (part := self._part(item))]
-        usage = _usage(self.response.get("usage") or {})
-        return finished(self.request, parts, self._stop(self.response, items), usage)
+        stop, bill = self._stop(self.response, items), self.response.get("usage") or {}
+        return finished(self.request, parts, stop, openai_usage(bill), reported_cost(bill))
 
     def _stop(self, response: Json, items: list[Json]) -> Stop:
         reason = (response.get("incomplete_details") or {}).get("reason")
@@ -195,12 +198,3 @@ class Reader:
                 whole = {k: v for k, v in item.items() if v is not None and k != "status"}
                 return Thinking("\n\n".join(pieces), stamped(model, whole if can_go_back else {}))
         return None
-
-
-def _usage(usage: Json) -> Usage | None:
-    prompt, output = usage.get("input_tokens"), usage.get("output_tokens")
-    if not prompt or output is None:
-        return None
-    details = usage.get("input_tokens_details") or {}
-    read, written = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
-    return counted(prompt - read - written, read, written, output)

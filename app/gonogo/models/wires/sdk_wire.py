@@ -15,18 +15,23 @@ from typing import Any, Protocol
 
 import anyio
 import httpx2
+from socksio import SOCKSError
 
-from gonogo.models.catalog.keys import NO_KEY, read_key
+from gonogo.models.catalog.keys import NO_KEY, read_headers, read_key
+from gonogo.models.vendors import quirks_of
 from gonogo.models.wire import Answer, Fault, OnDelta, Request
+from gonogo.models.wires.chat_reader import DONE
 from gonogo.models.wires.encoding import decode, encode, json_object
-from gonogo.models.wires.faults import CUT_OFF, rejection, stalled, stream_error, without_key
+from gonogo.models.wires.faults import CUT_OFF, presentable, rejection, stalled, stream_error
+from gonogo.models.wires.proxies import is_on_this_machine, proxy_schemes
 from gonogo.spec.base import Json
 from gonogo.spec.config.model import Model
 
 _CONNECT_TIMEOUT_S = 30
 _STREAMS_PER_CLIENT = 16
-_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, SOCKSError)
 _DATA = (b"data: {", b"data:{")
+_DONE = (b"data: [DONE]", b"data:[DONE]")
 _PING = (b'data: {"type": "ping"', b'data: {"type":"ping"')
 _NOT_A_STREAM = ("application/json", "text/html")
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
@@ -54,7 +59,7 @@ class SdkWire:
         self._sdk, self._path, self._body, self._reader = sdk, path, body, reader
         self._key = read_key(model.api_key_env)
         self._stream_class = sdk.AsyncStream[object]
-        self._transport_errors = (sdk.APIConnectionError, httpx2.HTTPError, OSError)
+        self._transport_errors = (sdk.APIConnectionError, httpx2.HTTPError, OSError, SOCKSError)
         with ThreadPoolExecutor(1) as thread:
             # anyio imports its backend on first use, which would hold up the running loop.
             thread.submit(anyio.run, anyio.sleep, 0).result()
@@ -64,6 +69,9 @@ class SdkWire:
         self._tls = (
             ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else httpx2.create_ssl_context()
         )
+        self._uses_proxies = not is_on_this_machine(model.base_url)
+        if self._uses_proxies:
+            proxy_schemes()
         self._clients: list[Any] = []
         self._free: list[Any] = []
         self._add_client()
@@ -75,7 +83,7 @@ class SdkWire:
                 api_key=self._key or NO_KEY,
                 base_url=self._base_url,
                 max_retries=0,
-                http_client=httpx2.AsyncClient(verify=self._tls),
+                http_client=httpx2.AsyncClient(verify=self._tls, trust_env=self._uses_proxies),
             )
         self._clients.append(client)
         self._free += [client] * _STREAMS_PER_CLIENT
@@ -91,22 +99,29 @@ class SdkWire:
                 outcome = await self._attempt(client, request, on_delta)
         finally:
             self._free.append(client)
-        return without_key(outcome, self._key) if isinstance(outcome, Fault) else outcome
+        return presentable(outcome, request.model) if isinstance(outcome, Fault) else outcome
 
     async def close(self) -> None:
         for client in self._clients:
             await client.close()
 
+    def _headers(self, model: Model) -> Json:
+        own = {name.title(): value for name, value in read_headers(model).items()}
+        # A server that is signed in to by a header of its own would refuse the placeholder key.
+        unsent = ("Authorization", "X-Api-Key") if own and not self._key else ()
+        return dict.fromkeys(unsent, self._sdk.omit) | quirks_of(model).headers | own
+
     async def _attempt(self, client: Any, request: Request, on_delta: OnDelta) -> Answer | Fault:
         timeout = httpx2.Timeout(request.model.stall_timeout_s, connect=_CONNECT_TIMEOUT_S)
         content, length = _sent_once(encode(self._body(request)))
+        headers = self._headers(request.model) | length
         try:
             stream = await client.post(
                 self._path,
                 cast_to=object,
                 content=content,
                 # A redirect would carry the key to an address that the registry does not name.
-                options={"timeout": timeout, "follow_redirects": False, "headers": length},
+                options={"timeout": timeout, "follow_redirects": False, "headers": headers},
                 stream=True,
                 stream_cls=self._stream_class,
             )
@@ -129,7 +144,7 @@ class SdkWire:
             if response.headers.get("content-type", "").startswith(_NOT_A_STREAM):
                 start = (await response.aread()).decode(errors="replace")
                 if error_sent := (json_object(start) or {}).get("error"):
-                    return stream_error(error_sent)
+                    return stream_error(error_sent, has_output=False)
                 message = (
                     f"{model.base_url} did not stream. Check base_url and api. It sent: {start}"
                 )
@@ -164,6 +179,7 @@ async def _event_data(
         batch = [
             line[5:] for line in lines if line.startswith(_DATA) and not line.startswith(_PING)
         ]
+        batch += [encode(DONE) for line in (*lines, rest) if line.startswith(_DONE)]
         if batch:
             progressed_at = time.monotonic()
             yield batch

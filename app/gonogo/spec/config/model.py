@@ -1,12 +1,24 @@
-"""A model as a run freezes it: its address, limits and prices, and never its key."""
+"""A model as a run freezes it: its address, limits and prices, and never a secret."""
 
 from decimal import Decimal
 from typing import Literal
 
+from pydantic import Field
+
 from gonogo.spec.base import Effort, Frozen
 
 Api = Literal["anthropic", "openai-responses", "openai-chat", "litellm", "scripted"]
-Dialect = Literal["anthropic", "openai", "gemini", "deepseek", "zai", "dashscope"]
+Dialect = Literal[
+    "anthropic",
+    "openai",
+    "gemini",
+    "deepseek",
+    "zai",
+    "dashscope",
+    "azure",
+    "openrouter",
+    "litellm_proxy",
+]
 """Whose variant of an API an address speaks, by litellm's name for that vendor."""
 
 DEFAULT_STALL_TIMEOUT_S = 600.0
@@ -28,6 +40,10 @@ class Model(Frozen):
     api: Api
     base_url: str | None = None
     api_key_env: str | None = None
+    headers_env: dict[str, str] = Field(default_factory=dict)
+    """For each header, the variable that holds its value."""
+    base_model: str | None = None
+    """litellm's id for the model behind a gateway's or a deployment's name."""
     rates: tuple[Rates, ...]
     context_tokens: int
     max_output_tokens: int
@@ -36,7 +52,14 @@ class Model(Frozen):
     reasons: bool = False
     efforts: tuple[Effort, ...] = ()
     """The levels that the model accepts."""
+    cache_marks: bool | None = None
+    """None leaves it to the model's name."""
     stall_timeout_s: float = DEFAULT_STALL_TIMEOUT_S
+
+    @property
+    def variables(self) -> list[str]:
+        """Those that hold its secrets."""
+        return [name for name in (self.api_key_env, *self.headers_env.values()) if name]
 
     @property
     def api_id(self) -> str:

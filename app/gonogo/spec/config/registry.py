@@ -13,6 +13,8 @@ from gonogo.spec.problems import BadInput, suggestion
 
 AUTO = "auto"
 
+_VARIABLE = r"[A-Za-z_]\w*|"
+_OWN_HEADERS = ("content-length", "content-type", "transfer-encoding")
 _NEAREST: dict[Tier, tuple[Tier, ...]] = {
     "deepest": ("deepest", "balanced", "fastest"),
     "balanced": ("balanced", "deepest", "fastest"),
@@ -37,9 +39,20 @@ def _address(url: str) -> str:
 
 def _variable(name: str) -> str:
     # People paste the key itself here, so the message must not repeat the value.
-    if not re.fullmatch(r"[A-Za-z_]\w*|", name, re.ASCII):
+    if not re.fullmatch(_VARIABLE, name, re.ASCII):
         raise ValueError('give the name of a variable that holds the key, such as "GATEWAY_KEY".')
     return name
+
+
+def _headers(variables: dict[str, str]) -> dict[str, str]:
+    for header, variable in variables.items():
+        if not re.fullmatch(r"[\w.-]+", header, re.ASCII) or header.lower() in _OWN_HEADERS:
+            raise ValueError('each key names a header of your own, such as "x-team".')
+        if not re.fullmatch(_VARIABLE, variable, re.ASCII):
+            raise ValueError(
+                f'for {header}, name a variable that holds its value, such as "TEAM_ID".'
+            )
+    return variables
 
 
 def _role(value: object) -> object:
@@ -62,6 +75,8 @@ class Family(Frozen):
     base_url: Annotated[str, AfterValidator(_address)] | None = None
     api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
     """Empty where a later layer takes a family's key away."""
+    headers_env: Annotated[dict[str, str], AfterValidator(_headers)] | None = None
+    """For each header to send, the variable that holds its value; empty to take one away."""
     deepest: ModelId | None = None
     balanced: ModelId | None = None
     fastest: ModelId | None = None
@@ -80,6 +95,8 @@ class Family(Frozen):
 class ModelFacts(Frozen):
     """What litellm's table lacks or gets wrong."""
 
+    base_model: ModelId | None = None
+    """litellm's id for the model behind a gateway's or a deployment's name."""
     input_usd_per_mtok: Usd | None = None
     output_usd_per_mtok: Usd | None = None
     cache_read_usd_per_mtok: Usd | None = None
@@ -89,6 +106,7 @@ class ModelFacts(Frozen):
     sees_images: bool | None = None
     reasons: bool | None = None
     efforts: tuple[Effort, ...] | None = None
+    cache_marks: bool | None = None
 
 
 class Registry(Frozen):
