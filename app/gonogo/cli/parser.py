@@ -229,7 +229,10 @@ def _add_authoring(command: Command) -> None:
 def _add_setting_up(command: Command) -> None:
     init = command("init", "init:init", "find keys and local servers, and write a registry")
     init.add_argument("--server", **_REPEATABLE, metavar="URL", help="look only here")
-    command("doctor", "doctor:doctor", "check keys, prices, git, sandbox and browser")
+    doctor = command(
+        "doctor", "doctor:doctor", "check keys, prices, git, sandbox and browser", "--family"
+    )
+    doctor.add_argument("--online", action="store_true", help="try each model in use, for real")
     command("models", "models:models", "each role's model and price", "--family", "--json")
     trust = command("trust", "trust:trust", "review and accept what this project's files do")
     trust.add_argument("--yes", action="store_true", help="do not ask")

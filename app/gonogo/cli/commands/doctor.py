@@ -1,8 +1,9 @@
-"""`gonogo doctor`. It contacts no provider, and prints no key."""
+"""`gonogo doctor`. It prints no key, and contacts a provider only with --online."""
 
 import os
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 from textwrap import indent
 
 from gonogo.cli.commands.doctor_files import project_report
@@ -29,8 +30,8 @@ async def doctor(args: Namespace) -> int:
     results = {
         "files": _guarded(_files, setup),
         "project": _guarded(_project, setup),
-        "keys": _guarded(_keys, setup),
-        "prices": _guarded(_prices, setup),
+        "keys": _guarded(partial(_keys, family=args.family), setup),
+        "prices": _guarded(partial(_prices, family=args.family), setup),
         "git": await _git(setup),
         "sandbox": _optional(sandbox_problem(), "commands run confined", "Every command asks"),
         "browser": _optional(browser_problem(), chromium() or "", "No screenshots"),
@@ -39,6 +40,12 @@ async def doctor(args: Namespace) -> int:
     for name, (mark, text) in results.items():
         say(f"{mark} {name:8} {indent(text, ' ' * 11).lstrip()}")
     is_broken = any(mark == BROKEN for mark, _ in results.values())
+    if args.online and BROKEN in (results["keys"][0], results["prices"][0]):
+        say("\nNo model was tried. Mend the keys and prices first.")
+    elif args.online:
+        from gonogo.cli.commands.doctor_online import check_models
+
+        is_broken |= not await check_models(setup, args.family)
     return ExitCode.FAILED if is_broken else ExitCode.SUCCEEDED
 
 
@@ -70,14 +77,14 @@ def _project(setup: Setup) -> Result:
     return LIMITED if left_out else GOOD, "\n".join(lines)
 
 
-def _models(setup: Setup) -> list[Model]:
-    found = assignments(setup.resolver(), setup.catalog.agents()[0])
+def _models(setup: Setup, family: str | None) -> list[Model]:
+    found = assignments(setup.resolver(family), setup.catalog.agents()[0])
     return [model for each in found for model in (each.model, *each.fallback)]
 
 
-def _keys(setup: Setup) -> Result:
+def _keys(setup: Setup, family: str | None) -> Result:
     try:
-        models = _models(setup)
+        models = _models(setup, family)
     except NoKey:
         raise
     except BadInput:
@@ -88,9 +95,10 @@ def _keys(setup: Setup) -> Result:
     return GOOD, ", ".join(said)
 
 
-def _prices(setup: Setup) -> Result:
+def _prices(setup: Setup, family: str | None) -> Result:
     try:
-        return GOOD, f"known for all {len({model.id for model in _models(setup)})} model(s) in use"
+        ids = {model.id for model in _models(setup, family)}
+        return GOOD, f"known for all {len(ids)} model(s) in use"
     except NoKey:
         return LIMITED, "Not checked until a key is set."
 

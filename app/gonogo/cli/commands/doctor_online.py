@@ -1,0 +1,95 @@
+"""`gonogo doctor --online`: a tiny real exchange with each model in use."""
+
+import json
+import sys
+from dataclasses import asdict
+from decimal import Decimal
+from textwrap import indent
+
+from gonogo.cli.print.output import say
+from gonogo.engine.setup import Setup
+from gonogo.models.catalog.keys import without_secrets
+from gonogo.models.catalog.roles import assignments
+from gonogo.models.connect import connect, request_body
+from gonogo.models.probe import FILLER, Probe
+from gonogo.models.wire import Answer
+from gonogo.spec.base import dollars
+from gonogo.spec.config import trust
+from gonogo.spec.config.model import Model
+
+_MARKS = {"good": "✓", "limited": "!", "broken": "✗"}
+_MOST_REPLY_CHARS = 2_000
+
+
+async def check_models(setup: Setup, family: str | None) -> bool:
+    """Whether every model works."""
+    powers = (power for source in setup.registry_sources for power in trust.registry_powers(source))
+    if waiting := trust.untrusted(setup.places, powers):
+        raise trust.Untrusted(waiting)
+    probes = [Probe(each) for each in _models_in_use(setup, family)]
+    say("\nTwo to five small calls go to each of these models:")
+    for probe in probes:
+        say(f"  {_named(probe.model)}: at most {dollars(probe.most_usd)}")
+    most_usd = sum((probe.most_usd for probe in probes), Decimal(0))
+    if most_usd:
+        say(f"That is at most {dollars(most_usd)}, and usually a small part of it.")
+    sys.stdout.flush()
+    if most_usd and sys.stdin.isatty() and not _agrees():
+        say("Nothing was sent.")
+        return False
+    works = [await _run(probe) for probe in probes]
+    spent_usd = sum((probe.spent_usd for probe in probes), Decimal(0))
+    say(f"\n{sum(works)} of {len(works)} model(s) work. This cost {dollars(spent_usd)}.")
+    return all(works)
+
+
+def _models_in_use(setup: Setup, family: str | None) -> list[Model]:
+    found = assignments(setup.resolver(family), setup.catalog.agents()[0])
+    used = (model for each in found for model in (each.model, *each.fallback))
+    return list({(model.family, model.id): model for model in used}.values())
+
+
+def _agrees() -> bool:
+    try:
+        return input("Go on? [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
+
+
+def _named(model: Model) -> str:
+    return f"{model.id} ({model.family}, {model.base_url or 'through litellm'})"
+
+
+async def _run(probe: Probe) -> bool:
+    say(f"\n{_named(probe.model)}")
+    sys.stdout.flush()
+    wire = connect(probe.model)
+    try:
+        await probe.run(wire)
+    finally:
+        await wire.close()
+    lines = []
+    for found in probe.findings:
+        lines.append(f"{_MARKS[found.verdict]} {found.check:10} {found.text}")
+        if found.verdict == "broken":
+            lines += [indent(text, "    ") for text in _last_exchange(probe)]
+        lines += [f"    Remedy: {found.remedy}"] if found.remedy else []
+    say(without_secrets("\n".join(lines), probe.model))
+    return all(found.verdict != "broken" for found in probe.findings)
+
+
+def _last_exchange(probe: Probe) -> tuple[str, str]:
+    (request, outcome), model = probe.exchanges[-1], probe.model
+    carried = [f"the key in {model.api_key_env}" if model.api_key_env else "no key"]
+    carried += [f"{header} from {variable}" for header, variable in model.headers_env.items()]
+    filler, lines = json.dumps(FILLER)[1:-1], request.system.count(FILLER)
+    body = json.dumps(request_body(request), ensure_ascii=False)
+    body = body.replace(filler * lines, f"[{lines} lines of filler]")
+    if isinstance(outcome, Answer):
+        usage = asdict(outcome.usage) if outcome.usage else None
+        reply = json.dumps(asdict(outcome.reply) | {"usage": usage}, ensure_ascii=False)
+    else:
+        reply = outcome.message
+    # Cutting comes second, so that it spares no half of a secret.
+    reply = without_secrets(reply, model)[:_MOST_REPLY_CHARS]
+    return f"Request ({model.api}, with {', '.join(carried)}): {body}", f"Reply: {reply}"
