@@ -7,7 +7,7 @@ from decimal import Decimal
 from textwrap import indent
 
 from gonogo.cli.print.output import say
-from gonogo.engine.setup import Setup
+from gonogo.engine.start.setup import Setup
 from gonogo.models.catalog.keys import without_secrets
 from gonogo.models.catalog.roles import assignments
 from gonogo.models.connect import connect, request_body

@@ -85,6 +85,7 @@ def rejection(status: int, body: object, headers: Mapping[str, str]) -> Fault:
     text = str(body)
     maybe_billed = status in _GATEWAY_TIMEOUTS or bool(re.search(_BAD_SAMPLE, text))
     message = f"HTTP {status}: {_message(body)}"
+    message += " Check the registry's base_url and model id." * (status == 404)
     return Fault(_kind(status, text), message, maybe_billed, _retry_after_s(headers, text))
 
 
