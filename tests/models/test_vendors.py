@@ -98,6 +98,12 @@ def test_openrouter_has_its_makers_models_at_their_prices(resolver, monkeypatch,
     assert (model.rates[0].input_usd_per_mtok, model.rates[0].output_usd_per_mtok) == (4, 20)
 
 
+def test_openrouter_is_the_default_only_where_nothing_else_is_usable(resolver, monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "sk-or")
+    local = '[families.local]\nbase_url = "http://127.0.0.1:1/v1"\nbalanced = "m"\nfree = true'
+    assert (resolver().default_family, resolver(local).default_family) == ("openrouter", "local")
+
+
 async def test_openrouter_takes_effort_inside_reasoning(talk):
     chat = talk("shipped:openrouter", READS)
     await chat.turn(effort="xhigh")

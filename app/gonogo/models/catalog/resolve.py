@@ -104,10 +104,12 @@ class Resolver:
         for name, family in self.registry.families.items():
             model_id = family.ids[family.nearest("balanced")]
             variables[name] = self._completed(family, model_id, ("families", name)).api_key_env
-            if read_key(variables[name]):
+            # A reseller's key that is set for another program must not outrank the user's family.
+            if read_key(variables[name]) and not quirks_for(family.dialect).list_prices:
                 return name
-        if keyless := next((name for name in variables if not variables[name]), None):
-            return keyless
+        keyless = [name for name in variables if not variables[name]]
+        if usable := keyless or [name for name in variables if read_key(variables[name])]:
+            return usable[0]
         wanted = ", ".join(dict.fromkeys(filter(None, variables.values())))
         message = no_key_message(f"no provider's key is set. Export one of: {wanted}.")
         raise self._no_key(message, "family")
