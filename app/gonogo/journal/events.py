@@ -225,7 +225,7 @@ class Streamed:
 
 @dataclass(frozen=True, slots=True)
 class Replied:
-    """A reply and its settlement. Without `usage` the whole reservation is charged, unconfirmed."""
+    """A reply and its settlement. Without `usage` the charge is unconfirmed."""
 
     task: str
     call: int

@@ -5,6 +5,7 @@ however long the run is. `RunState.snapshot` keeps a state for later.
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
@@ -299,7 +300,7 @@ def _settle(state: RunState, number: int, cost_usd: Decimal, confirmed: bool) ->
     state.task(call.task).stream = []
     _charge(state, call, cost_usd)
     if cost_usd and not confirmed:
-        state.unconfirmed[number] = call
+        state.unconfirmed[number] = replace(call, reserved_usd=cost_usd)
     return call
 
 

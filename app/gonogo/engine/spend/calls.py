@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import partial
 from typing import Literal
 
@@ -14,9 +15,9 @@ from gonogo.engine.spend.ledger import Ledger, ReservationRequest
 from gonogo.engine.spend.sizes import Size, grown_size, whole_size
 from gonogo.engine.spend.streaming import Streams
 from gonogo.journal import events as ev
-from gonogo.journal.messages import Message, Reply, ToolSchema
+from gonogo.journal.messages import Message, Reply, ToolSchema, Usage
 from gonogo.journal.state import ZERO, TaskState
-from gonogo.models.prices import cost, uncached_cost
+from gonogo.models.prices import billed, cost, uncached_cost
 from gonogo.models.wire import Answer, Fault, Request, Wire
 from gonogo.spec.base import Effort, dollars
 from gonogo.spec.config.model import Model
@@ -103,7 +104,7 @@ class Caller:
                 return result
             failures += RATE_LIMIT_WEIGHT if result.kind == "rate_limit" else 1
             delay_s = self._delay_s(result, failures, has_fallback)
-            self._settle_fault(reserved, result, delay_s)
+            self._settle_fault(reserved, model, result, delay_s)
             if result.kind in ("overflow", "rejected"):
                 cause: Literal["overflow", "rejected"] = result.kind
                 where = f"{model.id} at {model.base_url}" if model.base_url else model.id
@@ -148,33 +149,44 @@ class Caller:
     def _settle_answer(
         self, reserved: ev.CallReserved, model: Model, answer: Answer, elapsed_s: float
     ) -> None:
-        usage = answer.usage
-        cost_usd = cost(model, usage) if usage else reserved.reserved_usd
-        saved_usd = uncached_cost(model, usage) - cost_usd if usage else ZERO
+        usage, billed_usd = answer.usage, billed(model, answer)
+        cost_usd = reserved.reserved_usd if billed_usd is None else billed_usd
+        saved_usd = uncached_cost(model, usage) - cost(model, usage) if usage else ZERO
         self._ledger.settle(
             ev.Replied(
                 reserved.task, reserved.call, answer.reply, usage, cost_usd, saved_usd, elapsed_s
             )
         )
-        if usage:
+        if billed_usd is not None:
             self._unconfirmed_in_a_row = 0
         else:
             self._count_unconfirmed(reserved, "the reply did not say how many tokens it used")
+        self._check_overrun(reserved, cost_usd, usage)
+
+    def _check_overrun(
+        self, reserved: ev.CallReserved, cost_usd: Decimal, usage: Usage | None
+    ) -> None:
         if cost_usd > reserved.reserved_usd:
             self._gates.halt(
                 OVERRUN,
-                f"{model.id} billed more than a call can cost, so the budget may not hold. Go on?",
+                f"{reserved.model} billed more than a call can cost, so the budget may not hold. "
+                "Go on?",
                 f"Reserved {dollars(reserved.reserved_usd)}, with an output cap of "
                 f"{reserved.max_output_tokens:,} tokens; billed {dollars(cost_usd)} for {usage}.",
                 go_label="Go on",
             )
 
-    def _settle_fault(self, reserved: ev.CallReserved, fault: Fault, delay_s: float | None) -> None:
-        charged_usd = reserved.reserved_usd if fault.maybe_billed else ZERO
+    def _settle_fault(
+        self, reserved: ev.CallReserved, model: Model, fault: Fault, delay_s: float | None
+    ) -> None:
+        billed_usd = billed(model, fault)
+        is_unknown = fault.maybe_billed and billed_usd is None
+        charged_usd = reserved.reserved_usd if is_unknown else billed_usd or ZERO
         failed = ev.CallFailed(reserved.task, reserved.call, fault.message, charged_usd, delay_s)
         self._ledger.settle(failed)
-        if fault.maybe_billed:
+        if is_unknown:
             self._count_unconfirmed(reserved, fault.message)
+        self._check_overrun(reserved, charged_usd, fault.usage)
 
     def _count_unconfirmed(self, reserved: ev.CallReserved, reason: str) -> None:
         self._unconfirmed_in_a_row += reserved.reserved_usd > 0
