@@ -50,3 +50,26 @@ async def test_throttles_inside_streams_neither_cost_nor_halt(project):
     provider = project.serve(in_order(*[throttled] * 5, submits()), "openai-responses")
     state = await project.run(agent="w")
     assert (state.status, state.spent_usd) == ("succeeded", provider.bill)
+
+
+STOP = "misalignment_policy_violation"
+
+
+@pytest.mark.parametrize(
+    "stop",
+    [status(403, message=STOP), raw({"error": {"code": STOP, "message": STOP}})],
+    ids=["before the stream", "inside it"],
+)
+async def test_a_policy_stop_goes_to_no_retry_fallback_or_other_agent(project, stop):
+    project.agent("senior")
+    project.agent("w", on_failure={"escalate_to": "senior"})
+    provider = project.serve(stop)
+    with Provider() as spare:
+        own = provider.registry().replace("[families.test]", '[families.test]\nfallback = "spare"')
+        project.write(
+            project.home / "registry.toml", own + spare.registry(family="spare", default=False)
+        )
+        state = await project.run(agent="w")
+    (task,) = state.tasks.values()
+    assert (task.status, len(provider.requests), spare.requests) == ("failed", 1, [])
+    assert "safety checks" in task.reason and STOP in task.reason

@@ -66,7 +66,7 @@ class Call:
 
 @dataclass(frozen=True)
 class NoReply:
-    cause: Literal["overflow", "rejected", "wrapped_up"]
+    cause: Literal["overflow", "rejected", "policy", "wrapped_up"]
     reason: str
 
 
@@ -105,6 +105,12 @@ class Caller:
             failures += RATE_LIMIT_WEIGHT if result.kind == "rate_limit" else 1
             delay_s = self._delay_s(result, failures, has_fallback)
             self._settle_fault(reserved, model, result, delay_s)
+            if result.kind == "policy":
+                reason = (
+                    f"{model.family}'s safety checks stopped {model.id}, so the request was not "
+                    f"tried again. Review what the agent did before you resume. {result.message}"
+                )
+                return NoReply("policy", reason)
             if result.kind in ("overflow", "rejected"):
                 cause: Literal["overflow", "rejected"] = result.kind
                 where = f"{model.id} at {model.base_url}" if model.base_url else model.id
