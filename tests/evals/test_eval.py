@@ -111,7 +111,7 @@ def test_a_tight_budget_makes_cases_wait_and_not_fail(project, gonogo, cases):
     cases(*(case(f"c{number}") for number in range(8)))
     provider = project.serve({"a": RIGHT})
     gonogo("eval", "a", "--budget", "0.6")
-    assert {asked.max_output_tokens for asked in provider.requests} == {16_000}
+    assert {asked.max_output_tokens for asked in provider.requests} == {25_000}
 
 
 def test_cases_run_together_up_to_jobs(project, gonogo, cases):

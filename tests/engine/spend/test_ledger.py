@@ -110,9 +110,9 @@ async def test_a_call_lowers_its_cap_before_it_asks_for_more(project):
 async def test_the_cap_grows_after_a_cut_reply_whose_call_never_runs(project):
     project.agent("w", writes=["**"])
     wide(project, 1)
-    provider = project.serve(in_order(cut(), submits()))
+    provider = project.serve(in_order(cut(), submits()), registry={"max_output_tokens": 64_000})
     assert (await project.run()).status == "succeeded"
-    assert [asked.max_output_tokens for asked in provider.requests] == [16_000, 32_000]
+    assert [asked.max_output_tokens for asked in provider.requests] == [25_000, 50_000]
     assert not (project.root / "half.txt").exists()
 
 

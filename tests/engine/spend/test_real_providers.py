@@ -73,3 +73,18 @@ async def test_a_policy_stop_goes_to_no_retry_fallback_or_other_agent(project, s
     (task,) = state.tasks.values()
     assert (task.status, len(provider.requests), spare.requests) == ("failed", 1, [])
     assert "safety checks" in task.reason and STOP in task.reason
+
+
+@pytest.mark.parametrize(
+    ("reasons", "effort", "cap"),
+    [("false", "max", 16_000), ("true", "medium", 25_000), ("true", "xhigh", 64_000)],
+)
+async def test_the_first_cap_leaves_room_for_the_thinking_asked_for(project, reasons, effort, cap):
+    project.agent("w", effort=effort)
+    provider = project.serve()
+    text = provider.registry(max_output_tokens=128_000)
+    project.write(
+        project.home / "registry.toml", text.replace("reasons = true", f"reasons = {reasons}")
+    )
+    await project.run(agent="w", budget_usd=Decimal(5))
+    assert provider.requests[0].max_output_tokens == cap

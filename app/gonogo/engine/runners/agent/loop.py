@@ -18,6 +18,14 @@ from gonogo.journal.messages import Reply, ToolResult, UserMessage
 from gonogo.spec.handoff import Handoff
 
 FIRST_OUTPUT_CAP_TOKENS = 16_000
+# Thinking counts toward the cap, and a reply that is cut is paid for. These follow vendors' advice.
+FIRST_THINKING_CAP_TOKENS = {
+    "low": 25_000,
+    "medium": 25_000,
+    "high": 32_000,
+    "xhigh": 64_000,
+    "max": 64_000,
+}
 CONTEXT_SHARE = 0.8
 MAX_REMINDERS = 3
 MAX_REPLIES_WITHOUT_A_CALL = 6
@@ -119,8 +127,11 @@ def _next_call(host: TaskHost) -> Call:
     task, started, messages = host.task, host.conversation.started, host.conversation.messages
     growth = 2 ** min(task.attempt.tally.cut_replies, 8)
     left_tokens = host.agent.budget.max_tokens - task.attempt.tally.output_tokens
-    cap = min(FIRST_OUTPUT_CAP_TOKENS * growth, max(left_tokens, USEFUL_OUTPUT_TOKENS))
     models, floor = host.spec.models[host.agent.id], USEFUL_OUTPUT_TOKENS * growth
+    first_cap = FIRST_OUTPUT_CAP_TOKENS
+    if models[0].reasons:
+        first_cap = FIRST_THINKING_CAP_TOKENS[started.effort or "medium"]
+    cap = min(first_cap * growth, max(left_tokens, USEFUL_OUTPUT_TOKENS))
     return Call(task, models, started.system, started.tools, messages, cap, floor, started.effort)
 
 
