@@ -8,6 +8,7 @@ from gonogo.engine.host.task_host import TaskHost
 from gonogo.engine.spend.calls import Call, NoReply
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Reply, ToolSchema, UserMessage
+from gonogo.models.habits import mend_arguments
 from gonogo.spec.config.model import Model
 
 OUTPUT_TOKENS = 4_000
@@ -56,7 +57,7 @@ async def verdict(
             return Verdict(False, f"it could not be checked: {reply.reason}")
         for call in reply.calls:
             try:
-                answer = json.loads(call.arguments)
+                answer = json.loads(mend_arguments(call.arguments, VERDICT.parameters))
             except ValueError:
                 continue
             if isinstance(answer, dict) and isinstance(answer.get("passes"), bool):

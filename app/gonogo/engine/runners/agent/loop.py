@@ -15,6 +15,8 @@ from gonogo.engine.spend.calls import USEFUL_OUTPUT_TOKENS, Call, NoReply
 from gonogo.insight.results import handoff_markdown
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Reply, ToolResult, UserMessage
+from gonogo.models.habits import writes_call_as_text
+from gonogo.models.remedies import CALLS_NOT_PARSED
 from gonogo.spec.handoff import Handoff
 
 FIRST_OUTPUT_CAP_TOKENS = 16_000
@@ -31,6 +33,7 @@ MAX_REMINDERS = 3
 MAX_REPLIES_WITHOUT_A_CALL = 6
 
 REMINDER = "You called no tool. Go on with your tools, or end the task by calling `submit`."
+AS_TEXT = "You wrote a tool call as text, so nothing ran. Make it as a real tool call."
 CUT = "Your reply was cut off at the output limit, so none of its calls ran. Take smaller steps."
 LOOPING = (
     f"You have made the same calls with the same results {REPEATS} times. Do something else, or "
@@ -166,7 +169,8 @@ def _limit_reached(host: TaskHost) -> str | None:
 
 
 def _hand_over_what_exists(host: TaskHost) -> None:
-    texts = (each.text for each in host.conversation.latest_replies() if each.text.strip())
+    replies = (each for each in host.conversation.latest_replies() if each.text.strip())
+    texts = (each.text for each in replies if not _holds_call_as_text(host, each))
     summary = next(texts, "The agent handed over nothing.")
     host.hand_over(Handoff(summary=summary, status="partial"))
 
@@ -191,8 +195,13 @@ async def _respond_to_plain_reply(host: TaskHost, reply: Reply) -> None:
     task = host.task
     if reply.stop == "refusal":
         raise Stuck(f"the model refused: {reply.text or 'it gave no reason'}")
-    replies = host.conversation.latest_replies()
-    if len([*takewhile(lambda each: not each.calls, replies)]) > MAX_REPLIES_WITHOUT_A_CALL:
+    idle = [*takewhile(lambda each: not each.calls, host.conversation.latest_replies())]
+    # What follows such a call is no result either: the model may believe that it ran.
+    if reply.stop == "done" and any(_holds_call_as_text(host, each) for each in idle):
+        if len(idle) >= MAX_REMINDERS:
+            raise Stuck(f"{reply.model} wrote its tool calls as text. {CALLS_NOT_PARSED}")
+        return host.record(ev.Told(task.id, AS_TEXT, "reminder"))
+    if len(idle) > MAX_REPLIES_WITHOUT_A_CALL:
         raise Stuck(
             f"it made no call in {MAX_REPLIES_WITHOUT_A_CALL} replies, some of them cut off"
         )
@@ -211,6 +220,10 @@ async def _respond_to_plain_reply(host: TaskHost, reply: Reply) -> None:
         said = " ".join(reply.text.split()) or "nothing"
         raise Stuck(f"it never called submit. It last said: {said:.200}")
     return host.record(ev.Told(task.id, REMINDER, "reminder"))
+
+
+def _holds_call_as_text(host: TaskHost, reply: Reply) -> bool:
+    return writes_call_as_text(reply.text, (tool.name for tool in host.conversation.started.tools))
 
 
 def _plain_replies(host: TaskHost) -> list[str]:

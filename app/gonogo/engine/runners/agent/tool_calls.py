@@ -1,5 +1,6 @@
 """Answers each tool call of a reply exactly once."""
 
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -8,6 +9,7 @@ from gonogo.engine.runners.agent.submit import SUBMIT, submit
 from gonogo.guard.policy import WRITERS
 from gonogo.guard.verdict import Denied
 from gonogo.journal.messages import Reply, ToolCall, ToolResult
+from gonogo.models.habits import mend_arguments
 from gonogo.tools.base import Outcome, Tool
 
 WRITE_FAILED = "Not taken, since a write in this turn failed. Deal with that, then `submit` again."
@@ -21,10 +23,13 @@ async def answer_calls(host: TaskHost, tools: dict[str, Tool[Any]]) -> None:
         allowance = 0
     allowed = {call.id for call in calls[: max(allowance, 0)]}
 
+    schemas = {tool.name: tool.parameters for tool in host.conversation.started.tools}
+
     def runs_in_parallel(call: ToolCall) -> bool:
         return call.name in tools and tools[call.name].runs_in_parallel
 
     async def answer(call: ToolCall) -> None:
+        call = replace(call, arguments=mend_arguments(call.arguments, schemas.get(call.name, {})))
         if call.name == SUBMIT and _a_write_failed(host):
             host.answer(call, Outcome.error(WRITE_FAILED))
         elif call.name == SUBMIT:
