@@ -96,6 +96,9 @@ def narrate(state: RunState, event: ev.Event) -> Narration:
         case ev.Told(_, text, cause):
             notes = [] if cause == "person" else [Note("›", text, "quiet")]
             return Narration(notes, [Entry("prompt", f"Told ({cause})", text)], None)
+        case ev.PicturesRefused(_, text):
+            note = Note("!", "going on without the pictures", "warning")
+            return Narration([note], [Entry("prompt", "Told (pictures)", text)], None)
         case ev.CallFailed():
             return _failed_call(event)
         case ev.Refused(name, _, tool, _, rule, reason):

@@ -205,6 +205,14 @@ class Told:
 
 
 @dataclass(frozen=True, slots=True)
+class PicturesRefused:
+    """The results since the last reply lose their pictures, and become errors that say `text`."""
+
+    task: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class CallReserved:
     task: str
     call: int
@@ -453,6 +461,7 @@ Event = (
     | ConversationStarted
     | MessageQueued
     | Told
+    | PicturesRefused
     | CallReserved
     | Streamed
     | Replied

@@ -269,6 +269,17 @@ def _told(state: RunState, event: ev.Told) -> None:
 
 
 @_on
+def _pictures_refused(state: RunState, event: ev.PicturesRefused) -> None:
+    messages = _conversation(state.tasks[event.task]).messages
+    for position in reversed(range(len(messages))):
+        if isinstance(message := messages[position], Reply):
+            break
+        if isinstance(message, ToolResult) and message.images:
+            text = f"{message.text}\n{event.text}"
+            messages[position] = ToolResult(message.call_id, text, is_error=True)
+
+
+@_on
 def _call_reserved(state: RunState, event: ev.CallReserved) -> None:
     state.in_flight[event.call] = event
     state.calls_made = event.call

@@ -1,8 +1,12 @@
 """What real models write in place of what was asked for."""
 
+import base64
+
 import pytest
 
-from tests.support.provider import calls, in_turns, says, submits
+from gonogo.journal import events as ev
+from tests.support.project import events
+from tests.support.provider import NATIVE_APIS, calls, in_turns, says, status, submits
 
 AS_TEXT = says('<tool_call>{"name": "read_file", "arguments": {"path": "a.txt"}}</tool_call>')
 
@@ -43,3 +47,46 @@ async def test_stringified_and_null_arguments_are_taken(project):
     provider = project.serve(in_turns(reads, submits(output='{"n": 1}')))
     assert (await only_task(project)).handoff.output == {"n": 1}
     assert len(provider.requests) == 2 and "alpha" in provider.requests[1].results[0]
+
+
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
+LOOKS = calls(("read_file", {"path": "a.png"}), ("read_file", {"path": "a.txt"}))
+
+
+@pytest.mark.parametrize("api", NATIVE_APIS)
+async def test_a_picture_that_the_provider_refuses_becomes_a_tool_error(project, api):
+    def script(asked):
+        if asked.images:
+            return status(400, message="Unreadable upload.")
+        return submits() if asked.turn else LOOKS
+
+    (project.root / "a.png").write_bytes(PNG)
+    provider = project.serve(script, api)
+    assert (await only_task(project)).status == "succeeded"
+    picture, text = provider.requests[-1].results
+    assert "Unreadable upload." in picture and "alpha" in text and "Unreadable" not in text
+
+
+async def test_an_earlier_picture_that_is_refused_leads_to_a_fresh_conversation(project):
+    def script(asked):
+        if not asked.tools:
+            return says("I looked at it.")
+        if asked.turn == 2:
+            return status(400, message="This model takes no image.")
+        if "I looked at it." in asked.prompt:
+            return submits()
+        return calls(("read_file", {"path": "a.txt"})) if asked.turn else LOOKS
+
+    (project.root / "a.png").write_bytes(PNG)
+    project.serve(script)
+    assert (await only_task(project)).status == "succeeded"
+
+
+async def test_a_rejection_that_outlasts_the_pictures_fails_the_task(project):
+    (project.root / "a.png").write_bytes(PNG)
+    provider = project.serve(in_turns(LOOKS, status(400, message="Bad image or history.")))
+    state = await project.run(agent="w")
+    assert state.status == "failed" and len(provider.requests) == 3
+    assert len(events(state, ev.PicturesRefused)) == 1

@@ -31,7 +31,14 @@ from gonogo.workspace.workspace import CommandResult, Workspace
 
 T = TypeVar("T")
 StartDelegate = Callable[[TaskState, Workspace], asyncio.Task[None]]
-Remark = ev.ConversationStarted | ev.Told | ev.SourceRead | ev.HandoffRefused | ev.Noted
+Remark = (
+    ev.ConversationStarted
+    | ev.Told
+    | ev.PicturesRefused
+    | ev.SourceRead
+    | ev.HandoffRefused
+    | ev.Noted
+)
 """The events that a runner may record by itself, since none has an effect outside its task."""
 
 UNKNOWN_OUTCOME = (

@@ -14,7 +14,7 @@ from gonogo.engine.runners.agent.tool_calls import answer_calls
 from gonogo.engine.spend.calls import USEFUL_OUTPUT_TOKENS, Call, NoReply
 from gonogo.insight.results import handoff_markdown
 from gonogo.journal import events as ev
-from gonogo.journal.messages import Reply, ToolResult, UserMessage
+from gonogo.journal.messages import Message, Reply, ToolResult, UserMessage
 from gonogo.models.habits import writes_call_as_text
 from gonogo.models.remedies import CALLS_NOT_PARSED
 from gonogo.spec.handoff import Handoff
@@ -122,8 +122,27 @@ async def _take_turn(host: TaskHost, notices: list[str]) -> None:
     match await host.reply(_next_call(host)):
         case NoReply("overflow"):
             await _continue_afresh(host, "")
+        case NoReply("rejected", reason):
+            await _go_on_without_pictures(host, reason)
         case NoReply(_, reason):
             raise TaskFailed(reason)
+
+
+async def _go_on_without_pictures(host: TaskHost, reason: str) -> None:
+    """Providers word a bad picture in many ways, and a request without it costs nothing to try."""
+    messages = host.conversation.messages
+    unseen = takewhile(lambda each: not isinstance(each, Reply), reversed(messages))
+    if any(map(_has_pictures, unseen)):
+        host.record(ev.PicturesRefused(host.task.id, f"The picture cannot be shown: {reason}"))
+    elif "image" in reason.lower() and any(map(_has_pictures, messages)):
+        # Signed reasoning is bound to the history before it, so that cannot be edited.
+        await _continue_afresh(host, "")
+    else:
+        raise TaskFailed(reason)
+
+
+def _has_pictures(message: Message) -> bool:
+    return isinstance(message, ToolResult) and bool(message.images)
 
 
 def _next_call(host: TaskHost) -> Call:
