@@ -30,6 +30,7 @@ TOLD = [
     (ev.MessageQueued("one", "Hurry"), "screen"),
     (ev.Told("one", "Hurry", "person"), "export"),
     (ev.Told("one", "Two turns left", "limit"), "screen export"),
+    (ev.PicturesRefused("one", "Unreadable"), "screen export"),
     (ev.CallFailed("one", 1, "overloaded"), EVERYWHERE),
     (ev.CallFailed("one", 1, "cut off", Decimal(1), 2), EVERYWHERE),
     (ev.Refused("one", "worker", "shell", "", "tools", "not granted"), "screen progress"),

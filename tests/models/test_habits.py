@@ -108,3 +108,8 @@ def test_arguments_are_mended_to_what_the_schema_takes(given, mended):
 )
 def test_what_fits_or_cannot_be_mended_stays_as_written(written):
     assert mend_arguments(written, SCHEMA) == written
+
+
+@pytest.mark.parametrize("schema", [{"properties": ["a"]}, {"required": True}, {"$ref": "#"}])
+def test_a_malformed_schema_changes_nothing(schema):
+    assert mend_arguments('{"a":null}', schema) == '{"a":null}'

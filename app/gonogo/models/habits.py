@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from gonogo.spec.base import MAX_NESTING, Json
+from gonogo.spec.base import Json
 
+_MOST_INDIRECTIONS = 8
 _THOUGHT = re.compile(
     r"(\s*<(think|thinking|thought)>)(.*?)(</\2>\s*|\Z)"
     # Some chat templates open the tag themselves, so that the reply only closes it.
@@ -42,9 +43,9 @@ def writes_call_as_text(text: str, tool_names: Iterable[str]) -> bool:
     name = "|".join(map(re.escape, tool_names))
     shapes = (
         rf"(?:{_CALL_OPENINGS}).{{0,200}}?(?<![a-z])(?:{name})\b",
-        rf"^\s*(?:{_CALL_OPENINGS})(?:s?[|｜]?>|=|\b)",
+        rf"^[ \t]*(?:{_CALL_OPENINGS})(?:s?[|｜]?>|=|\b)",
         rf'"(?:name|tool)"\s*:\s*"(?:{name})"\s*,\s*"(?:arguments|parameters|args|input)"',
-        rf'^\s*<(?:{name})>|\A\W*(?:{name})\s*\(\s*(?:\w+\s*=|[{{"])',
+        rf'^[ \t]*<(?:{name})>|\A\W*(?:{name})\s*\(\s*(?:\w+\s*=|[{{"])',
     )
     return any(re.search(shape, text, re.DOTALL | re.MULTILINE) for shape in shapes)
 
@@ -54,7 +55,8 @@ def mend_arguments(arguments: str, schema: Json) -> str:
 
     Only what the schema would refuse is changed.
     """
-    with suppress(ValueError, RecursionError):
+    # An MCP server's schema can be malformed too.
+    with suppress(ValueError, RecursionError, TypeError, AttributeError):
         given = json.loads(arguments)
         if (mended := _mended(given, schema, schema)) != given:
             return json.dumps(mended)
@@ -81,7 +83,7 @@ def _mended(value: object, schema: object, root: Json) -> object:
 
 def _options(schema: object, root: Json, depth: int = 0) -> Iterator[Json]:
     """The alternatives that a schema allows, with references followed."""
-    if not isinstance(schema, dict) or depth > MAX_NESTING:
+    if not isinstance(schema, dict) or depth > _MOST_INDIRECTIONS:
         yield {}
     elif isinstance(reference := schema.get("$ref"), str):
         target: object = root

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from gonogo.journal.controls import WriteOff
-from tests.support.provider import in_order, raw, submits
+from tests.support.provider import Provider, in_order, raw, status, submits
 
 COUNTS = {"prompt_tokens": 100, "completion_tokens": 10}
 
