@@ -49,13 +49,16 @@ class Reader:
         return bool(self.text or self.thinking or self.signed or self.calls)
 
     def read(self, event: Json) -> Fault | None:
-        self.usage = event.get("usage") or (event.get("x_groq") or {}).get("usage") or self.usage
+        self.usage = event.get("usage") or self.usage
         # OpenRouter can follow a reply that reached its cap with an error that says the same.
         if (error := event.get("error")) and self.finish_reason != "length":
             return self._failed(error, is_final=bool(event.get("usage")))
-        for choice in event.get("choices") or ():
+        if not (choices := event.get("choices")):
+            self.is_closed |= event == DONE
+        for choice in choices or ():
             if reason := choice.get("finish_reason"):
-                self.finish_reason, self.usage = reason, self.usage or choice.get("usage") or {}
+                own_place = (event.get("x_groq") or choice).get("usage") or {}
+                self.finish_reason, self.usage = reason, self.usage or own_place
             if error := choice.get("error"):
                 return self._failed(error, is_final=bool(event.get("usage")))
             delta = choice.get("delta") or {}
@@ -66,7 +69,6 @@ class Reader:
                 self._read_parts(content)
             elif content:
                 self._say(content)
-        self.is_closed |= event == DONE
         return None
 
     def _say(self, text: str) -> None:

@@ -179,7 +179,7 @@ async def _event_data(
         batch = [
             line[5:] for line in lines if line.startswith(_DATA) and not line.startswith(_PING)
         ]
-        batch += [encode(DONE) for line in (*lines, rest) if line.startswith(_DONE)]
+        batch += [encode(DONE) for line in (*lines[-3:], rest) if line.startswith(_DONE)]
         if batch:
             progressed_at = time.monotonic()
             yield batch
