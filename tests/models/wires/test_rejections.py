@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import mcp.types
 import pytest
@@ -84,7 +85,8 @@ def test_an_mcp_schema_has_no_choice_at_its_top_and_no_list_without_items():
     offered = mcp.types.Tool(
         name="find", input_schema={"type": "object", "oneOf": [by_id, by_tags]}
     )
-    schema = McpTool("mcp__a__find", offered, None).schema
+    silent_server = SimpleNamespace(scrubbed=str, client=SimpleNamespace(instructions=None))
+    schema = McpTool("mcp__a__find", offered, silent_server).schema
     assert schema.parameters == {
         "type": "object",
         "properties": {"id": {"type": "integer"}, "tags": {"type": ["array", "null"], "items": {}}},
