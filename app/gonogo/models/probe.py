@@ -8,13 +8,13 @@ from typing import Literal
 
 from gonogo.journal.messages import Reply, Thinking, ToolResult, ToolSchema, UserMessage
 from gonogo.models import remedies
-from gonogo.models.habits import writes_call_as_text
 from gonogo.models.prices import billed, worst_case
 from gonogo.models.vendors import needs_cache_marks, quirks_of
 from gonogo.models.wire import Answer, Fault, Request, Wire
 from gonogo.models.wires.encoding import json_object
 from gonogo.spec.base import dollars
 from gonogo.spec.config.model import Model
+from gonogo.spec.model_habits import CALLS_NOT_PARSED, writes_call_as_text
 
 Verdict = Literal["good", "limited", "broken"]
 
@@ -137,7 +137,7 @@ class Probe:
         if call:
             text, remedy = "the call does not fit the tool", remedies.NO_CALL
         elif writes_call_as_text(reply.text, [_TOOL.name]):
-            text, remedy = "the model wrote its call as text", remedies.CALLS_NOT_PARSED
+            text, remedy = "the model wrote its call as text", CALLS_NOT_PARSED
         elif reply.stop == "cut":
             text, remedy = "the reply reached its cap before any call", remedies.CUT_SHORT
         else:

@@ -3,10 +3,6 @@
 from gonogo.models.wire import Fault
 from gonogo.spec.config.model import Model
 
-CALLS_NOT_PARSED = (
-    "The server is not parsing tool calls. Start llama.cpp with --jinja, or vLLM with "
-    "--enable-auto-tool-choice and --tool-call-parser, or choose a model whose template has tools."
-)
 NO_CALL = (
     "An agent works only through tools. Choose a model that is trained to call them, and check "
     "that the server's chat template shows them to it."

@@ -8,8 +8,8 @@ from gonogo.engine.host.task_host import TaskHost
 from gonogo.engine.spend.calls import Call, NoReply
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Reply, ToolSchema, UserMessage
-from gonogo.models.habits import mend_arguments
 from gonogo.spec.config.model import Model
+from gonogo.spec.model_habits import mend_arguments
 
 OUTPUT_TOKENS = 4_000
 VERDICT = ToolSchema(

@@ -18,11 +18,11 @@ from gonogo.journal.messages import (
     ToolResult,
     Usage,
 )
-from gonogo.models.habits import split_thought
 from gonogo.models.wire import Answer, Request
 from gonogo.models.wires.encoding import json_object
 from gonogo.spec.base import Effort, Json
 from gonogo.spec.config.model import Model
+from gonogo.spec.model_habits import split_thought
 
 NOTHING = "(empty)"
 """Stands in for empty content, which providers refuse."""

@@ -15,7 +15,6 @@ from typing import Any, Protocol
 
 import anyio
 import httpx2
-from socksio import SOCKSError
 
 from gonogo.models.catalog.keys import NO_KEY, read_headers, read_key
 from gonogo.models.vendors import quirks_of
@@ -29,7 +28,7 @@ from gonogo.spec.config.model import Model
 
 _CONNECT_TIMEOUT_S = 30
 _STREAMS_PER_CLIENT = 16
-_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, SOCKSError)
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 _DATA = (b"data: {", b"data:{")
 _DONE = (b"data: [DONE]", b"data:[DONE]")
 _PING = (b'data: {"type": "ping"', b'data: {"type":"ping"')
@@ -59,7 +58,7 @@ class SdkWire:
         self._sdk, self._path, self._body, self._reader = sdk, path, body, reader
         self._key = read_key(model.api_key_env)
         self._stream_class = sdk.AsyncStream[object]
-        self._transport_errors = (sdk.APIConnectionError, httpx2.HTTPError, OSError, SOCKSError)
+        self._transport_errors = (sdk.APIConnectionError, httpx2.HTTPError, OSError)
         with ThreadPoolExecutor(1) as thread:
             # anyio imports its backend on first use, which would hold up the running loop.
             thread.submit(anyio.run, anyio.sleep, 0).result()
@@ -70,8 +69,12 @@ class SdkWire:
             ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else httpx2.create_ssl_context()
         )
         self._uses_proxies = not is_on_this_machine(model.base_url)
-        if self._uses_proxies:
-            proxy_schemes()
+        self._never_sent: tuple[type[Exception], ...] = _NEVER_SENT
+        if self._uses_proxies and not proxy_schemes() <= {"http", "https"}:
+            from socksio import SOCKSError
+
+            # httpx2 passes a failed handshake on as it is.
+            self._never_sent += (SOCKSError,)
         self._clients: list[Any] = []
         self._free: list[Any] = []
         self._add_client()
@@ -127,8 +130,8 @@ class SdkWire:
             )
         except self._sdk.APIStatusError as error:
             return rejection(error.status_code, error.body, error.response.headers)
-        except self._transport_errors as error:
-            return _broken(error, request.model)
+        except (*self._transport_errors, *self._never_sent) as error:
+            return _broken(error, request.model, self._never_sent)
         reader = self._reader(request, on_delta)
         try:
             return await self._read(stream.response, reader, request.model)
@@ -187,11 +190,13 @@ async def _event_data(
             raise httpx2.ReadTimeout("Keep-alives are not progress.")
 
 
-def _broken(error: BaseException, model: Model) -> Fault:
+def _broken(
+    error: BaseException, model: Model, never_sent: tuple[type[Exception], ...] = ()
+) -> Fault:
     if not isinstance(error, httpx2.HTTPError):
         error = error.__cause__ or error
     reason = str(error) or type(error).__name__
-    if isinstance(error, _NEVER_SENT):
+    if isinstance(error, never_sent):
         return Fault("unavailable", f"Could not connect to {model.base_url}: {reason}")
     if isinstance(error, httpx2.TimeoutException):
         return stalled(model)

@@ -15,9 +15,8 @@ from gonogo.engine.spend.calls import USEFUL_OUTPUT_TOKENS, Call, NoReply
 from gonogo.insight.results import handoff_markdown
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Message, Reply, ToolResult, UserMessage
-from gonogo.models.habits import writes_call_as_text
-from gonogo.models.remedies import CALLS_NOT_PARSED
 from gonogo.spec.handoff import Handoff
+from gonogo.spec.model_habits import CALLS_NOT_PARSED, writes_call_as_text
 
 FIRST_OUTPUT_CAP_TOKENS = 16_000
 # Thinking counts toward the cap, and a reply that is cut is paid for. These follow vendors' advice.

@@ -9,7 +9,7 @@ from gonogo.engine.runners.agent.submit import SUBMIT, submit
 from gonogo.guard.policy import WRITERS
 from gonogo.guard.verdict import Denied
 from gonogo.journal.messages import Reply, ToolCall, ToolResult
-from gonogo.models.habits import mend_arguments
+from gonogo.spec.model_habits import mend_arguments
 from gonogo.tools.base import Outcome, Tool
 
 WRITE_FAILED = "Not taken, since a write in this turn failed. Deal with that, then `submit` again."

@@ -7,6 +7,11 @@ from contextlib import suppress
 
 from gonogo.spec.base import Json
 
+CALLS_NOT_PARSED = (
+    "The server is not parsing tool calls. Start llama.cpp with --jinja, or vLLM with "
+    "--enable-auto-tool-choice and --tool-call-parser, or choose a model whose template has tools."
+)
+
 _MOST_INDIRECTIONS = 8
 _THOUGHT = re.compile(
     r"(\s*<(think|thinking|thought)>)(.*?)(</\2>\s*|\Z)"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gonogo.models.habits import mend_arguments, split_thought, writes_call_as_text
+from gonogo.spec.model_habits import mend_arguments, split_thought, writes_call_as_text
 
 TOOLS = ["read_file", "submit"]
 
