@@ -1,6 +1,7 @@
 """Times the real command on a pseudo-terminal: `python -m tests.benchmarks.screen [ROW...]`.
 
-The rows are paint, keys, idle and replay. CPU times come from /proc, so this needs Linux.
+The rows are paint, keys, idle, replay and review.
+CPU times come from /proc, so this needs Linux.
 """
 
 import asyncio
@@ -8,9 +9,11 @@ import fcntl
 import os
 import pty
 import random
+import re
 import struct
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import termios
 import time
@@ -20,6 +23,7 @@ from statistics import median, quantiles
 
 from gonogo.journal import events as ev
 from gonogo.journal.store import Journal
+from gonogo.tools.files.diffs import unified
 from tests.tui.stage import AUDIT, Stage, agent, spec_of
 
 GONOGO = [sys.executable, "-P", "-m", "gonogo"]
@@ -195,8 +199,49 @@ async def replay(home, journal):
     report("  seek to a random place: median", sought)
 
 
+def large_diff():
+    """500 files of Python's own library, each with a word changed in every fifth line."""
+    library = Path(sysconfig.get_path("stdlib"))
+    texts = (path.read_bytes() for path in sorted(library.rglob("*.py")) if "test" not in str(path))
+    patches = []
+    for number, lines in enumerate(t.splitlines(True) for t in texts if t.count(b"\n") > 130):
+        old = lines[30:116]
+        new = [e if n % 5 else re.sub(rb"\w+|$", b"changed", e, count=1) for n, e in enumerate(old)]
+        patches.append(unified(f"part{number // 25}/file{number}.py", b"".join(old), b"".join(new)))
+        if len(patches) == 500:
+            break
+    return "".join(patches)
+
+
+async def review(home, journal):
+    diff = large_diff()
+    run = Stage(journal, spec_of(home, AUDIT), "review")
+    run.start("approve")
+    run.gate("approve", "Apply?", ev.Exhibit("diff", "Changes", diff), kind="task")
+    run.emit(ev.StatusChanged("waiting"))
+    await run.commit()
+    print(f"a diff of {diff.count('+++ b/')} files and {len(diff.splitlines()):,} lines")
+    for size in ((80, 24), (160, 48)):
+        attached, opened, pressed = [], [], {"line": [], "page": [], "hunk": [], "file": []}
+        for _ in range(5):
+            async with terminal(home, *GONOGO, "attach", "review", size=size) as screen:
+                attached.append(await screen.shows("too long"))
+                await asyncio.sleep(1)
+                screen.press("d")
+                opened.append(await screen.shows("▌"))
+                for name, key in zip(pressed, (DOWN, "\x1b[6~", "]", "}"), strict=True):
+                    for _ in range(20):
+                        await asyncio.sleep(random.uniform(0.08, 0.15))
+                        screen.press(key)
+                        pressed[name].append(await screen.shows("▌"))
+        report(f"{size[0]}x{size[1]}: attach, until the gate shows", attached)
+        report("  open the review", opened)
+        for name, samples in pressed.items():
+            report(f"  key to screen, next {name}: p95", samples, p95)
+
+
 async def main(names):
-    for row in (paint, keys, idle, replay):
+    for row in (paint, keys, idle, replay, review):
         if not names or row.__name__ in names:
             with tempfile.TemporaryDirectory() as home:
                 async with Journal.open(Path(home)) as journal:

@@ -156,6 +156,7 @@ class Actions:
 
     def __init__(self):
         self.calls, self.raises, self.no_key, self.next_run = [], {}, None, "r1"
+        self.diff, self.versions = "", {}
 
     def _note(self, name, *arguments, result=None):
         if problem := self.raises.pop(name, None):
@@ -213,6 +214,12 @@ class Actions:
 
     async def exact_request(self, state, task):
         return json.dumps({"task": task, "messages": len(state.tasks[task].conversation.messages)})
+
+    async def changes(self, state):
+        return self._note("changes", result=self.diff)
+
+    async def versions_of(self, state, path, commit):
+        return self._note("versions_of", path, commit, result=self.versions.get(path, []))
 
     async def save_eval_case(self, state, task):
         return self._note("save_eval_case", task, result=state.project / "evals.yaml")

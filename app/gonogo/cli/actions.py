@@ -102,6 +102,18 @@ class Actions:
 
         return json.dumps(request_body(last_request(state, task)), indent=2, ensure_ascii=False)
 
+    async def changes(self, state: RunState) -> str:
+        from gonogo.engine.files.reading import changes
+        from gonogo.journal.recorder import Recorder
+
+        return await changes(Recorder(self.journal, state))
+
+    async def versions_of(self, state: RunState, path: str, commit: str) -> list[str]:
+        from gonogo.engine.files.reading import versions_of
+        from gonogo.journal.recorder import Recorder
+
+        return await versions_of(Recorder(self.journal, state), path, commit)
+
     async def save_eval_case(self, state: RunState, task: str) -> Path:
         from gonogo.evals.from_run import save_case
 

@@ -175,7 +175,8 @@ def _add_deciding(command: Command) -> None:
 def _add_reading(command: Command) -> None:
     command("runs", "listing:runs", "list the runs", "--json")
     command("show", "show:show", "a run's tasks, gates, spend and result", "run", "--json")
-    command("diff", "changes:diff", "what a run changed", "run")
+    diff = command("diff", "changes:diff", "review what a run changed", "run")
+    diff.add_argument("--print", action="store_true", help="print it, even on a terminal")
     command("apply", "changes:apply", "apply a run's branch to your files", "run")
     command("undo", "changes:undo", "restore the files that a run wrote", "run")
     command("rm", "changes:remove", "delete a run's record", "run")

@@ -50,6 +50,12 @@ class Actions(Protocol):
     async def exact_request(self, state: "RunState", task: str) -> str:
         """The JSON of the task's latest request as of that state."""
 
+    async def changes(self, state: "RunState") -> str:
+        """The diff that `gonogo diff` prints."""
+
+    async def versions_of(self, state: "RunState", path: str, commit: str) -> list[str]:
+        """The texts that a diff of this file may be about. `commit` is a gate's, or empty."""
+
     async def save_eval_case(self, state: "RunState", task: str) -> Path: ...
 
     async def compare(self, first: str, second: str) -> str:

@@ -60,12 +60,14 @@ class Cockpit(App[str | None]):
         *,
         replay: bool = False,
         launch: "Launch | None" = None,
+        diff: str = "",
     ) -> None:
+        """With `diff`, the run opens at the review of these changes."""
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.places, self.actions, self.run_id = places, actions, run_id
         self.keyboard = Keyboard()
         take_pastes_whole()
-        self._replay, self._launch = replay, launch
+        self._replay, self._launch, self._diff = replay, launch, diff
         self._resources = AsyncExitStack()
         self._terminal_title = ""
         self.register_theme(DARK)
@@ -104,6 +106,10 @@ class Cockpit(App[str | None]):
             await self._try(partial(self.open_run, self.run_id, replay=self._replay))
         if isinstance(self.screen_stack[1], Opening):
             await self.show_home(self._launch)
+        elif self._diff:
+            from gonogo.tui.run.reviewing import review_changes
+
+            await review_changes(self.screen_stack[1], self._diff)
 
     async def on_unmount(self) -> None:
         await self._resources.aclose()

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here, named_run
 from gonogo.cli.print.output import say, warn
-from gonogo.engine.files import writing
+from gonogo.engine.files import reading, writing
 from gonogo.engine.files.run_branch import RunBranch
 from gonogo.journal.recorder import Recorder, recording
 from gonogo.spec.places import Places
@@ -39,18 +39,18 @@ async def _changing(name: str) -> AsyncIterator[Recorder]:
 
 async def diff(args: Namespace) -> None:
     async with named_run(args.run) as (journal, run_id):
-        recorder = Recorder(journal, await journal.state(run_id))
-        state = recorder.state
-        patches = [await writing.patch(recorder, state.written)]
-        if state.has_unapplied_changes:
-            async with _branch(recorder) as branch:
-                patches.append((await branch.unapplied())[1])
-    if not any(patches):
-        warn(f"Run {run_id} has changed no file.")
-    elif sys.stdout.isatty():
-        say("".join(patches).rstrip("\n"))
-    else:
-        sys.stdout.write("".join(patches))
+        patch = await reading.changes(Recorder(journal, await journal.state(run_id)))
+        if not patch:
+            warn(f"Run {run_id} has changed no file.")
+        elif not sys.stdout.isatty():
+            sys.stdout.write(patch)
+        elif args.print or not sys.stdin.isatty():
+            say(patch.rstrip("\n"))
+        else:
+            from gonogo.cli.actions import Actions
+            from gonogo.tui.app import Cockpit
+
+            await Cockpit(here(), Actions(journal, here()), run_id, diff=patch).run_async()
 
 
 async def apply(args: Namespace) -> int:

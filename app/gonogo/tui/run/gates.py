@@ -1,21 +1,54 @@
 """The queue of gates. One is on screen, and only a key meant for that one can answer it."""
 
 import time
+from collections.abc import Sequence
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
 
+from gonogo.insight.diffs import parse
+from gonogo.insight.review import diffs_of, parts_counted
 from gonogo.journal import events as ev
+from gonogo.spec.text import counted
 from gonogo.tui.feed import Feed, Live
+from gonogo.tui.host import ScreenHost
 from gonogo.tui.keyboard import ARMING_S
 from gonogo.tui.pager import Pager
+from gonogo.tui.review.files import summary, totals
+from gonogo.tui.review.review import Review, Reviews
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text import code
 from gonogo.tui.text.colors import ASKS, FAINT, GO, LIVE, MUTED, NO_GO
 from gonogo.tui.text.lines import BLANK, hanging, heading, hint, joined, line, link, prose, wrapped
 from gonogo.tui.text.markdown import markdown
+
+Offers = Sequence[tuple[str, str, str]]
+"""Each a key, its label and its colour."""
+_LONGEST_DIFF = 3000
+"""Lines. The panel lays out all that it shows, so a longer diff is left to the review."""
+
+
+def offer_lines(
+    gate: ev.GateOpened, review: Review | None, width: int, *, is_armed: bool, more: Offers = ()
+) -> list[Content]:
+    left_out = review.draft.left_out if review else ()
+    without = f", without {parts_counted(left_out)}" if left_out else ""
+    offers = [("y", gate.go_label + without, GO), ("n", gate.no_go_label, NO_GO), *more]
+    offers += [("i", "Answer", LIVE)] if gate.questions else []
+    offers += [("b", "Another amount", LIVE)] if gate.kind == "budget" else []
+    offers += [(each.key, each.label, GO if each.go else NO_GO) for each in gate.choices]
+    lines: list[Content] = []
+    for key, label, ink in offers:
+        face = "reverse " * (key in "yn") + (f"bold {ink}" if is_armed else FAINT)
+        cap = (f" {key} ", face)
+        words = wrapped(line((label, "" if is_armed else MUTED)), width - 4)
+        offer = [link(each, f"key:{key}") for each in hanging(line(cap, " "), words)]
+        if lines and lines[-1].cell_length + 3 + offer[0].cell_length <= width:
+            offer[0] = line(lines.pop(), "   ", offer[0])
+        lines += offer
+    return lines
 
 
 def gate_lines(gate: ev.GateOpened, width: int) -> list[Content]:
@@ -42,10 +75,18 @@ def _exhibit(exhibit: ev.Exhibit, width: int) -> list[Content]:
         case "markdown":
             return markdown(exhibit.body, width)
         case "diff":
-            return code.diff(exhibit.body, width)
+            return _diff(exhibit.body, width)
         case "command":
             return hanging(("$ ", ASKS), code.code(exhibit.body, width - 2, "bash"))
     return prose(exhibit.body, width)
+
+
+def _diff(diff: str, width: int) -> list[Content]:
+    files = parse(diff)
+    listing = [totals(files), *summary(files, width)]
+    if diff.count("\n") > _LONGEST_DIFF:
+        return [*prose("This is too long to read here. d opens it.", width, ASKS), *listing]
+    return [*listing, BLANK] * (len(files) > 1) + code.diff(diff, width)
 
 
 class GateText(Pager, can_focus=False):
@@ -64,9 +105,9 @@ class GatePanel(Vertical):
     class Resized(Message):
         """It now fills the column, or no longer does."""
 
-    def __init__(self, feed: Feed) -> None:
+    def __init__(self, host: ScreenHost, feed: Feed) -> None:
         super().__init__(id="gate")
-        self.feed = feed
+        self._host, self.feed, self.reviews = host, feed, Reviews(host, feed)
         self.text, self._answers = GateText(self), Sheet("gate-answers")
         self.gate: ev.GateOpened | None = None
         self.is_expanded = False
@@ -131,6 +172,11 @@ class GatePanel(Vertical):
         if gate is self.gate and self._visible_since is None and self.screen.is_active:
             self._visible_since = time.monotonic()
             self.set_timer(ARMING_S + 0.01, self.redraw)
+            self._host.spawn(lambda: self._show_draft(gate), owner=self)
+
+    async def _show_draft(self, gate: ev.GateOpened) -> None:
+        if (await self.reviews.at(gate)).progress:
+            self.redraw()
 
     def _fit(self, gate: ev.GateOpened, width: int, queued: int) -> None:
         column = self.screen.size.height - 5
@@ -156,17 +202,8 @@ class GatePanel(Vertical):
 
     def _answer_lines(self, gate: ev.GateOpened, width: int) -> list[Content]:
         is_armed = isinstance(self.feed, Live) and self.is_armed_at(time.monotonic())
-        offers = [("y", gate.go_label, GO), ("n", gate.no_go_label, NO_GO)]
-        offers += [("i", "Answer", LIVE)] if gate.questions else []
-        offers += [("b", "Another amount", LIVE)] if gate.kind == "budget" else []
-        offers += [(each.key, each.label, GO if each.go else NO_GO) for each in gate.choices]
-        lines: list[Content] = []
-        for key, label, ink in offers:
-            face = "reverse " * (key in "yn") + (f"bold {ink}" if is_armed else FAINT)
-            cap = (f" {key} ", face)
-            words = wrapped(line((label, "" if is_armed else MUTED)), width - 4)
-            offer = [link(each, f"key:{key}") for each in hanging(line(cap, " "), words)]
-            if lines and lines[-1].cell_length + 3 + offer[0].cell_length <= width:
-                offer[0] = line(lines.pop(), "   ", offer[0])
-            lines += offer
-        return lines
+        review = self.reviews.loaded(gate)
+        comments = len(review.draft.comments) if review else 0
+        label = f"Review ({counted(comments, 'comment')})" if comments else "Review"
+        more = [("d", label, LIVE)] if diffs_of(gate) else []
+        return offer_lines(gate, review, width, is_armed=is_armed, more=more)

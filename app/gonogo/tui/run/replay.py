@@ -8,6 +8,7 @@ from textual.content import Content
 from gonogo.tui.feed import SPEEDS, Replay
 from gonogo.tui.keyboard import Key
 from gonogo.tui.run.inspecting import Inspecting
+from gonogo.tui.run.reviewing import Reviewing
 from gonogo.tui.run.screen import RunPart
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.lines import hint
@@ -114,4 +115,4 @@ class Playback(RunPart[Replay]):
         self.host.spawn(lambda: self.host.open_run(self.state.id))
 
 
-REPLAY_PARTS = (Playback, Inspecting)
+REPLAY_PARTS = (Playback, Reviewing, Inspecting)

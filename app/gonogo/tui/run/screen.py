@@ -73,7 +73,7 @@ class RunScreen(FullScreen):
         self.feed: Feed = feed
         self.view = "result" if feed.state.has_ended else "agents"
         self.graph, self.transcript, self.panes = GraphPanel(feed), Transcript(feed), Panes(feed)
-        self.gates = GatePanel(feed)
+        self.gates = GatePanel(host, feed)
         self.gates.show_gate(gate)
         self.report: tuple[str | None, str | None] = (None, None)
         """The report's digest and text."""

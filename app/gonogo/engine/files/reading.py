@@ -1,0 +1,39 @@
+"""A run's changes and its files, for a person to read. Nothing here is recorded."""
+
+from contextlib import suppress
+
+from gonogo.engine.files import writing
+from gonogo.engine.files.run_branch import RunBranch
+from gonogo.engine.files.writing import content_of
+from gonogo.journal.recorder import Recorder
+from gonogo.spec.places import Places
+from gonogo.spec.problems import BadInput
+from gonogo.workspace.git import GitFailed
+
+
+async def changes(recorder: Recorder) -> str:
+    """What it wrote in place, and what waits to be applied."""
+    state = recorder.state
+    patch = await writing.patch(recorder, state.written)
+    if not state.has_unapplied_changes:
+        return patch
+    try:
+        return patch + (await RunBranch(recorder, Places.of(state.project)).unapplied())[1]
+    except GitFailed as failure:
+        raise BadInput(f"git failed in {state.project}: {failure}") from None
+
+
+async def versions_of(recorder: Recorder, path: str, commit: str) -> list[str]:
+    """The texts that a diff of this file may be about, likeliest first. `commit` is a gate's."""
+    state, found = recorder.state, []
+    if head := commit or (state.has_unapplied_changes and state.head_commit):
+        with suppress(GitFailed):
+            found.append(
+                await RunBranch(recorder, Places.of(state.project)).git.file_at(head, path)
+            )
+    if last := next((each for each in reversed(state.written) if each.path == path), None):
+        found.append(await recorder.blob(last.after))
+    elif not commit:
+        with suppress(OSError):
+            found.append(content_of(state.project / path))
+    return [recorder.scrub(each.decode(errors="replace")) for each in found if each is not None]

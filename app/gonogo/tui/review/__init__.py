@@ -1,0 +1,1 @@
+"""The screen for reading a diff and answering it."""
