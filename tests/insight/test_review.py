@@ -100,6 +100,6 @@ async def test_the_next_version_keeps_what_still_holds(run, closing, comments):
 def test_an_agent_gets_the_place_the_code_and_the_words():
     fenced = Comment("b.md", "Drop it.", 2, 3, "old", ("-```", "-x"))
     assert comments_text([fenced, NIT]) == (
-        "a.py, line 30:\n```diff\n+changed 30\n```\nWhy?\n\n"
-        "b.md, removed lines 2-3:\n````diff\n-```\n-x\n````\nDrop it."
+        "a.py:30 (line 30)\n    +changed 30\nWhy?\n\n"
+        "b.md:2 (removed lines 2-3)\n    -```\n    -x\nDrop it."
     )

@@ -1,7 +1,6 @@
 """A person's review of a diff: what it says to an agent, and what outlasts a new version."""
 
 import hashlib
-import re
 from collections.abc import Iterable
 
 from gonogo.insight.diffs import FileDiff, Hunk, parse
@@ -46,14 +45,12 @@ def lines_named(comment: Comment) -> str:
 
 
 def comments_text(comments: Iterable[Comment]) -> str:
-    """As an agent gets them."""
+    """As an agent gets them. Each starts with `path:line`, by which it finds the file's author."""
     blocks = []
     for comment in sorted(comments, key=lambda each: (each.path, each.first)):
-        parts = [f"{comment.path}, {lines_named(comment)}:"] * bool(comment.path)
-        if quote := "\n".join(comment.quote):
-            fence = "`" + max(["``", *re.findall("`+", quote)], key=len)
-            parts.append(f"{fence}diff\n{quote}\n{fence}")
-        blocks.append("\n".join([*parts, comment.text]))
+        place = f"{comment.path}:{comment.first or 1} ({lines_named(comment)})"
+        quote = (f"    {each}" for each in comment.quote)
+        blocks.append("\n".join([*[place] * bool(comment.path), *quote, comment.text]))
     return "\n\n".join(blocks)
 
 

@@ -85,9 +85,9 @@ async def test_comments_on_a_line_and_a_range_survive_a_restart_and_go_with_a_no
         await user.until(lambda: gate.decision)
         await user.stops_seeing("seen")
     assert gate.decision.note == (
-        "Close.\n\nsrc/calc.py, lines 60-61:\n```diff\n-value_60 = compute(60)\n"
-        "+value_60 = cached(60)\n value_61 = compute(61)\n```\nIs it stale?\n\n"
-        "src/calc.py, line 121:\n```diff\n+extra()\n```\nName it"
+        "Close.\n\nsrc/calc.py:60 (lines 60-61)\n    -value_60 = compute(60)\n"
+        "    +value_60 = cached(60)\n     value_61 = compute(61)\nIs it stale?\n\n"
+        "src/calc.py:121 (line 121)\n    +extra()\nName it"
     )
 
 
@@ -223,7 +223,7 @@ async def test_a_finished_runs_changes_open_without_a_gate(staged, screen, actio
         await user.sees("cached(60)")
         await write(user, "Split it")
         await user.press("C")
-        assert user.app.clipboard == "src/calc.py, the whole file:\nSplit it"
+        assert user.app.clipboard == "src/calc.py:1 (the whole file)\nSplit it"
         await user.press("escape", "d")
         await user.sees("┃ Split it")
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from textual.content import Content
 
@@ -20,7 +21,8 @@ from gonogo.tui.text.lines import hint, visible
 
 
 class Marking:
-    def __init__(self, screen: FullScreen, view: DiffView, review: Review) -> None:
+    def __init__(self, screen: FullScreen, view: DiffView, review: Review, project: Path) -> None:
+        self._project = project
         self._screen, self._view, self._review, self._notify = screen, view, review, screen.notify
         self.is_own_diff = True
         """Hunks are left out by their places in the diff that a go acts on."""
@@ -72,7 +74,8 @@ class Marking:
             self._screen.post_message(DiffView.Moved())
 
         title = f"Comment on {new.path}, {lines_named(new)}"
-        await self._screen.ask(Form(title, Field(value=new.text)), save)
+        field = Field(value=new.text, history="note")
+        await self._screen.ask(Form(title, field, project=self._project), save)
 
     def delete(self) -> None:
         if isinstance(comment := self._view.row.about, Comment):

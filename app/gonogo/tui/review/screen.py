@@ -47,7 +47,7 @@ class ReviewScreen(FullScreen):
         self._sections: dict[int, list[Section]] = {}
         self._is_choosing = self._hides_list = False
         self._marked: object = None
-        self.marking = Marking(self, self.view, review)
+        self.marking = Marking(self, self.view, review, state.project)
         self._open(0)
         self.add_keys("View", self._view_keys())
         self.add_keys("Move", self._move_keys())

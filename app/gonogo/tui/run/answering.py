@@ -98,8 +98,14 @@ class Answering(RunPart[Live]):
         elif pressed in ("n", "Y"):
             go = pressed == "Y"
             title = f"{gate.go_label if go else gate.no_go_label} ({gate.task or gate.gate})"
-            field = Field(_about_note(gate, go, len(draft.comments)), "A note, if you have one")
-            await self.screen.ask(Form(title, field), lambda note: decide(go, note[0]))
+            field = Field(
+                _about_note(gate, go, len(draft.comments)),
+                "A note, if you have one",
+                history="note",
+            )
+            await self.screen.ask(
+                Form(title, field, project=self.state.project), lambda note: decide(go, note[0])
+            )
         elif pressed == "i" and gate.questions:
             await self.screen.ask(
                 Form(f"Answers for {gate.task}", *map(_field, gate.questions)), reply
