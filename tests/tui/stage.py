@@ -12,6 +12,7 @@ from pathlib import Path
 from textual import events
 from textual.keys import _character_to_key
 
+from gonogo.cli.launching import attach
 from gonogo.insight.forecast import Forecast
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Reply, Text, ToolCall, ToolResult, Usage
@@ -176,6 +177,10 @@ class Actions:
     async def send(self, run_id, command):
         async with Journal.open(Path(os.environ["GONOGO_HOME"])) as journal:
             return await deliver(journal, run_id, command)
+
+    async def attach(self, run_id, to, paths):
+        async with Journal.open(Path(os.environ["GONOGO_HOME"])) as journal:
+            await attach(journal, run_id, paths, to)
 
     async def resume(self, run_id, *, retry=False):
         self._note("resume", run_id, retry)

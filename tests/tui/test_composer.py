@@ -5,6 +5,7 @@ import pytest
 from textual import events
 
 from gonogo.spec.problems import BadInput
+from gonogo.spec.run import Launch
 from gonogo.tui.pasting import WholePastes
 
 ODD = "全角\u3000空白 می\u200cخواهم 👩\u200d💻 a\u00a0b 🫨"
@@ -136,3 +137,28 @@ async def test_a_message_of_several_lines_survives_escape_and_reaches_the_agent(
         await user.sees("Message to one")
         await user.press("up", "enter")
         await user.until(lambda: run.state.tasks["one"].inbox == [LOG])
+
+
+async def test_a_secret_file_is_refused_with_the_message_still_there(staged, screen, files):
+    run = staged()
+    run.start("one")
+    async with screen(run) as user:
+        await user.press("m")
+        await user.sees("Message to one")
+        await user.press(*"@src/retry.py @src/retry.env", "enter")
+        await user.sees("retry.env cannot be", "@src/retry.py @src/retry.env")
+        assert not run.state.attached
+        await user.press("backspace", "enter")
+        await user.sees("you attached src/retry.py")
+    assert [(each.task, each.file.text) for each in run.state.attached] == [("one", "x")]
+
+
+async def test_a_launch_keeps_its_files_on_the_home_screen(screen, actions, files):
+    actions.raises["start"] = BadInput("no key")
+    launch = Launch(
+        project=files, request="See @shot.png", attach=[files / "shot.png", files / "src/retry.py"]
+    )
+    async with screen(launch=launch) as user:
+        await user.press("escape")
+        await user.sees("Attached: shot.png · retry.py")
+        assert (await started(user, actions)).attach == launch.attach

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -14,7 +15,7 @@ from gonogo.spec.problems import BadInput
 
 if TYPE_CHECKING:
     from gonogo.insight.forecast import Forecast
-    from gonogo.journal.controls import Command
+    from gonogo.journal.controls import Command, Decide, Tell
     from gonogo.journal.state import RunState
     from gonogo.spec.config.trust import Power
     from gonogo.spec.mission.tasks import Mission
@@ -56,6 +57,11 @@ class Actions:
         from gonogo.engine.hooks import send
 
         return await send(self.journal, run_id, command)
+
+    async def attach(self, run_id: str, to: Tell | Decide, paths: Sequence[Path]) -> None:
+        from gonogo.cli.launching import attach
+
+        await attach(self.journal, run_id, paths, to)
 
     async def forecast(self, launch: Launch) -> tuple[Forecast, Decimal]:
         from gonogo.cli.launching import spec_of

@@ -2,8 +2,9 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -11,6 +12,8 @@ from pydantic import ValidationError
 from gonogo.cli.print.output import warn
 from gonogo.engine.start.launch import prepare
 from gonogo.engine.start.setup import Setup
+from gonogo.journal.controls import Attach, Decide, Tell, why_refused
+from gonogo.journal.recorder import deliver
 from gonogo.journal.store import Journal
 from gonogo.spec.config import trust
 from gonogo.spec.config.settings import merge_settings, settings_sources
@@ -25,13 +28,35 @@ T = TypeVar("T")
 def launch_from(args: Namespace, places: Places) -> Launch:
     passed = Launch.model_fields.keys() & vars(args).keys()
     fields = {name: getattr(args, name) for name in passed}
-    fields["request"] = sys.stdin.read().strip() if args.words == ["-"] else " ".join(args.words)
+    fields["request"] = (
+        sys.stdin.read().strip("\r\n") if args.words == ["-"] else " ".join(args.words)
+    )
     try:
         return Launch(
             project=places.project, params=dict(args.param), budget_usd=args.budget, **fields
         )
     except ValidationError as error:
         raise BadInput(f"--{explain(error.errors()[0], Launch)}") from None
+
+
+async def attach(journal: Journal, run_id: str, paths: Sequence[Path], to: Tell | Decide) -> None:
+    """Give a run the files that a message or a gate's note comes with. Raises BadInput."""
+    from gonogo.engine.start.attachments import read_attachments
+
+    state = await journal.state(run_id)
+    if refusal := why_refused(state, to):
+        raise BadInput(f"Run {run_id}: {refusal}.")
+    if isinstance(to, Tell):
+        reader: str | None = to.task
+    else:
+        # What an agent asked for is answered to that agent. Any other note is for the run.
+        asker = state.tasks.get(state.gates[to.gate].opened.task or "")
+        reader = asker.id if asker and asker.conversation and not asker.has_ended else None
+    earlier = [each.file for each in state.attached if each.task in (None, reader)]
+    files = await read_attachments(paths, state.spec, state.project, earlier)
+    new = tuple(each for each in files if each not in earlier)
+    if refusal := await deliver(journal, run_id, Attach(reader, new)):
+        raise BadInput(f"Run {run_id}: {refusal}.")
 
 
 def accept(places: Places, powers: list[trust.Power], agreed: bool) -> None:

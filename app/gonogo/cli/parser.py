@@ -4,8 +4,10 @@ A handler is named as `module:function` under cli/commands. It returns an exit c
 """
 
 import argparse
+import os
 from decimal import Decimal, InvalidOperation
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 SEVERITIES = {"low": 25, "medium": 50, "high": 75, "critical": 91}
@@ -37,6 +39,10 @@ def severity(text: str) -> int:
     if text.lower() not in SEVERITIES:
         raise argparse.ArgumentTypeError(f"{text!r} is not 0 to 100, or {', '.join(SEVERITIES)}")
     return SEVERITIES[text.lower()]
+
+
+def file(text: str) -> Path:
+    return Path(os.path.expanduser(text)).absolute()
 
 
 def pair(text: str) -> tuple[str, str]:
@@ -97,6 +103,13 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--model": {"metavar": "ID", "help": "one model for every role"},
     "--jobs": {"type": count, "default": 16, "metavar": "N", "help": "agents at once (16)"},
     "--trust": {"action": "store_true", "help": "trust this project's files"},
+    "--attach": {
+        "action": "append",
+        "default": [],
+        "type": file,
+        "metavar": "FILE",
+        "help": "a text, PDF or picture for the agents",
+    },
     "--note": {"default": "", "metavar": "TEXT", "help": "words for the record and the agents"},
 }
 _REPEATABLE: dict[str, Any] = {"action": "append", "default": []}
@@ -150,6 +163,7 @@ def _add_launch(parser: argparse.ArgumentParser) -> None:
     )
     which.add_argument("-a", "--agent", metavar="AGENT", help="one agent alone")
     add("--param", type=pair, **_REPEATABLE, metavar="K=V", help="a mission's param")
+    add("--attach", **_SHARED["--attach"])
     add("--after", metavar="RUN", help="follow up a run, with its handoffs, evidence and branch")
     add("--allow", **_REPEATABLE, metavar="RULE", help='such as "shell(pytest *)"')
     add("--approve", **_REPEATABLE, metavar="TASK", help='say go in advance, or to "launch"')
@@ -164,6 +178,7 @@ def _add_deciding(command: Command) -> None:
         decide = command(name, "deciding:decide", f"answer a gate with {word}", "run", "--note")
         decide.set_defaults(go=name == "approve", answer=[])
         decide.add_argument("gate", metavar="GATE")
+        decide.add_argument("--attach", **_SHARED["--attach"])
         decide.add_argument("--choice", metavar="ID", help="another answer that the gate offers")
         if name == "approve":
             about = "for each question in order; empty takes its default"

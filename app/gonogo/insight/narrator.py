@@ -93,6 +93,14 @@ def narrate(state: RunState, event: ev.Event) -> Narration:
             return _screen_only("↩", f"handoff refused ({rule}): {reason}", "warning")
         case ev.MessageQueued(_, text):
             return _screen_only("›", f"you: {text}", "accent")
+        case ev.Attached(_, file):
+            return Narration([Note("›", f"you attached {file.name}", "accent")], (), None)
+        case ev.AttachmentSent(_, number):
+            file = state.attached[number].file
+            note = Note("≡", f"got the attached {file.name}", "quiet", in_panes=False)
+            images = (file.image,) if file.image else ()
+            entry = Entry("prompt", f"Attached {file.name}", file.text, images=images)
+            return Narration([note], [entry], None)
         case ev.Told(_, text, cause):
             notes = [] if cause == "person" else [Note("›", text, "quiet")]
             return Narration(notes, [Entry("prompt", f"Told ({cause})", text)], None)

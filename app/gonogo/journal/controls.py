@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from gonogo.journal import events as ev
+from gonogo.journal.messages import Attachment
 from gonogo.journal.state import RunState, TaskState
 from gonogo.journal.transitions import (
     cancellation,
@@ -69,6 +70,14 @@ class Tell:
 
 
 @dataclass(frozen=True, slots=True)
+class Attach:
+    """Goes before the message or the decision whose words name the files."""
+
+    task: str | None
+    files: tuple[Attachment, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class CancelTask:
     task: str
 
@@ -91,6 +100,7 @@ Command = (
     | Cancel
     | MakeWay
     | Tell
+    | Attach
     | CancelTask
     | SkipTask
     | RetryTask
@@ -110,6 +120,8 @@ def why_refused(state: RunState, command: Command) -> str | None:
             return "there is no such unconfirmed charge"
         case SetPaused() | Cancel() if state.has_ended:
             return f"the run has ended ({state.status})"
+        case Attach(str(name)) if name not in state.tasks:
+            return f'there is no task "{name}"'
         case MakeWay() if state.status != "waiting":
             return "the run is at work"
         case Tell(name) | CancelTask(name) | SkipTask(name) | RetryTask(name):
@@ -193,6 +205,8 @@ def consequences(state: RunState, command: Command) -> list[ev.Event]:
             return [ev.StatusChanged("interrupted", "it is being resumed")]
         case Tell(task, text):
             return [ev.MessageQueued(task, text)]
+        case Attach(reader, files):
+            return [ev.Attached(reader, each) for each in files]
         case CancelTask(task):
             return ending(state, [task], "cancelled", "cancelled by a person")
         case SkipTask(task):

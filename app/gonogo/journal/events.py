@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
-from gonogo.journal.messages import Reply, ToolResult, ToolSchema, Usage
+from gonogo.journal.messages import Attachment, Reply, ToolResult, ToolSchema, Usage
 from gonogo.spec.base import Effort
 from gonogo.spec.handoff import CheckedClaim, Finding, Handoff
 from gonogo.spec.mission.tasks import Task
@@ -193,6 +193,24 @@ class MessageQueued:
 
     task: str
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Attached:
+    """For one task, or with None for every task but delegates."""
+
+    task: str | None
+    file: Attachment
+
+
+@dataclass(frozen=True, slots=True)
+class AttachmentSent:
+    """A user message of `heading` and the file. The file is stored once, however many get it."""
+
+    task: str
+    number: int
+    """Its place among the run's `Attached` events, from 0."""
+    heading: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -460,6 +478,8 @@ Event = (
     | Amended
     | ConversationStarted
     | MessageQueued
+    | Attached
+    | AttachmentSent
     | Told
     | PicturesRefused
     | CallReserved

@@ -96,6 +96,14 @@ def _occasional(state: RunState, event: ev.Event) -> None:
             state.notes.append(event)
         case ev.MessageQueued():
             state.tasks[event.task].inbox.append(event.text)
+        case ev.Attached():
+            state.attached.append(event)
+        case ev.AttachmentSent():
+            conversation = _conversation(state.tasks[event.task])
+            file = state.attached[event.number].file
+            images = (file.image,) if file.image else ()
+            conversation.messages.append(UserMessage(event.heading + file.text, images))
+            conversation.attachments.add(event.number)
         case ev.HandoffRefused():
             state.tasks[event.task].attempt.tally.refused_handoffs += 1
         case ev.ObjectionOverruled():
@@ -274,9 +282,11 @@ def _pictures_refused(state: RunState, event: ev.PicturesRefused) -> None:
     for position in reversed(range(len(messages))):
         if isinstance(message := messages[position], Reply):
             break
+        text = f"{message.text}\n{event.text}"
         if isinstance(message, ToolResult) and message.images:
-            text = f"{message.text}\n{event.text}"
             messages[position] = ToolResult(message.call_id, text, is_error=True)
+        elif message.images:
+            messages[position] = UserMessage(text)
 
 
 @_on

@@ -66,6 +66,16 @@ class Image:
 @dataclass(frozen=True, slots=True)
 class UserMessage:
     text: str
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    """A file from the user, as it was when they attached it."""
+
+    name: str
+    text: str = ""
+    image: Image | None = None
 
 
 @dataclass(frozen=True, slots=True)

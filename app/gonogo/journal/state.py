@@ -44,6 +44,8 @@ class Conversation:
     """The calls of the last reply that have no result yet."""
     delegates: dict[str, str] = field(default_factory=dict)
     """For an open call, the task that it started."""
+    attachments: set[int] = field(default_factory=set)
+    """The numbers of those that it holds."""
     context_tokens: int = 0
     """The last reported input and output."""
     last_sent: tuple[ev.CallReserved, int] | None = None
@@ -223,6 +225,7 @@ class RunState:
     claims: dict[str, CheckedClaim] = field(default_factory=dict)
     written: list[ev.FileWritten] = field(default_factory=list)
     rounds: list[ev.SentBack] = field(default_factory=list)
+    attached: list[ev.Attached] = field(default_factory=list)
     notes: list[ev.Noted] = field(default_factory=list)
     base_commit: str | None = None
     head_commit: str | None = None

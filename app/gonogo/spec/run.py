@@ -36,6 +36,8 @@ class Launch(Frozen):
     approve: Strings = ()
     unattended: bool = False
     fail_on: int | None = None
+    attach: tuple[Path, ...] = ()
+    """Read once, when the run is made."""
 
 
 class Skill(Frozen):

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator
 from gonogo.tools.base import Context
 from gonogo.tools.paging import PAGE_CHARS
 from gonogo.workspace.processes import run_process
+from gonogo.workspace.protected import Protected
 
 TIMEOUT_S = 60
 
@@ -32,19 +33,21 @@ def is_pdf(head: bytes) -> bool:
 
 
 async def pdf_text(content: bytes, pages: str, context: Context) -> str:
-    return await _convert(["pdf", pages or "1-", str(PAGE_CHARS)], content, context)
+    return await converted(
+        ["pdf", pages or "1-", str(PAGE_CHARS)], content, context.workspace.protected
+    )
 
 
 async def html_text(content: bytes, url: str, charset: str | None, context: Context) -> str:
-    return await _convert(["html", url, charset or ""], content, context)
+    return await converted(["html", url, charset or ""], content, context.workspace.protected)
 
 
-async def _convert(arguments: list[str], content: bytes, context: Context) -> str:
+async def converted(arguments: list[str], content: bytes, protected: Protected) -> str:
     # A process, because a thread stuck in a hostile document cannot be stopped.
     result = await run_process(
         [sys.executable, "-P", "-X", "utf8", "-m", "gonogo.tools.convert", *arguments],
         cwd=Path("/"),
-        env=context.workspace.protected.environment(),
+        env=protected.environment(),
         timeout_s=TIMEOUT_S,
         stdin=content,
         capture_stdout=True,

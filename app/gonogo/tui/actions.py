@@ -1,12 +1,13 @@
 """What the screen needs done and cannot do through the journal. The CLI hands it in."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from gonogo.insight.forecast import Forecast
-    from gonogo.journal.controls import Command
+    from gonogo.journal.controls import Command, Decide, Tell
     from gonogo.journal.state import RunState
     from gonogo.spec.config.trust import Power
     from gonogo.spec.mission.tasks import Mission
@@ -27,6 +28,9 @@ class Actions(Protocol):
 
     async def send(self, run_id: str, command: "Command") -> str | None:
         """Returns why it was refused, if it was."""
+
+    async def attach(self, run_id: str, to: "Tell | Decide", paths: Sequence[Path]) -> None:
+        """Give the run the files of a message or a note that is about to be sent."""
 
     async def forecast(self, launch: "Launch") -> "tuple[Forecast, Decimal]":
         """The likely cost, and the budget in effect."""

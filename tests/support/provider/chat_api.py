@@ -57,6 +57,8 @@ def read(asked, thought_before):
             case "user" if images:
                 asked.check_answered()
                 asked.images += [url.split(";base64,")[1] for url in images]
+                if not text.startswith("The images from the tool results"):
+                    asked.add_user(text)
             case role:
                 check(role == "user", f"unexpected role {role!r}")
                 asked.add_user(text)

@@ -57,6 +57,10 @@ async def decide(args: Namespace) -> None:
         if args.go:
             left_out = (await draft_at(journal, state, opened)).left_out
             decision = replace(decision, left_out=left_out)
+        if args.attach:
+            from gonogo.cli.launching import attach
+
+            await attach(journal, run_id, args.attach, decision)
         await send(journal, run_id, decision)
         for part in decision.left_out:
             warn(f"Left out, as you marked it in the review: {part_name(part)}")

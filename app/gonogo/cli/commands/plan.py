@@ -8,6 +8,7 @@ from gonogo.cli.here import here
 from gonogo.cli.launching import launch_from, spec_of
 from gonogo.cli.print.output import say, say_json
 from gonogo.engine.scope import Scope, wanted_grants
+from gonogo.engine.start.attachments import read_attachments
 from gonogo.insight.forecast import forecast
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
@@ -24,6 +25,7 @@ async def plan(args: Namespace) -> None:
     launch = launch.model_copy(update={"request": launch.request or "…"})
     async with Journal.open(places.data) as journal:
         spec = await spec_of(journal, places, launch, args.trust)
+        await read_attachments(launch.attach, spec, places.project)
         likely = await forecast(journal, spec)
     state = RunState("<run>", spec, places.project)
     stage_of = {name: n for n, names in enumerate(stages(state.mission_needs), 1) for name in names}

@@ -122,6 +122,9 @@ def _observations(state: RunState, task: TaskState) -> Iterator[_Observation]:
         place = (task.id, position)
         if isinstance(event, ev.SourceRead):
             yield _Observation(event.source, event.text, place)
+        elif isinstance(event, ev.AttachmentSent):
+            file = state.attached[event.number].file
+            yield _Observation(file.name, file.text, place)
         elif isinstance(event, ev.ToolFinished) and event.tool not in _NOT_OBSERVATIONS:
             ran = event.exit_code is not None
             if ran or not event.result.is_error:

@@ -33,6 +33,7 @@ T = TypeVar("T")
 StartDelegate = Callable[[TaskState, Workspace], asyncio.Task[None]]
 Remark = (
     ev.ConversationStarted
+    | ev.AttachmentSent
     | ev.Told
     | ev.PicturesRefused
     | ev.SourceRead

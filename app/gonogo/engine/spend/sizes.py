@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gonogo.journal.messages import Message, Reply, ToolCall, ToolResult, ToolSchema
+from gonogo.journal.messages import Message, Reply, ToolCall, ToolSchema
 
 # A token is at least a byte. Providers add tokens of their own around each message and tool.
 REQUEST_FRAMING_TOKENS = 1_000
@@ -37,7 +37,7 @@ def grown_size(reported_tokens: int, messages: Sequence[Message]) -> Size:
 
 def _grown(size: Size, messages: Sequence[Message]) -> Size:
     text_bytes = sum(map(_bytes_of, messages))
-    images = sum(len(message.images) for message in messages if isinstance(message, ToolResult))
+    images = sum(len(message.images) for message in messages if not isinstance(message, Reply))
     framing = MESSAGE_FRAMING_TOKENS * len(messages)
     return Size(
         size.at_most + text_bytes + framing + images * IMAGE_TOKENS_AT_MOST,

@@ -41,6 +41,7 @@ async def fork(journal: Journal, setup: Setup, run_id: str, task_id: str, model:
         await _check_can_isolate(setup, run_id)
         spec = _isolated(spec)
     recorder = begin(journal, spec, forked_from=run_id)
+    recorder.emit(*(each for each in first.attached if each.task is None))
     for task in reused:
         recorder.emit(*_reuse(first, task))
     if first.ceiling and first.ceiling.task in [task.id for task in reused]:

@@ -57,5 +57,10 @@ def begin(journal: Journal, spec: RunSpec, forked_from: str | None = None) -> Re
 
 async def create(journal: Journal, spec: RunSpec) -> str:
     recorder = begin(journal, spec)
+    if spec.launch.attach:
+        from gonogo.engine.start.attachments import read_attachments
+
+        files = await read_attachments(spec.launch.attach, spec, spec.launch.project)
+        recorder.emit(*(ev.Attached(None, each) for each in files))
     await recorder.commit()
     return recorder.state.id

@@ -1,11 +1,14 @@
 """Requests for Chat Completions, as gateways, local servers and most vendors speak it."""
 
+from collections.abc import Iterable
+
 from gonogo.journal.messages import (
     Image,
     Reply,
     Text,
     ToolCall,
     ToolResult,
+    UserMessage,
 )
 from gonogo.models.vendors import Quirks, needs_cache_marks, quirks_of
 from gonogo.models.wire import Request
@@ -92,13 +95,28 @@ def _messages(request: Request, quirks: Quirks) -> list[Json]:
             images = []
         if isinstance(message, Reply):
             sent.append(_assistant(message, request.model, quirks))
-        elif sent and sent[-1]["role"] == "user" and isinstance(sent[-1]["content"], str):
-            # Many local models' templates insist that roles alternate.
-            sent[-1]["content"] += f"\n\n{message.text}"
         else:
-            sent.append({"role": "user", "content": filled(message.text)})
+            _add_user(sent, message)
     sent += [_showing(images)] if images else []
     return sent if quirks.user_may_follow_tool else _bridged(sent)
+
+
+def _add_user(sent: list[Json], message: UserMessage) -> None:
+    """Joined to a user's message before it: many local models insist that roles alternate."""
+    before = sent.pop()["content"] if sent and sent[-1]["role"] == "user" else ""
+    content: str | list[Json] = filled(message.text)
+    if isinstance(before, list):
+        content = [*before, *_parts(message.text, message.images)]
+    elif before:
+        content = f"{before}\n\n{message.text}"
+    if message.images and isinstance(content, str):
+        content = _parts(content, message.images)
+    sent.append({"role": "user", "content": content})
+
+
+def _parts(text: str, images: Iterable[Image]) -> list[Json]:
+    shown = [{"type": "image_url", "image_url": {"url": data_url(image)}} for image in images]
+    return [{"type": "text", "text": filled(text)}, *shown]
 
 
 def _bridged(messages: list[Json]) -> list[Json]:
@@ -113,9 +131,7 @@ def _bridged(messages: list[Json]) -> list[Json]:
 
 def _showing(images: list[Image]) -> Json:
     """A tool message holds only text, so its images follow the turn's results."""
-    shown = [{"type": "image_url", "image_url": {"url": data_url(image)}} for image in images]
-    caption = {"type": "text", "text": "The images from the tool results above:"}
-    return {"role": "user", "content": [caption, *shown]}
+    return {"role": "user", "content": _parts("The images from the tool results above:", images)}
 
 
 def _assistant(reply: Reply, model: Model, quirks: Quirks) -> Json:

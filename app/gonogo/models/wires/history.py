@@ -45,8 +45,8 @@ def sendable(request: Request) -> Iterator[Message]:
                 message = replace(message, parts=tuple(_portable(message, renamed)))
             elif message.parts and _TAGS in native_of(message.parts[0], model):
                 message = replace(message, parts=_as_written(message.parts, model))
-        elif isinstance(message, ToolResult):
-            if renamed:
+        else:
+            if renamed and isinstance(message, ToolResult):
                 message = replace(message, call_id=renamed.get(message.call_id, message.call_id))
             if message.images and not model.sees_images:
                 message = replace(message, text=message.text + _UNSEEN, images=())

@@ -11,6 +11,7 @@ from gonogo.journal.messages import (
     Thinking,
     ToolCall,
     ToolResult,
+    UserMessage,
 )
 from gonogo.models.wire import Answer, Fault, OnDelta, Request
 from gonogo.models.wires.encoding import encode, json_object
@@ -74,7 +75,7 @@ def _messages(request: Request) -> list[Json]:
         elif isinstance(message, ToolResult):
             role, blocks = "user", [_result_block(message)]
         else:
-            role, blocks = "user", [_text(message.text)]
+            role, blocks = "user", _content(message)
         if sent and sent[-1]["role"] == role:
             sent[-1]["content"] += blocks
         else:
@@ -104,16 +105,20 @@ def _reply_blocks(reply: Reply, model: Model) -> list[Json]:
     return blocks if is_complete else [*blocks, _text("")]
 
 
-def _result_block(result: ToolResult) -> Json:
-    block: Json = {"type": "tool_result", "tool_use_id": result.call_id}
-    content = [_text(result.text)]
-    for image in result.images:
+def _content(message: UserMessage | ToolResult) -> list[Json]:
+    content = [_text(message.text)]
+    for image in message.images:
         source = {"type": "base64", "media_type": image.media_type, "data": image.base64}
         content.append({"type": "image", "source": source})
+    return content
+
+
+def _result_block(result: ToolResult) -> Json:
+    block: Json = {"type": "tool_result", "tool_use_id": result.call_id}
     # The API takes only text in a result that is marked as an error.
     if result.is_error and not result.images:
         block["is_error"] = True
-    return block | {"content": content}
+    return block | {"content": _content(result)}
 
 
 @dataclass(slots=True)

@@ -12,6 +12,7 @@ from gonogo.journal.messages import (
     Thinking,
     ToolCall,
     ToolResult,
+    UserMessage,
 )
 from gonogo.models.vendors import quirks_of
 from gonogo.models.wire import Answer, Fault, OnDelta, Request
@@ -93,17 +94,19 @@ def _items(request: Request) -> Iterator[Json]:
             yield {
                 "type": "function_call_output",
                 "call_id": message.call_id,
-                "output": _output(message),
+                "output": _content(message),
             }
         else:
-            yield {"role": "user", "content": filled(message.text)}
+            yield {"role": "user", "content": _content(message)}
 
 
-def _output(result: ToolResult) -> str | list[Json]:
-    if not result.images:
-        return filled(result.text)
-    images = [{"type": "input_image", "image_url": data_url(image)} for image in result.images]
-    return [{"type": "input_text", "text": filled(result.text)}, *images]
+def _content(message: UserMessage | ToolResult) -> str | list[Json]:
+    if not message.images:
+        return filled(message.text)
+    # The API's schema requires `detail` in a message, and not in a tool's output.
+    detail = {"detail": "auto"} if isinstance(message, UserMessage) else {}
+    images = [{"type": "input_image", "image_url": data_url(i), **detail} for i in message.images]
+    return [{"type": "input_text", "text": filled(message.text)}, *images]
 
 
 def _reply_items(reply: Reply, model: Model) -> list[Json]:

@@ -65,9 +65,7 @@ class Composer(TextArea):
     def on_mount(self) -> None:
         self.move_cursor(self.document.end)
         for path in self._given:
-            name = str(
-                path.relative_to(self._project) if path.is_relative_to(self._project) else path
-            )
+            name = str(path).removeprefix(f"{self._project}/")
             if mentions.is_in(self.written, word := mentions.mention(name)):
                 self._note_file(word, name)
             else:

@@ -40,6 +40,7 @@ class Launcher(VerticalScroll, can_focus=False):
             "What should the team do?",
             kind="request",
             project=project,
+            attached=launch.attach if launch else (),
         )
         self.mission = MissionChoice([ROUTER], (launch and launch.mission) or ROUTER, "mission")
         self.mission.about[ROUTER] = _ROUTER_ABOUT
@@ -88,6 +89,7 @@ class Launcher(VerticalScroll, can_focus=False):
             raise BadInput(NOT_AN_AMOUNT)
         changes: dict[str, object] = {
             "request": self.request.written,
+            "attach": self.request.attached,
             "budget_usd": budget_usd,
             "params": self.params.of(self.mission.chosen),
         }

@@ -1,6 +1,9 @@
 """Keys that change a run."""
 
+from collections.abc import Sequence
 from decimal import Decimal
+from functools import partial
+from pathlib import Path
 
 from textual.content import Content
 
@@ -26,6 +29,14 @@ async def send(part: RunPart[Live], command: Command, *, goes_on: bool = True) -
     await part.feed.poll()
     if part.screen.is_attached:
         part.screen.redraw()
+
+
+def composing(
+    part: RunPart[Live], title: str, field: Field, to: controls.Tell | controls.Decide
+) -> Form:
+    """A form for a message or a note. Its files are with the run by the time it closes."""
+    attach = partial(part.host.actions.attach, part.state.id, to)
+    return Form(title, field, project=part.state.project, attach=attach)
 
 
 async def _start_engine(part: RunPart[Live], *, retry: bool = False) -> None:
@@ -92,9 +103,8 @@ class Steering(RunPart[Live]):
 
         if self.allows(controls.Tell(name, "")):
             field = Field(placeholder="It reads this before its next turn.", history="message")
-            await self.screen.ask(
-                Form(f"Message to {name}", field, project=self.state.project), tell
-            )
+            form = composing(self, f"Message to {name}", field, controls.Tell(name, ""))
+            await self.screen.ask(form, tell)
 
     def pause(self) -> None:
         command = controls.SetPaused(not self.state.paused)
@@ -158,11 +168,16 @@ class Steering(RunPart[Live]):
 
     async def follow_up(self) -> None:
         state, first = self.state, self.state.spec.launch
+        attached: list[Path] = []
+
+        async def attach(paths: Sequence[Path]) -> None:
+            attached[:] = paths
 
         async def prepare(answers: list[str]) -> None:
             launch = Launch(
                 project=state.project,
                 request=answers[0],
+                attach=tuple(attached),
                 after=state.id,
                 family=first.family,
                 model=first.model,
@@ -170,8 +185,10 @@ class Steering(RunPart[Live]):
             await self.host.show_home(launch)
 
         if state.has_ended:
-            field = Field("Next you see its mission and budget. Request:", "fix finding 1")
-            await self.screen.ask(Form("Follow up on this run", field), prepare)
+            about = "Next you see its mission and budget. Request:"
+            field = Field(about, "fix finding 1", history="request")
+            form = Form("Follow up on this run", field, project=state.project, attach=attach)
+            await self.screen.ask(form, prepare)
         else:
             self.notify("A follow-up starts from a run that has ended.")
 

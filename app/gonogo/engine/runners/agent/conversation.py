@@ -86,6 +86,17 @@ async def _read_primary_sources(host: TaskHost, agent: Agent) -> None:
         host.record(read)
 
 
+def send_attachments(host: TaskHost) -> None:
+    """Those that this conversation lacks. Like the request, the run's own pass delegates by."""
+    task = host.task
+    for number, each in enumerate(host.state.attached):
+        is_for_it = each.task == task.id if each.task else not task.is_delegate
+        if is_for_it and number not in host.conversation.attachments:
+            about = "The picture follows." if each.file.image else "This is how it was then:\n\n"
+            heading = f"The user attached {each.file.name}. {about}"
+            host.record(ev.AttachmentSent(task.id, number, heading))
+
+
 def continue_from(host: TaskHost, note: str) -> None:
     task = host.task
     first = [each for each in task.events(ev.ConversationStarted) if each.cause != "context"][-1]
@@ -101,7 +112,7 @@ def continue_from(host: TaskHost, note: str) -> None:
 async def note_from_excerpts(host: TaskHost) -> str | NoReply:
     """For a conversation that no longer fits: the model writes its note from a shortened copy."""
     messages, models = host.conversation.messages, host.spec.models[host.agent.id]
-    if len(messages) == 1:
+    if len(messages) == 1 + len(host.conversation.attachments):
         raise TaskFailed(
             f"its first message does not fit the context of {models[0].id}. "
             "Give it less, or a model with a larger context."

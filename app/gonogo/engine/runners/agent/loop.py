@@ -108,6 +108,7 @@ async def _take_turn(host: TaskHost, notices: list[str]) -> None:
     await host.wait_while_halted()
     while notices:
         emit(ev.Told(task.id, notices.pop(), "notice"))
+    conversation.send_attachments(host)
     if task.inbox:
         emit(ev.Told(task.id, "The user says: " + "\n\n".join(task.inbox), "person"))
     told_at = task.attempt.tally.told_at
@@ -141,7 +142,7 @@ async def _go_on_without_pictures(host: TaskHost, reason: str) -> None:
 
 
 def _has_pictures(message: Message) -> bool:
-    return isinstance(message, ToolResult) and bool(message.images)
+    return not isinstance(message, Reply) and bool(message.images)
 
 
 def _next_call(host: TaskHost) -> Call:
