@@ -161,6 +161,7 @@ def reviewer(prompt: str) -> Part:
                     "A code typed in lower case is refused",
                     "`tea10` raises ValueError. The plan assumes so, but customers will type it.",
                 )
+                | {"path": "shop/checkout.py", "line": 9}
             ],
         ),
         think="Each step came with a test that failed first. The refund shares telescope, "

@@ -1,6 +1,8 @@
 """Lines of code as the review draws them: numbered, coloured, and broken at the edge."""
 
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -14,10 +16,18 @@ from gonogo.tui.text.colors import FAINT, GO, MUTED, NO_GO
 from gonogo.tui.text.lines import BLANK, chopped, line, visible
 
 _INKS = {"+": (GO, "$success"), "-": (NO_GO, "$error")}
-_SPLIT_FROM, _MOST_BROKEN = 100, 0.2
+_NARROWEST_SPLIT, _SAMPLE = 100, 2000
 _UNENDED = " (no newline at the end)"
 _LANGUAGES = {"yml": "yaml", "h": "c", "cc": "cpp", "hpp": "cpp", "kt": "kotlin", "pyi": "py"}
 _LANGUAGES |= {"mjs": "js", "cjs": "js", "svg": "xml", "txt": ""}
+
+
+def split_from(files: Iterable[FileDiff]) -> int:
+    """The width at which two thirds of the lines fit side by side."""
+    hunks = (hunk for file in files if file.status != "added" for hunk in file.hunks)
+    rows = islice((row for hunk in hunks for row in hunk.rows), _SAMPLE)
+    lengths = sorted(len(row.expandtabs(4)) for row in rows) or [0]
+    return max(2 * (lengths[len(lengths) * 2 // 3] + 6), _NARROWEST_SPLIT)
 
 
 class Look(NamedTuple):
@@ -31,21 +41,15 @@ class Look(NamedTuple):
     """A carriage return where every line has one. Otherwise each is shown."""
 
     @classmethod
-    def of(cls, file: FileDiff, width: int, wants_split: bool | None, length: int) -> "Look":
-        """Unless told, it is side by side where few of the file's lines would then break."""
+    def of(cls, file: FileDiff, width: int, is_split: bool, length: int) -> "Look":
         last = max([length, *(max(hunk.old.stop, hunk.new.stop) for hunk in file.hunks)])
         name = PurePath(file.path.lower())
         kind = name.suffix[1:] or name.name
-        lines = [each for hunk in file.hunks for each in hunk.lines]
+        lines = (each for hunk in file.hunks for each in hunk.lines)
         is_crlf = all(each.text.endswith("\r") or each.is_unended for each in lines)
         has_two_sides = file.status not in ("added", "deleted")
         digits, language = max(len(str(last)), 3), _LANGUAGES.get(kind, kind)
-        split = cls(width, True, digits, language, "\r" * is_crlf)
-        if wants_split is None and width >= _SPLIT_FROM:
-            room = split.room
-            broken = sum(len(each.text.expandtabs(4)) > room for each in lines)
-            wants_split = broken <= _MOST_BROKEN * len(lines)
-        return split._replace(is_split=bool(wants_split) and has_two_sides)
+        return cls(width, is_split and has_two_sides, digits, language, "\r" * is_crlf)
 
     @property
     def side(self) -> int:

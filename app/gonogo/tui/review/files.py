@@ -12,6 +12,7 @@ from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.colors import ACCENT, ASKS, CURSOR, FAINT, GO, LIVE, MUTED, NO_GO
 from gonogo.tui.text.lines import BLANK, fit, joined, line, link, spread
 
+_BESIDE_A_NAME = 18
 _LETTERS = {
     "modified": ("M", MUTED),
     "added": ("A", GO),
@@ -46,7 +47,7 @@ def _tail(text: str, width: int, ink: str = "") -> Content:
 class FileList(Sheet):
     def __init__(self) -> None:
         super().__init__("files")
-        self.current = 0
+        self.current = self.wanted_width = 0
         self._sections: Sequence[Section] = ()
         self._entries: list[int | str] = []
 
@@ -57,6 +58,7 @@ class FileList(Sheet):
                 self._entries.append(f"{folder or '.'}/")
             self._entries.append(number)
             last = folder
+        self.wanted_width = max(len(split(each.file.path)[1]) for each in sections) + _BESIDE_A_NAME
 
     def redraw(self) -> None:
         self.show([BLANK] * len(self._entries))

@@ -80,10 +80,10 @@ class Section:
     def notes(self) -> list[Found | Comment]:
         return [*self.findings, *self.marks.comments]
 
-    def rows(self, width: int, wants_split: bool | None) -> list[Row]:
-        inputs = (width, wants_split, self.marks, self.is_folded, sum(self.revealed.values()))
+    def rows(self, width: int, is_split: bool) -> list[Row]:
+        inputs = (width, is_split, self.marks, self.is_folded, sum(self.revealed.values()))
         if inputs != self._inputs:
-            self.look = Look.of(self.file, width, wants_split, len(self.text or ()))
+            self.look = Look.of(self.file, width, is_split, len(self.text or ()))
             self._inputs, self._rows = inputs, [*self._heading(), *self._body()]
         return self._rows
 

@@ -156,7 +156,7 @@ class ReviewScreen(FullScreen):
         width, several = self.app.size.width, len(self.view.sections) > 1
         is_wide = width >= LIST_FROM
         self.files.display = self._is_choosing or (is_wide and several and not self._hides_list)
-        self.files.styles.width = min(width // 5 + 4, 48) if is_wide else width
+        self.files.styles.width = min(self.files.wanted_width, width // 4) if is_wide else width
         self.files.set_class(self._is_choosing, "choosing")
         self.view.display = is_wide or not self._is_choosing
         self.view.redraw()
@@ -325,8 +325,7 @@ class ReviewScreen(FullScreen):
         return self.view.rearrange(partial(section.reveal, gap))
 
     def flip_split(self) -> None:
-        was = self.view.wants_split
-        self.view.wants_split = not (self.view.is_split if was is None else was)
+        self.view.wants_split = not self.view.is_split
 
     def choose(self) -> None:
         self._is_choosing = not self._is_choosing

@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.message import Message
 
 from gonogo.insight.diffs import Line
+from gonogo.tui.review.code import split_from
 from gonogo.tui.review.rows import Row, Section
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text.colors import ACCENT, CURSOR, LIVE
@@ -36,13 +37,13 @@ class DiffView(Sheet):
         """Where a selection began."""
         self.wants_split: bool | None = None
         self.sought: Pattern[str] | None = None
-        self._shape: tuple[int, bool | None] = (80, None)
+        self._shape, self._split_from = (80, False), 0
         self._shown: list[Place] = []
         self._is_dragging = False
 
     @property
     def is_split(self) -> bool:
-        return self.section.look.is_split
+        return self._shape[1]
 
     @property
     def section(self) -> Section:
@@ -61,6 +62,7 @@ class DiffView(Sheet):
     def open(self, sections: list[Section], file: int) -> None:
         self.sections, self.selected_from = sections, None
         self.first = self.cursor = Place(file, 0)
+        self._split_from = split_from(section.file for section in sections)
 
     def _walk(
         self, start: Place, step: int, holds: Callable[[Section], object] = bool
@@ -134,7 +136,8 @@ class DiffView(Sheet):
     def redraw(self) -> None:
         if not (self.width and self.height):
             return
-        if self._shape != (shape := (max(self.width - 1, 20), self.wants_split)):
+        is_split = self.width >= self._split_from if self.wants_split is None else self.wants_split
+        if self._shape != (shape := (max(self.width - 1, 20), is_split)):
             self.rearrange(lambda: setattr(self, "_shape", shape))
         self._shown = list(islice(self._walk(self.first, 1), self.height))
         if self.first != self.cursor:
