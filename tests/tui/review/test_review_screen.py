@@ -65,7 +65,7 @@ async def test_it_is_side_by_side_with_the_files_where_there_is_room(staged, scr
 
 async def test_comments_on_a_line_and_a_range_survive_a_restart_and_go_with_a_no_go(staged, screen):
     run, gate = at_gate(staged)
-    async with screen(run, size=(100, 40)) as user:
+    async with screen(run, size=(90, 40)) as user:
         await review(user)
         await user.press("]", "v", "j", "j")
         await write(user, "Is it stale?")
@@ -93,7 +93,7 @@ async def test_comments_on_a_line_and_a_range_survive_a_restart_and_go_with_a_no
 
 async def test_a_comment_is_edited_and_deleted_and_a_go_asks_before_it_drops_one(staged, screen):
     run, gate = at_gate(staged)
-    async with screen(run, size=(100, 40)) as user:
+    async with screen(run, size=(90, 40)) as user:
         await review(user)
         await user.press("]")
         await write(user, "Keep")
@@ -168,7 +168,7 @@ async def test_a_seen_file_folds_and_search_still_finds_what_it_holds(staged, sc
 async def test_context_comes_from_a_text_that_fits_the_diff(staged, screen, actions, version):
     run, _ = at_gate(staged)
     actions.versions["src/calc.py"] = ["something else\n" * 300]
-    async with screen(run, size=(100, 60)) as user:
+    async with screen(run, size=(90, 60)) as user:
         await review(user)
         await user.press("j", "enter")
         await user.sees("no longer at hand")
