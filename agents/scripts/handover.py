@@ -12,6 +12,7 @@ from markup import blocks, bullets, titled
 
 SHOWN_FROM_SEVERITY = 25
 CRITICAL_ABOVE = 90
+REVISED = "Revised after the review. The tests ran again; all else here describes it as it was."
 
 
 def handover(run: Json) -> Json:
@@ -30,7 +31,8 @@ def handover(run: Json) -> Json:
                 f"UI: {_ui(run)}" if plan["ui_checks"] else "",
                 f"Review: {tasks['review']['summary'] if review else 'not done.'}",
                 f"Plan: {tasks['go']['summary']}",
-                *re.findall(r"^Amended: .*", tasks["plan"]["summary"], re.MULTILINE),
+                REVISED if tasks["review"]["outdated"] else "",
+                *re.findall(r"^(?:Amended|Edited): .*", tasks["plan"]["summary"], re.MULTILINE),
             ],
         ),
         _section("Assumptions", plan["assumptions"]),

@@ -42,6 +42,10 @@ TOLD = [
     (ev.SentBack("one", ("last",), ("one",), (FINDING,)), "progress"),
     (ev.Merged("one", "0123456789"), "screen"),
     (ev.Amended("one", "b.py", "two", HANDOFF), "screen"),
+    (ev.Edited("one", HANDOFF, "user"), EVERYWHERE),
+    (ev.Revised("last", {"one": "Rename it."}, ("one", "last")), EVERYWHERE),
+    (ev.Asked("?1", "one", "Why?", "user"), EVERYWHERE),
+    (ev.Answered("?1", "one", "Because."), EVERYWHERE),
     (ev.Noted("No sandbox"), "screen progress"),
 ]
 

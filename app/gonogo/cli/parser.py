@@ -183,6 +183,13 @@ def _add_deciding(command: Command) -> None:
         if name == "approve":
             about = "for each question in order; empty takes its default"
             decide.add_argument("--answer", **_REPEATABLE, metavar="TEXT", help=about)
+            about = "keep a note that no agent will read"
+            decide.add_argument("--for-the-record", action="store_true", help=about)
+    edit = command("edit", "editing:edit", "edit the plan that a gate shows, in $EDITOR", "run")
+    edit.add_argument("gate", metavar="GATE")
+    how = edit.add_mutually_exclusive_group()
+    how.add_argument("--drop", **_REPEATABLE, metavar="STEP", help="no editor: take this step out")
+    how.add_argument("--file", metavar="FILE", help="no editor: take this YAML or JSON instead")
     command("cancel", "deciding:cancel", "stop a run", "run")
     command("write-off", "deciding:write_off", "drop a run's unconfirmed charges", "run")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gonogo.engine.activity import Activity
 from gonogo.journal import events as ev
-from gonogo.journal.controls import Command
+from gonogo.journal.controls import Command, Edit
 from gonogo.journal.recorder import Recorder, deliver
 from gonogo.journal.store import Journal
 from gonogo.spec.base import Json
@@ -72,4 +72,9 @@ async def announce_end(recorder: Recorder) -> None:
 
 async def send(journal: Journal, run_id: str, command: Command) -> str | None:
     """Deliver a person's command. If it ends a run that has no engine, the hooks still hear."""
+    if isinstance(command, Edit):
+        from gonogo.engine.edit_checks import why_invalid
+
+        if fault := why_invalid(await journal.state(run_id), command):
+            return fault
     return await deliver(journal, run_id, command, announce_end)

@@ -131,6 +131,15 @@ def narrate(state: RunState, event: ev.Event) -> Narration:
             return _screen_only("⇣", f"merged as {commit:.8}", "quiet")
         case ev.Amended(_, path):
             return _screen_only("+", f"may also write {path}", "quiet")
+        case ev.Edited(name, _, by):
+            return _everywhere("✎", f"{by} edited {name}", "", "accent")
+        case ev.Revised(name, comments):
+            return _everywhere("↺", f"{name}: comments go to {', '.join(comments)}", "", "accent")
+        case ev.Asked(_, name, text, by):
+            return _everywhere("?", f"{by} asks {name}: ", text, "accent")
+        case ev.Answered(_, name, text, failed):
+            lead = f"{name} {'could not answer' if failed else 'answers'}: "
+            return _everywhere("»", lead, text, "bad" if failed else "good")
         case ev.Noted(text):
             return Narration([Note("i", text, "quiet")], (), Headline(f"! {text}"))
         case _:
@@ -139,6 +148,11 @@ def narrate(state: RunState, event: ev.Event) -> Narration:
 
 def _screen_only(mark: str, text: str, tone: Tone) -> Narration:
     return Narration([Note(mark, text, tone)], (), None)
+
+
+def _everywhere(mark: str, lead: str, quoted: str, tone: Tone) -> Narration:
+    entry = Entry("reply", lead.removesuffix(": "), quoted) if quoted else Entry("mark", lead)
+    return Narration([Note(mark, lead + quoted, tone)], [entry], Headline(f"{mark} {lead}", quoted))
 
 
 def _ending(state: RunState, event: ev.TaskEnded) -> Narration:

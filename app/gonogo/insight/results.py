@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from gonogo.journal.state import RunState, TaskState
+from gonogo.spec.agent.output_template import rendered
 from gonogo.spec.expressions import ExpressionError, evaluate, fill
 from gonogo.spec.handoff import FOLDED_BELOW, CheckedClaim, Finding, Handoff
 
@@ -76,7 +77,11 @@ def gaps(state: RunState) -> list[TaskState]:
 
 
 def handoff_markdown(
-    handoff: Handoff, claims: Iterable[CheckedClaim] = (), *, exact: bool = False
+    handoff: Handoff,
+    claims: Iterable[CheckedClaim] = (),
+    *,
+    exact: bool = False,
+    template: str | None = None,
 ) -> str:
     """A handoff as a person reads it or, with its output as `exact` JSON, as an agent does."""
     blocks = [
@@ -84,7 +89,7 @@ def handoff_markdown(
     ]
     if handoff.output not in (None, {}, []):
         as_json = f"Output: {json.dumps(handoff.output, ensure_ascii=False)}"
-        blocks.append(as_json if exact else outline(handoff.output))
+        blocks.append(as_json if exact else _output_markdown(handoff.output, template))
     if handoff.findings:
         blocks.append("**Findings**\n\n" + findings_markdown(handoff.findings))
     if claims := tuple(claims):
@@ -96,6 +101,19 @@ def handoff_markdown(
     if notes := {key: value for key, value in notes.items() if value}:
         blocks.append(outline(notes))
     return "\n\n".join(blocks)
+
+
+def template_of(state: RunState, task: TaskState) -> str | None:
+    agent = state.spec.agents.get(task.spec.agent or "")
+    return agent.output_template if agent else None
+
+
+def _output_markdown(output: object, template: str | None) -> str:
+    """A template arranges an output. It cannot hide a part of what a person may approve."""
+    if not template or not isinstance(output, dict):
+        return outline(output)
+    text, rest = rendered(template, output)
+    return "\n\n".join(filter(None, [text, outline(rest) if rest else ""]))
 
 
 def findings_markdown(found: Iterable[Finding]) -> str:

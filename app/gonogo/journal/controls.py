@@ -4,8 +4,11 @@ import getpass
 import os
 from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import Any
 
 from gonogo.journal import events as ev
+from gonogo.journal.addressing import authors, gate_task, reads_note
+from gonogo.journal.edits import edit, editable
 from gonogo.journal.messages import Attachment
 from gonogo.journal.state import RunState, TaskState
 from gonogo.journal.transitions import (
@@ -36,6 +39,18 @@ class Decide:
     answers: tuple[str, ...] = ()
     by: str = field(default_factory=_user)
     left_out: tuple[ev.LeftOut, ...] = ()
+    for_the_record: bool = False
+    """The person knows that no agent reads the note of this go."""
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """A new output for the task that a gate lets a person edit. `engine.hooks.send` checks it."""
+
+    gate: str
+    digest: str
+    output: Any
+    by: str = field(default_factory=_user)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +109,7 @@ class RetryTask:
 
 Command = (
     Decide
+    | Edit
     | SetBudget
     | WriteOff
     | SetPaused
@@ -111,7 +127,9 @@ def why_refused(state: RunState, command: Command) -> str | None:
     """Why a command cannot apply now. Views show it for a disabled key."""
     match command:
         case Decide():
-            return _why_decision_refused(state, command)
+            return _why_gate_closed(state, command) or _why_decision_refused(state, command)
+        case Edit():
+            return _why_gate_closed(state, command) or _why_edit_refused(state, command)
         case SetBudget(budget_usd):
             committed_usd = state.spent_usd + state.reserved_usd
             if budget_usd < committed_usd:
@@ -131,7 +149,7 @@ def why_refused(state: RunState, command: Command) -> str | None:
     return None
 
 
-def _why_decision_refused(state: RunState, command: Decide) -> str | None:
+def _why_gate_closed(state: RunState, command: Decide | Edit) -> str | None:
     gate = state.gates.get(command.gate)
     if gate is None:
         return f'there is no gate "{command.gate}"'
@@ -140,10 +158,56 @@ def _why_decision_refused(state: RunState, command: Decide) -> str | None:
         return f"gate {command.gate} was already {gate.status}{by}"
     if command.digest != gate.opened.digest:
         return f"gate {command.gate} shows something else now"
+    return None
+
+
+def _why_decision_refused(state: RunState, command: Decide) -> str | None:
+    gate = state.gates[command.gate]
     offered = [choice.id for choice in gate.opened.choices if choice.go == command.go]
     if command.choice and command.choice not in offered:
         return f'gate {command.gate} does not offer "{command.choice}" with that answer'
+    if (task := gate_task(state, gate.opened)) and (why := _why_note_refused(state, task, command)):
+        return why
     return _why_not_left_out(gate.opened, command) if command.left_out else None
+
+
+def _why_note_refused(state: RunState, task: TaskState, command: Decide) -> str | None:
+    if command.choice == ev.REVISE:
+        if not command.note.strip():
+            return "a revision needs a note that says what to change"
+        if state.wrapping_up:
+            return "the run was wrapped up for lack of budget, so no agent can revise it"
+        if not authors(state, task):
+            return f"{', '.join(task.spec.revise)} finished no work that could be revised"
+    if task.spec.apply and is_unread(state, command) and not command.for_the_record:
+        instead = "ask for a revision" if task.spec.revise else "say no-go"
+        return (
+            "no agent would read that note, so nothing was applied. To have it acted on, "
+            f"{instead} with it. Otherwise go without it, or approve with --for-the-record"
+        )
+    return None
+
+
+def is_unread(state: RunState, command: Decide) -> bool:
+    """Whether this is a go with a note that no task will get."""
+    gate = state.gates[command.gate].opened
+    if not command.go or not command.note.strip():
+        return False
+    return not reads_note(state, gate) and not _as_message(state, gate, command.note)
+
+
+def _as_message(state: RunState, gate: ev.GateOpened, note: str) -> list[ev.Event]:
+    """An agent that waits for a go gets its note before its next turn."""
+    if not gate.task or reads_note(state, gate) or why_refused(state, Tell(gate.task, note)):
+        return []
+    return [ev.MessageQueued(gate.task, note)]
+
+
+def _why_edit_refused(state: RunState, command: Edit) -> str | None:
+    task = editable(state, state.gates[command.gate].opened)
+    if not task or not task.handoff:
+        return f"gate {command.gate} shows nothing that can be edited"
+    return "the edit changes nothing" if command.output == task.handoff.output else None
 
 
 def _why_not_left_out(gate: ev.GateOpened, command: Decide) -> str | None:
@@ -192,7 +256,11 @@ def consequences(state: RunState, command: Command) -> list[ev.Event]:
     match command:
         case Decide(gate, _, go, note, choice, answers, by, left_out):
             decision = ev.GateDecided(gate, go, by, note, choice, answers, left_out)
-            return [decision, *_effects(state, state.gates[gate].opened, decision)]
+            effects = _effects(state, state.gates[gate].opened, decision)
+            return [decision, *effects, *_fate_of_note(state, command)]
+        case Edit(gate, _, output, by):
+            edited = edit(state, state.gates[gate].opened, output, by)
+            return [ev.GateWithdrawn(gate, f"{by} edited {edited.task}"), edited]
         case SetBudget(budget_usd):
             return [*_new_budget(state, budget_usd), *_outdated_budget_gates(state)]
         case WriteOff(calls):
@@ -214,6 +282,17 @@ def consequences(state: RunState, command: Command) -> list[ev.Event]:
             return [*ending(state, [task], "skipped", "skipped by a person"), *reopening(blocked)]
         case RetryTask(task):
             return reopening([*with_stopped_items(state, task), *held_up_by(state, task)])
+
+
+def _fate_of_note(state: RunState, command: Decide) -> list[ev.Event]:
+    gate = state.gates[command.gate].opened
+    if not command.go or not command.note.strip() or command.for_the_record:
+        return []
+    if is_unread(state, command):
+        return [
+            ev.Noted(f"The note at gate {gate.gate} is on record; no agent reads it.", gate.task)
+        ]
+    return _as_message(state, gate, command.note)
 
 
 def _new_budget(state: RunState, budget_usd: Decimal) -> list[ev.Event]:

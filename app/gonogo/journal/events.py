@@ -19,6 +19,8 @@ StreamKind = Literal["text", "thinking", "call", "output"]
 
 STOP = "stop"
 """The choice that ends the work at a gate whose plain no-go would carry on."""
+REVISE = "revise"
+"""The choice that takes a note straight to the agents that did the work."""
 CEILING = "ceiling"
 """The subject of a budget gate that is about the approved ceiling."""
 
@@ -177,6 +179,48 @@ class Amended:
 
 
 @dataclass(frozen=True, slots=True)
+class Edited:
+    """A person rewrote a task's output at a gate. That makes a new version of it."""
+
+    task: str
+    handoff: Handoff
+    by: str
+
+
+@dataclass(frozen=True, slots=True)
+class Revised:
+    """A person's comments at the gate `task` go to those who did the work. It is no round."""
+
+    task: str
+    comments: dict[str, str]
+    """What each task or item is told."""
+    tasks: tuple[str, ...]
+    """These start again as new versions."""
+    kept: tuple[str, ...] = ()
+    """These wait for their needs again, and then end as they did before."""
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """A person's question for the agent of `task`, which answers beside the graph as `id`."""
+
+    id: str
+    task: str
+    text: str
+    by: str
+    gate: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Answered:
+    id: str
+    task: str
+    text: str
+    failed: bool = False
+    """Then `text` says why there is no answer."""
+
+
+@dataclass(frozen=True, slots=True)
 class ConversationStarted:
     task: str
     agent: str
@@ -185,6 +229,8 @@ class ConversationStarted:
     prompt: str
     effort: Effort | None = None
     cause: Literal["start", "context", "escalation"] = "start"
+    follows: str | None = None
+    """The id of a conversation whose messages come before `prompt`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -476,6 +522,10 @@ Event = (
     | SentBack
     | ObjectionOverruled
     | Amended
+    | Edited
+    | Revised
+    | Asked
+    | Answered
     | ConversationStarted
     | MessageQueued
     | Attached

@@ -8,11 +8,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, cast, get_type_hints
 
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Message, Reply, ToolResult, UserMessage
 from gonogo.journal.state import ZERO, Ceiling, Conversation, GateState, RunState, Tally, TaskState
+from gonogo.spec.handoff import Finding, Handoff
+from gonogo.spec.mission.graph import downstream
+from gonogo.spec.mission.tasks import Task
+
+REVISION_ASKED = "The user asked for a revision"
+NOT_RUN_YET = "This call has no result yet."
 
 Handler = Callable[[RunState, Any], None]
 H = TypeVar("H", bound=Handler)
@@ -39,7 +45,7 @@ def apply(state: RunState, record: ev.Record) -> None:
     kind = type(event)
     _HANDLERS.get(kind, _occasional)(state, event)
     if kind not in _NOT_IN_TRANSCRIPT:
-        about = state.gates[event.gate].opened if kind in _CLOSE_A_GATE else event  # type: ignore[union-attr]
+        about = state.gates[event.gate].opened if kind in _CLOSE_A_GATE else event  # type: ignore[union-attr, index]
         if task_id := getattr(about, "task", None):
             state.task(task_id).transcript.append(record)
 
@@ -180,6 +186,7 @@ def _start_afresh(state: RunState, task: TaskState) -> None:
     task.status, task.reason, task.agent = "pending", "", task.spec.agent
     task.started_at = task.ended_at = task.handoff = None
     task.claims = task.objection = ()
+    task.kept, task.is_outdated, task.edited_by = None, False, None
     task.is_expanded, task.stream = False, []
 
 
@@ -197,7 +204,7 @@ def _delegated(state: RunState, event: ev.Delegated) -> None:
 
 @_on
 def _task_started(state: RunState, event: ev.TaskStarted) -> None:
-    task = state.tasks[event.task]
+    task = state.task(event.task)
     task.status, task.reason = "running", ""
     task.started_at, task.writes, task.on_branch = state.at, event.writes, event.on_branch
 
@@ -213,7 +220,7 @@ def _handoff_accepted(state: RunState, event: ev.HandoffAccepted) -> None:
 def _task_ended(state: RunState, event: ev.TaskEnded) -> None:
     task = state.tasks[event.task]
     task.status, task.reason, task.objection = event.status, event.reason, event.objection
-    task.ended_at, task.stream = state.at, []
+    task.ended_at, task.stream, task.kept = state.at, [], None
     if state.forked_from and not state.has_begun:
         state.reused.add(task.id)
 
@@ -230,6 +237,7 @@ def _tasks_reopened(state: RunState, event: ev.TasksReopened) -> None:
 @_on
 def _sent_back(state: RunState, event: ev.SentBack) -> None:
     state.rounds.append(event)
+    _forget_revisions(state, event.tasks)
     for name in event.by:
         state.tasks[name].rounds += 1
     for name in event.tasks:
@@ -239,6 +247,12 @@ def _sent_back(state: RunState, event: ev.SentBack) -> None:
         task.feedback = event.findings
     if state.ceiling and state.ceiling.task in event.tasks:
         state.ceiling = None
+
+
+def _forget_revisions(state: RunState, names: Iterable[str]) -> None:
+    for name in names:
+        for each in (name, *state.tasks[name].children):
+            state.tasks[each].revision = ""
 
 
 @_on
@@ -254,11 +268,71 @@ def _amended(state: RunState, event: ev.Amended) -> None:
 
 
 @_on
-def _conversation_started(state: RunState, event: ev.ConversationStarted) -> None:
+def _edited(state: RunState, event: ev.Edited) -> None:
     task = state.tasks[event.task]
+    if task.handoff:
+        task.earlier.append(task.handoff)
+    task.handoff, task.edited_by = event.handoff, event.by
+    task.version += 1
+    for name in downstream(state.mission_needs, task.id):
+        state.tasks[name].is_outdated = state.tasks[name].handoff is not None
+
+
+@_on
+def _revised(state: RunState, event: ev.Revised) -> None:
+    _forget_revisions(state, event.tasks)
+    parents = {state.tasks[name].parent for name in event.comments}
+    everything = "\n\n".join(dict.fromkeys(event.comments.values()))
+    for name in dict.fromkeys((*event.tasks, *event.comments)):
+        task = state.tasks[name]
+        last = task.conversation
+        task.version += task.started_at is not None
+        _start_afresh(state, task)
+        task.is_expanded, task.revision = name in parents, event.comments.get(name, "")
+        detail = task.revision or everything
+        task.feedback = (Finding(title=REVISION_ASKED, detail=detail, severity=100),)
+        if task.revision:
+            task.attempt.follows = last.id if last else None
+        if task.revision and task.spec.amends:
+            task.spec = task.spec.model_copy(update={"writes": task.writes})
+    for task in (state.tasks[name] for name in event.kept):
+        task.kept = task.kept or ev.TaskEnded(task.id, cast(ev.Ending, task.status), task.reason)
+        task.status, task.is_outdated = "pending", task.handoff is not None
+
+
+@_on
+def _asked(state: RunState, event: ev.Asked) -> None:
+    agent = state.task(event.task).agent
+    spec = Task(id=event.id, title=f"A question for {event.task}", agent=agent)
+    state.retired[event.id] = TaskState(spec, agent=agent, question=event)
+    state.questions.append(event)
+
+
+@_on
+def _answered(state: RunState, event: ev.Answered) -> None:
+    task = state.retired[event.id]
+    task.ended_at, task.stream = state.at, []
+    if event.failed:
+        task.status, task.reason = "failed", event.text
+    else:
+        task.status, task.handoff = "succeeded", Handoff(summary=event.text)
+
+
+@_on
+def _conversation_started(state: RunState, event: ev.ConversationStarted) -> None:
+    task = state.task(event.task)
     attempt, name = task.attempt, f"{task.attempt.id}.{len(task.conversations) + 1}"
     attempt.conversations.append(Conversation(name, event, [UserMessage(event.prompt)]))
     task.agent, attempt.started_calls = event.agent, set()
+    if event.follows:
+        before, earlier = state.attempt_holding(event.follows)
+        unanswered = (ToolResult(call_id, NOT_RUN_YET) for call_id in earlier.open_calls)
+        history = [*earlier.messages, *unanswered]
+        _order_results(history)
+        attempt.seen |= before.seen
+        _conversation(task).messages[:0] = history
+        _conversation(task).context_tokens = earlier.context_tokens
+        _conversation(task).attachments = earlier.attachments.copy()
     if event.cause == "escalation":
         attempt.tally, task.handoff, task.claims = Tally(), None, ()
     elif event.cause == "context":
@@ -268,7 +342,7 @@ def _conversation_started(state: RunState, event: ev.ConversationStarted) -> Non
 
 @_on
 def _told(state: RunState, event: ev.Told) -> None:
-    task = state.tasks[event.task]
+    task = state.task(event.task)
     _conversation(task).messages.append(UserMessage(event.text))
     tally = task.attempt.tally
     tally.told_at = {**tally.told_at, event.cause: tally.turns}
@@ -311,6 +385,9 @@ def _charge(state: RunState, call: ev.CallReserved, cost_usd: Decimal) -> None:
     task = state.task(call.task)
     state.spent_usd += cost_usd
     task.spent_usd += cost_usd
+    if task.question and (ceiling := state.ceiling):
+        # A ceiling is for the approved work, and a person's question is no part of that.
+        state.ceiling = replace(ceiling, spent_before_usd=ceiling.spent_before_usd + cost_usd)
     task.attempt.tally.spent_usd += cost_usd
     state.spent_by_model[call.model] = state.spent_by_model.get(call.model, ZERO) + cost_usd
 
@@ -360,7 +437,7 @@ def _tool_started(state: RunState, event: ev.ToolStarted) -> None:
 
 @_on
 def _tool_finished(state: RunState, event: ev.ToolFinished) -> None:
-    task = state.tasks[event.task]
+    task = state.task(event.task)
     task.attempt.started_calls.discard(event.result.call_id)
     task.stream = []
     task.attempt.tally.busy_s += event.elapsed_s

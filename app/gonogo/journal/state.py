@@ -69,6 +69,8 @@ class Attempt:
     """The calls whose side effect has begun, and whose result is not on record."""
     seen: dict[str, str | None] = field(default_factory=dict)
     """The digest of each file as the agent last read or wrote it."""
+    follows: str | None = None
+    """In a revision, the id of the conversation that it goes on from."""
 
 
 @dataclass(slots=True)
@@ -103,6 +105,15 @@ class TaskState:
     objection: tuple[Finding, ...] = ()
     feedback: tuple[Finding, ...] = ()
     """The findings that caused this version."""
+    revision: str = ""
+    """The comments that caused this version, if a person asked for a revision."""
+    kept: ev.TaskEnded | None = None
+    """How it ends, without running again, once a revision has passed through its needs."""
+    is_outdated: bool = False
+    """Its result stands, though a person has since edited or revised the work before it."""
+    edited_by: str | None = None
+    question: ev.Asked | None = None
+    """What it answers, if it is a discussion. Its `handoff` is the answer."""
     transcript: list[ev.Record] = field(default_factory=list)
     """Every event of this task but the streamed text, over all versions. It only grows."""
     inbox: list[str] = field(default_factory=list)
@@ -133,6 +144,17 @@ class TaskState:
     @property
     def conversations(self) -> list[Conversation]:
         return [each for attempt in self.attempts for each in attempt.conversations]
+
+    @property
+    def assignment(self) -> str:
+        """All that the agent at work was asked to do: its first message, and any revisions."""
+        prompts = []
+        for started in (each.started for each in reversed(self.conversations)):
+            if started.cause != "context":
+                prompts.append(started.prompt)
+                if not started.follows:
+                    break
+        return "\n\n".join(reversed(prompts))
 
     @property
     def open_calls(self) -> Mapping[str, ToolCall]:
@@ -208,7 +230,8 @@ class RunState:
     wrapping_up: bool = False
     tasks: dict[str, TaskState] = field(default_factory=dict)
     retired: dict[str, TaskState] = field(default_factory=dict)
-    """Items and delegates of earlier versions that the graph no longer holds."""
+    """What the graph does not hold: items and delegates of earlier versions, and discussions."""
+    questions: list[ev.Asked] = field(default_factory=list)
     gates: dict[str, GateState] = field(default_factory=dict)
     budget_usd: Decimal = ZERO
     spent_usd: Decimal = ZERO
@@ -244,6 +267,15 @@ class RunState:
         return [gate for gate in self.gates.values() if gate.status == "pending"]
 
     @property
+    def discussions(self) -> list[TaskState]:
+        """One for each of `questions`. One that failed says why in its `reason`."""
+        return [self.retired[each.id] for each in self.questions]
+
+    @property
+    def open_discussions(self) -> list[TaskState]:
+        return [each for each in self.discussions if not each.has_ended]
+
+    @property
     def unapplied_since(self) -> str | None:
         """The commit after which the branch's changes are not yet in the project."""
         return self.applied_commit or self.base_commit
@@ -258,6 +290,10 @@ class RunState:
 
     def task(self, task_id: str) -> TaskState:
         return self.tasks.get(task_id) or self.retired[task_id]
+
+    def attempt_holding(self, conversation_id: str) -> tuple[Attempt, Conversation]:
+        attempts = self.task(conversation_id.rpartition(":")[0]).attempts
+        return next((a, c) for a in attempts for c in a.conversations if c.id == conversation_id)
 
     def top_of(self, task: TaskState) -> TaskState:
         """The mission's own task that an item or a delegate belongs to."""

@@ -12,6 +12,8 @@ from gonogo.spec.problems import BadInput
 
 if TYPE_CHECKING:
     from gonogo.journal.controls import Command
+    from gonogo.journal.events import GateOpened
+    from gonogo.journal.state import RunState
 
 
 async def gates(args: Namespace) -> None:
@@ -19,11 +21,12 @@ async def gates(args: Namespace) -> None:
         from gonogo.cli.print.report import gate_json, gate_text
 
         async with named_run(args.run) as (journal, run_id):
-            pending = (await journal.state(run_id)).pending_gates
+            state = await journal.state(run_id)
+        pending = state.pending_gates
         if args.json:
             say_json([{"run": run_id, **gate_json(gate)} for gate in pending])
         else:
-            say("\n\n".join(gate_text(run_id, gate.opened) for gate in pending) or "Nothing waits.")
+            say("\n\n".join(gate_text(state, gate.opened) for gate in pending) or "Nothing waits.")
         return
     async with Journal.open(here().data) as journal:
         waiting = [(run, gate) for run in await journal.runs() for gate in run.gates]
@@ -39,24 +42,19 @@ async def gates(args: Namespace) -> None:
 
 async def decide(args: Namespace) -> None:
     from gonogo.insight.review import draft_at, part_name
-    from gonogo.journal.controls import Decide
+    from gonogo.journal.controls import Decide, is_unread
+    from gonogo.journal.events import REVISE
 
     async with named_run(args.run) as (journal, run_id):
         state = await journal.state(run_id)
-        # A gate task may be named in place of its gate's id; no other task's name is one decision.
-        pending = (each.opened for each in state.pending_gates)
-        of_task = [g.gate for g in pending if g.task == args.gate and g.kind == "task"]
-        gate = state.gates.get(args.gate if args.gate in state.gates else next(iter(of_task), ""))
-        if gate is None:
-            raise BadInput(f'Run {run_id} has no gate "{args.gate}". See `gonogo gates {run_id}`.')
-        opened = gate.opened
+        opened = named_gate(state, args.gate)
         if len(args.answer) > len(opened.questions):
             raise BadInput(f"Gate {opened.gate} asks {len(opened.questions)} question(s).")
         answers = tuple(map(_in_words, args.answer, (each.options for each in opened.questions)))
         decision = Decide(opened.gate, opened.digest, args.go, args.note, args.choice, answers)
         if args.go:
             left_out = (await draft_at(journal, state, opened)).left_out
-            decision = replace(decision, left_out=left_out)
+            decision = replace(decision, left_out=left_out, for_the_record=args.for_the_record)
         if args.attach:
             from gonogo.cli.launching import attach
 
@@ -64,9 +62,22 @@ async def decide(args: Namespace) -> None:
         await send(journal, run_id, decision)
         for part in decision.left_out:
             warn(f"Left out, as you marked it in the review: {part_name(part)}")
-        warn(f"{'Go' if args.go else 'No-go'} recorded for: {opened.prompt}")
+        answer = "Go" if args.go else "Revision" if args.choice == REVISE else "No-go"
+        warn(f"{answer} recorded for: {opened.prompt}")
+        if is_unread(state, decision) and not decision.for_the_record:
+            warn("Your note is on record, but no agent reads it.")
         if not journal.lock(run_id).is_held() and not (await journal.state(run_id)).has_ended:
             warn(f"Carry on with: gonogo resume {run_id}")
+
+
+def named_gate(state: "RunState", name: str) -> "GateOpened":
+    # A gate task may be named in place of its gate's id; no other task's name is one decision.
+    pending = (each.opened for each in state.pending_gates)
+    of_task = [g.gate for g in pending if g.task == name and g.kind == "task"]
+    gate = state.gates.get(name if name in state.gates else next(iter(of_task), ""))
+    if gate is None:
+        raise BadInput(f'Run {state.id} has no gate "{name}". See `gonogo gates {state.id}`.')
+    return gate.opened
 
 
 def _in_words(answer: str, options: tuple[str, ...]) -> str:

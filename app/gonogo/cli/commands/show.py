@@ -19,7 +19,7 @@ async def show(args: Namespace) -> None:
     blocks = [
         f"{status_line(state)}\n{state.spec.mission.name}: {state.spec.launch.request}",
         table(header, map(_row, state.tasks.values())),
-        *(gate_text(run_id, gate.opened) for gate in state.pending_gates),
+        *(gate_text(state, gate.opened) for gate in state.pending_gates),
         result_text(state) if state.has_ended else "",
     ]
     say("\n\n".join(filter(None, blocks)))

@@ -24,7 +24,7 @@ def conclude(state: RunState, *, as_json: bool = False) -> int:
     elif state.has_ended and (text := result_text(state)):
         say(text)
     for gate in state.pending_gates:
-        warn(f"\n{gate_text(state.id, gate.opened)}")
+        warn(f"\n{gate_text(state, gate.opened)}")
     warn(f"\n{status_line(state)}")
     if state.status == "running":
         warn(f"It goes on by itself. Watch it with: gonogo attach {state.id}")

@@ -5,6 +5,7 @@ from textwrap import indent
 from gonogo.cli.print.output import one_line
 from gonogo.insight import results
 from gonogo.journal import events as ev
+from gonogo.journal.edits import editable
 from gonogo.journal.state import GateState, RunState, TaskState
 from gonogo.spec.base import Json, dollars
 from gonogo.spec.handoff import FOLDED_BELOW
@@ -40,6 +41,7 @@ def _task_json(task: TaskState) -> Json:
         "status": task.status,
         "reason": task.reason,
         "version": task.version,
+        "edited_by": task.edited_by,
         "spent_usd": task.spent_usd,
         "summary": task.handoff and task.handoff.summary,
         "output": task.handoff and task.handoff.output,
@@ -61,20 +63,22 @@ def gate_json(gate: GateState) -> Json:
     }
 
 
-def gate_text(run_id: str, gate: ev.GateOpened) -> str:
+def gate_text(state: RunState, gate: ev.GateOpened) -> str:
     blocks = [f"Gate {gate.gate}: {gate.prompt}"]
     blocks += [indent(f"{each.title}\n{indent(each.body, '  ')}", "  ") for each in gate.exhibits]
     for question in gate.questions:
         options = "".join(f"\n    {n}. {each}" for n, each in enumerate(question.options, start=1))
         blocks.append(f"  {question.text}{options}\n    Default: {question.default}")
     answers = [(gate.go_label, "approve", ""), (gate.no_go_label, "reject", "")]
-    answers += [
-        (c.label, "approve" if c.go else "reject", f" --choice {c.id}") for c in gate.choices
-    ]
+    for choice in gate.choices:
+        more = f" --choice {choice.id}{' --note TEXT' * (choice.id == ev.REVISE)}"
+        answers.append((choice.label, "approve" if choice.go else "reject", more))
+    if edited := editable(state, gate):
+        answers.append((f"Edit {edited.id}", "edit", ""))
     if gate.questions:
         answers.append(("Answer, once for each question", "approve", " --answer TEXT"))
     lines = (
-        f"  {label}: gonogo {verb} {run_id} {gate.gate}{more}" for label, verb, more in answers
+        f"  {label}: gonogo {verb} {state.id} {gate.gate}{more}" for label, verb, more in answers
     )
     return "\n\n".join([*blocks, "\n".join(lines)])
 
@@ -84,7 +88,8 @@ def result_text(state: RunState) -> str:
     blocks = []
     if (task := results.result_task(state)) and task.handoff:
         answer = task.handoff.model_copy(update={"findings": ()})
-        blocks.append(results.handoff_markdown(answer, task.claims))
+        template = results.template_of(state, task)
+        blocks.append(results.handoff_markdown(answer, task.claims, template=template))
     numbered = enumerate(results.findings(state), start=1)
     lines = [
         f"{number}. {results.finding_line(finding)} [{name}]"

@@ -131,7 +131,7 @@ async def _rubric(
     share = MAX_JUDGED_FILE_CHARS // max(len(contents), 1)
     files = [f"## {p}\n\n{c.decode(errors='replace')[:share]}" for p, c in contents.items()]
     material = [
-        section("What the agent was given", host.task.events(ev.ConversationStarted)[0].prompt),
+        section("What the agent was given", host.task.assignment),
         section("The agent's handoff", handoff_markdown(handoff, claims, exact=True)),
         section("The files that it wrote", joined(files)),
     ]

@@ -118,6 +118,9 @@ class TaskHost:
     async def patch_by(self, task: TaskState) -> str:
         return await patch(self._recorder, task.events(ev.FileWritten))
 
+    async def diff(self, base: str, head: str) -> str:
+        return await self._branch.git.diff(base, head)
+
     async def apply(self, commit: str) -> tuple[tuple[str, ...], str]:
         return await self._branch.apply(self.task.id, commit)
 

@@ -4,6 +4,7 @@ import difflib
 from decimal import Decimal
 from functools import partial
 from itertools import count
+from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -12,7 +13,7 @@ from gonogo.engine.gates.gates import Decision
 from gonogo.engine.gates.request import GateRequest
 from gonogo.engine.host.task_host import TaskHost
 from gonogo.engine.scope import Scope, sources_of
-from gonogo.insight.results import handoff_markdown
+from gonogo.insight.results import handoff_markdown, template_of
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState, TaskState
 from gonogo.journal.transitions import stopping_after
@@ -35,6 +36,9 @@ async def run_gate(host: TaskHost) -> None:
         decision = await host.decide(task.attempt.id, partial(_request, host))
     note = f": {decision.note}" if decision.note else ""
     output = {"go": decision.go, "by": decision.by, "note": decision.note}
+    if decision.choice == ev.REVISE:
+        summary, output = f"Revision asked by {decision.by}{note}", output | {"revise": True}
+        return host.hand_over(Handoff(summary=summary, output=output, status="blocked"))
     if not decision.go:
         if decision.choice == ev.STOP:
             host.carry_out(*stopping_after(state, task, f"stopped by {decision.by}"))
@@ -103,7 +107,11 @@ async def _request(host: TaskHost) -> GateRequest:
     state, task, spec, commit = host.state, host.task, host.task.spec, ""
     reworked = {each.target for each in state.rounds}
     shown = _shown_tasks(state, task)
-    exhibits = [exhibit for each in shown for exhibit in _exhibits(each, each.id in reworked)]
+    # Beside the diff of a revision, one of its author's summary would be noise.
+    reworked |= {each.id for each in shown if each.edited_by or (each.revision and not spec.apply)}
+    exhibits = [
+        exhibit for each in shown for exhibit in _exhibits(state, each, each.id in reworked)
+    ]
     for each in shown:
         if written := await host.patch_by(each):
             exhibits.append(ev.Exhibit("diff", f"What {each.id} wrote", written))
@@ -112,6 +120,10 @@ async def _request(host: TaskHost) -> GateRequest:
         exhibits.append(
             ev.Exhibit("diff" if diff else "text", "Changes", diff or "No file changed.")
         )
+    choices = [ev.Choice(ev.STOP, "s", "Stop here", go=False)] if spec.send_back else []
+    if spec.revise:
+        choices.insert(0, ev.Choice(ev.REVISE, "N", "Revise", go=False))
+        exhibits[:0] = await _since_last_look(host, commit)
     go_label = "Apply" if spec.apply else "Go"
     if (ceiling_usd := _ceiling_usd(state, task)) is not None:
         go_label += f", up to {dollars(ceiling_usd)}"
@@ -122,23 +134,40 @@ async def _request(host: TaskHost) -> GateRequest:
         tuple(exhibits),
         go_label,
         f"Send back to {spec.send_back}" if spec.send_back else "No-go",
-        (ev.Choice(ev.STOP, "s", "Stop here", go=False),) if spec.send_back else (),
+        tuple(choices),
         target=commit,
         approvable_as=task.id if _may_pass_in_advance(state, task) else None,
     )
 
 
-def _exhibits(shown: TaskState, was_sent_back: bool) -> list[ev.Exhibit]:
+async def _since_last_look(host: TaskHost, commit: str) -> list[ev.Exhibit]:
+    task = host.task
+    earlier = (host.gate(attempt.id) for attempt in reversed(task.attempts[:-1]))
+    last = next((gate for gate in earlier if gate and gate.decision), None)
+    if not last or not last.decision:
+        return []
+    exhibits = [ev.Exhibit("text", "You asked", last.decision.note)] if last.decision.note else []
+    if commit and last.opened.target:
+        diff = await host.diff(last.opened.target, commit)
+        kind: Literal["diff", "text"] = "diff" if diff else "text"
+        exhibits.append(ev.Exhibit(kind, "Since you last looked", diff or "No file changed."))
+    return exhibits
+
+
+def _exhibits(state: RunState, shown: TaskState, was_sent_back: bool) -> list[ev.Exhibit]:
     title = shown.spec.title or shown.id
     if shown.version > 1:
-        title += f" (version {shown.version})"
+        title += f" (version {shown.version}{f', by {shown.edited_by}' if shown.edited_by else ''})"
+    if shown.is_outdated:
+        title += " (before your changes)"
+    markdown = partial(handoff_markdown, template=template_of(state, shown))
     gap = "" if shown.status == "succeeded" else f"**Did not finish:** {shown.reason}\n\n"
     if not shown.handoff:
         return [ev.Exhibit("markdown", title, gap)]
-    text = handoff_markdown(shown.handoff, shown.claims)
+    text = markdown(shown.handoff, shown.claims)
     exhibits = [ev.Exhibit("markdown", title, gap + text)]
     if was_sent_back and shown.earlier:
-        old, new = (handoff_markdown(h).splitlines() for h in (shown.earlier[-1], shown.handoff))
+        old, new = (markdown(h).splitlines() for h in (shown.earlier[-1], shown.handoff))
         labels = (f"version {shown.version - 1}", f"version {shown.version}")
         changes = "\n".join(difflib.unified_diff(old, new, *labels, lineterm="", n=2))
         exhibits.append(ev.Exhibit("diff", f"What changed in {shown.id}", changes or "(nothing)"))

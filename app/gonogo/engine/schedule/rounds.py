@@ -1,11 +1,16 @@
-"""`send_back`: objections become one round, and after too many rounds a person decides."""
+"""`send_back`: objections become one round, and after too many rounds a person decides.
+
+`revise`: a person's comments take the same way back, to the authors alone, and are no round.
+"""
 
 from dataclasses import dataclass
 
 from gonogo.engine.gates.gates import Decision
 from gonogo.engine.gates.request import GateRequest
+from gonogo.engine.sections import joined
 from gonogo.insight.results import findings_markdown
 from gonogo.journal import events as ev
+from gonogo.journal.addressing import comments_by_author
 from gonogo.journal.state import RunState, TaskState
 from gonogo.journal.transitions import ending, stopping_after
 from gonogo.spec.mission.graph import downstream, in_order
@@ -22,7 +27,7 @@ class Round:
     @classmethod
     def of(cls, state: RunState, objectors: list[TaskState]) -> "Round":
         needs = state.mission_needs
-        targets = {task.spec.send_back for task in objectors if task.spec.send_back}
+        targets = {name for task in objectors for name in _targets(state, task)}
         held = targets.union(*(downstream(needs, target) for target in targets))
         return cls(objectors, [name for name in in_order(needs) if name in held])
 
@@ -35,11 +40,38 @@ class Round:
         tasks = [state.tasks[name] for name in self.tasks]
         unfinished = [task.id for task in tasks if task.started_at and not task.has_ended]
         by = tuple(dict.fromkeys(state.top_of(task).id for task in self.objectors))
-        findings = tuple(finding for task in self.objectors for finding in task.objection)
-        return [
-            *ending(state, unfinished, "cancelled", f"sent back to {self.tasks[0]}"),
-            ev.SentBack(self.tasks[0], by, tuple(self.tasks), findings),
-        ]
+        stopped = ending(state, unfinished, "cancelled", f"sent back to {self.tasks[0]}")
+        if all(_comments(state, task) for task in self.objectors):
+            return [*stopped, self._revision(state)]
+        # Comments that their agent could not meet go back with the work.
+        unmet = (t for t in state.tasks.values() if t.revision and t.status != "succeeded")
+        findings = [finding for task in self.objectors for finding in task.objection]
+        findings += dict.fromkeys(finding for task in unmet for finding in task.feedback)
+        return [*stopped, ev.SentBack(self.tasks[0], by, tuple(self.tasks), tuple(findings))]
+
+    def _revision(self, state: RunState) -> ev.Revised:
+        comments: dict[str, str] = {}
+        for gate in self.objectors:
+            for name, text in _comments(state, gate).items():
+                comments[name] = joined([comments.get(name, ""), text])
+        addressed = {state.top_of(state.tasks[name]).id for name in comments}
+        keeps = ({*gate.spec.revise, *gate.spec.revise_keeps} for gate in self.objectors)
+        standing = set.intersection(*keeps) - addressed
+        tasks = (state.tasks[name] for name in self.tasks if name in standing)
+        kept = tuple(t.id for t in tasks if t.has_ended and not t.holds_up_dependants)
+        redone = tuple(name for name in self.tasks if name not in kept)
+        return ev.Revised(self.objectors[0].id, comments, redone, kept)
+
+
+def _comments(state: RunState, task: TaskState) -> dict[str, str]:
+    """By author. Empty unless the task is a gate that was answered with a revision."""
+    answer = task.handoff.output if task.spec.revise and task.handoff else {}
+    return comments_by_author(state, task, answer["note"]) if answer.get("revise") else {}
+
+
+def _targets(state: RunState, task: TaskState) -> list[str]:
+    authors = [state.top_of(state.tasks[name]).id for name in _comments(state, task)]
+    return authors or ([task.spec.send_back] if task.spec.send_back else [*task.spec.revise])
 
 
 def out_of_rounds(state: RunState, task: TaskState) -> GateRequest:

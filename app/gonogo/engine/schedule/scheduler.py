@@ -89,6 +89,9 @@ class Scheduler:
         if task.status == "pending":
             if (parent or task).id in self._held or not self._may_start(task, parent or task):
                 return
+            if task.kept:
+                self._end(task, [task.kept])
+                return
             if task.spec.for_each:
                 self._expand(task)
         if not task.spec.for_each:
@@ -116,6 +119,9 @@ class Scheduler:
             return self._pass_over(
                 task, "cancelled", f"it needs {blocker.id}, which did not finish"
             )
+        # A revision goes on with work that has run, whatever its condition would say now.
+        if task.kept or any(state.tasks[name].revision for name in (task.id, *task.children)):
+            return True
         try:
             if task.spec.when and not holds(task.spec.when, Scope(state, task)):
                 return self._pass_over(task, "skipped", "not needed in this run")

@@ -179,4 +179,5 @@ def _ending(task: TaskState) -> ev.TaskEnded:
     title = f"{task.id}: {handoff.summary}"
     own = Finding(title=title, detail=detail[-MAX_OBJECTION_CHARS:], severity=100)
     reason = f"blocked: {handoff.summary}" if task.spec.kind == "agent" else handoff.summary
-    return ev.TaskEnded(task.id, "failed", reason, (own, *critical) if task.spec.send_back else ())
+    objects = task.spec.send_back or task.spec.revise
+    return ev.TaskEnded(task.id, "failed", reason, (own, *critical) if objects else ())

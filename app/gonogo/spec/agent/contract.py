@@ -87,6 +87,8 @@ class Agent(Frozen):
     artifact: Artifact | None = None
     inputs: Shape | None = None
     output: Shape | None = None
+    output_template: str | None = None
+    """Jinja over the output's fields. It gives the Markdown that a person reads."""
     primary_sources: Strings = ()
     tools: Strings | None = None
     """Absent means the standard tools; empty means none."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.agent.foreign import OPENCODE_FIELDS, translate_claude_hooks, translate_opencode
+from gonogo.spec.agent.output_template import fields_read
 from gonogo.spec.base import Json
 from gonogo.spec.config.rules import MCP_PREFIX, STANDARD_TOOLS
 from gonogo.spec.parse.front_matter import read_front_matter, split_front_matter
@@ -98,7 +99,21 @@ def _read(text: str, path: Path, known: Sequence[str]) -> tuple[Agent, Source]:
         data["writes"] = []
     given = {key: value for key, value in data.items() if value is not None}
     given |= {"prompt": prompt, "path": path, "passed_over": passed_over}
-    return replace(source, data=given).validate(Agent), source
+    agent = replace(source, data=given).validate(Agent)
+    if agent.output_template:
+        _check_template(agent, source)
+    return agent, source
+
+
+def _check_template(agent: Agent, source: Source) -> None:
+    try:
+        read = fields_read(agent.output_template or "")
+    except ValueError as error:
+        raise source.problem(f"output_template: {error}", "output_template") from None
+    fields = (agent.output or {}).get("properties")
+    if fields and (unknown := sorted(read - fields.keys())):
+        fault = f'"{unknown[0]}" is no field of the output. {suggestion(unknown[0], fields)}'
+        raise source.problem(f"output_template: {fault}", "output_template")
 
 
 def declared_id(text: str) -> str | None:

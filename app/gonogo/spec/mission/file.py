@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from typing import NoReturn
 
 from gonogo.spec import expressions
 from gonogo.spec.config.rules import Rule
@@ -33,6 +34,8 @@ def read_mission(path: Path) -> tuple[Mission, Source]:
         raise source.problem(f"{message}; send_back repeats work.", "task", index, "needs")
     for index, task in enumerate(mission.tasks):
         _check_references(mission, task, needs, source, index)
+        if task.gate:
+            _check_gate(mission, task, source, index)
     _check_settings(mission, source)
     for first, second, (a, b) in overlapping_writers(mission, {}):
         if not (first.isolation and second.isolation):
@@ -71,8 +74,9 @@ def _check_ids(mission: Mission, source: Source) -> None:
 def _check_references(
     mission: Mission, task: Task, needs: graph.Needs, source: Source, index: int
 ) -> None:
-    pointers = [("send_back", task.send_back), ("amends", task.amends)]
-    pointers += [("show", name) for name in task.show or ()]
+    pointers = [("send_back", task.send_back), ("amends", task.amends), ("edit", task.edit)]
+    for key in ("show", "revise", "revise_keeps"):
+        pointers += [(key, name) for name in getattr(task, key) or ()]
     read = [("when", task.when), ("for_each", task.for_each), ("ceiling", task.ceiling)]
     read += [("inputs", expression) for expression in task.inputs.values()]
     templates = [("brief", task.brief), ("gate", task.gate), ("command", task.command)]
@@ -91,6 +95,23 @@ def _check_references(
     for key, expression in read:
         if expression and (fault := _fault_in(expression, mission, before)):
             raise source.problem(f'task "{task.id}": {fault}', "task", index, key)
+
+
+def _check_gate(mission: Mission, gate: Task, source: Source, index: int) -> None:
+    def refuse(key: str, fault: str) -> NoReturn:
+        raise source.problem(f'task "{gate.id}": {key} {fault}', "task", index, key)
+
+    if gate.revise_keeps and not gate.revise:
+        refuse("revise_keeps", 'means nothing without "revise". Add that, or remove this.')
+    for task in mission.tasks if gate.edit or gate.revise else ():
+        if task.id == gate.edit and (not task.agent or task.for_each):
+            refuse("edit", f'names "{task.id}". Name the task of one agent.')
+        if task.id == gate.edit and task.id not in (gate.needs if gate.show is None else gate.show):
+            refuse("edit", f'names "{task.id}", which the gate does not show. Add it to "show".')
+        if task.id in gate.revise and not task.agent:
+            refuse("revise", f'names "{task.id}", which is no agent and cannot read a comment.')
+        if task.id in gate.revise_keeps and task.gate:
+            refuse("revise_keeps", f'names the gate "{task.id}". A go never covers later work.')
 
 
 def _fault_in(expression: str, mission: Mission, before: set[str]) -> str | None:

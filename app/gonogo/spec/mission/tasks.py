@@ -29,6 +29,9 @@ _FITS: dict[str, tuple[TaskKind, ...]] = {
     "apply": ("gate",),
     "ceiling": ("gate",),
     "show": ("gate",),
+    "edit": ("gate",),
+    "revise": ("gate",),
+    "revise_keeps": ("gate",),
 }
 
 
@@ -64,6 +67,12 @@ class Task(Frozen):
     """The gate shows the run's branch as a diff, and a go applies it to the project."""
     ceiling: Expression | None = None
     """On a go, the run may spend this many more dollars before it asks again."""
+    edit: str | None = None
+    """The agent's task whose output a person may edit at the gate."""
+    revise: Strings = ()
+    """The agents' tasks that take a person's comments at the gate, each in its own conversation."""
+    revise_keeps: Strings = ()
+    """The tasks after those whose results stand through a revision. The rest run again."""
 
     @property
     def kind(self) -> TaskKind:

@@ -1,6 +1,7 @@
 """Starts an agent's conversations: the first, one after a full context, one after escalation."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from gonogo.engine.checks.signals import signals_of
@@ -9,7 +10,7 @@ from gonogo.engine.failure import TaskFailed
 from gonogo.engine.host.task_host import TaskHost
 from gonogo.engine.runners.agent import prompts
 from gonogo.engine.runners.agent.submit import submit_schema
-from gonogo.engine.sections import joined, section
+from gonogo.engine.sections import bullets, joined, section
 from gonogo.engine.spend.calls import NoReply
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Message, Reply
@@ -23,6 +24,13 @@ NOTE_REQUEST = (
     "first message and your note, and nothing else. Say what you found and changed, with paths "
     "and the exact quotes that you mean to cite; what remains; and the next step. "
     "Reply in plain text and call no tool."
+)
+REVISION_TERMS = (
+    "The files hold your work and whatever was merged since. A comment's `path:line` is in them.",
+    "Do what the user asks and nothing more, in as few turns as you can. `submit` can share a "
+    "turn with your last calls.",
+    "If it goes beyond what was approved for you, change nothing, and submit `blocked` with why.",
+    "Your new handoff replaces the last one, so let it cover the whole task.",
 )
 
 
@@ -97,11 +105,29 @@ def send_attachments(host: TaskHost) -> None:
             host.record(ev.AttachmentSent(task.id, number, heading))
 
 
+def start_revision(host: TaskHost, follows: str) -> None:
+    """The same prompt, tools and history, so that the agent knows its work and a cache holds."""
+    state, task = host.state, host.task
+    attempt, last = state.attempt_holding(follows)
+    since = task.transcript[attempt.start : task.attempt.start]
+    said = [record.event for record in since if isinstance(record.event, ev.Asked | ev.Answered)]
+    talk = (f"{'The user' if isinstance(e, ev.Asked) else 'You'}: {e.text}" for e in said)
+    service = f"The service now runs at {host.service_url}" if host.service_url else ""
+    prompt = joined(
+        [
+            section("Since you submitted", joined(talk)),
+            section("The user asks for a revision", task.revision),
+            section("Terms", bullets([*REVISION_TERMS, service])),
+        ]
+    )
+    host.record(replace(last.started, prompt=prompt, cause="start", follows=follows))
+
+
 def continue_from(host: TaskHost, note: str) -> None:
     task = host.task
-    first = [each for each in task.events(ev.ConversationStarted) if each.cause != "context"][-1]
+    first = host.conversation.started
     title = "Your note from an earlier conversation, which ran out of context"
-    prompt = joined([first.prompt, section(title, note)])
+    prompt = joined([task.assignment, section(title, note)])
     host.record(
         ev.ConversationStarted(
             task.id, first.agent, first.system, first.tools, prompt, first.effort, "context"

@@ -47,7 +47,9 @@ class Stuck(Exception):
 async def run_agent(host: TaskHost) -> None:
     """Ends with a handoff on record, or raises TaskFailed."""
     task, notices = host.task, []
-    if not task.conversation:
+    if not task.conversation and task.attempt.follows:
+        conversation.start_revision(host, task.attempt.follows)
+    elif not task.conversation:
         if not task.is_delegate and (faults := task_input_problems(host.state, task, host.agent)):
             raise TaskFailed(f"{host.agent.id} cannot start: {'; '.join(faults)}")
         await conversation.start(host, host.agent)
