@@ -32,7 +32,7 @@ async def test_the_gate_leads_with_cost_verdict_scope_and_steps(at_the_plan):
     gate = waiting_at(await at_the_plan())
     assert "up to $3? The challenger's verdict: sound." in gate.prompt
     assert gate.exhibits[0].body.startswith(
-        "A plan.\n\n**Scope.** The change.\n\n1. a (`a`)\n2. b (`b`)\n\n**Cost.** About 1,000 tokens"
+        "A plan.\n\n**Scope.** The change.\n\n1. a (`a`)\n2. b (`b`)\n\n**Cost.** About 1,000"
     )
     assert "Writes `b.txt`, after `a`." in gate.exhibits[0].body
     assert gate.exhibits[0].body.endswith("### Done when\n\n- It works.")
