@@ -7,17 +7,16 @@ from functools import partial
 from textual.content import Content
 
 from gonogo.insight.review import comments_text
-from gonogo.journal import controls
 from gonogo.journal import events as ev
+from gonogo.journal.controls import Decide, is_unread, why_refused
 from gonogo.spec.text import counted
-from gonogo.tui.base import FullScreen
 from gonogo.tui.dialogs import Field, Form, Reader
 from gonogo.tui.feed import Live
 from gonogo.tui.keyboard import ARMING_S, TYPING_GAP_S, Key
 from gonogo.tui.review.review import Answers, Review
 from gonogo.tui.run.gates import offer_lines
 from gonogo.tui.run.screen import RunPart
-from gonogo.tui.run.steering import send
+from gonogo.tui.run.steering import composing, send
 from gonogo.tui.text.colors import ASKS
 from gonogo.tui.text.lines import prose
 
@@ -25,6 +24,7 @@ _ANSWERS = {
     "y": "Go",
     "n": "No-go, with a note",
     "Y": "Go, with a note",
+    "N": "Revise: your comments go to the agent that did the work",
     "i": "Answer the gate's questions",
     "a": "Allow for this run, where the gate offers it",
     "A": "Allow always, where the gate offers it",
@@ -72,67 +72,61 @@ class Answering(RunPart[Live]):
 
     async def _answer(self, gate: ev.GateOpened, pressed: str) -> None:
         draft = (await self.screen.gates.reviews.at(gate)).draft
+        choice = next((each for each in gate.choices if each.key == pressed), None)
+        go = choice.go if choice else pressed != "n"
+        plain = Decide(gate.gate, gate.digest, go, left_out=draft.left_out if go else ())
+        decision = replace(plain, choice=choice.id if choice else None)
+        comments = "" if go else comments_text(draft.comments)
+        decide = partial(self._decide, len(draft.comments))
 
-        async def decide(
-            go: bool, note: str = "", choice: str | None = None, answers: tuple[str, ...] = ()
-        ) -> None:
-            decision = controls.Decide(gate.gate, gate.digest, go, note, choice, answers)
-            if not go:
-                words = "\n\n".join(filter(None, [note, comments_text(draft.comments)]))
-                await self._send(replace(decision, note=words))
-            elif draft.comments:
-                await self._go_despite(
-                    len(draft.comments), replace(decision, left_out=draft.left_out)
-                )
-            else:
-                await self._send(replace(decision, left_out=draft.left_out))
+        def noted(typed: list[str]) -> Decide:
+            return replace(decision, note="\n\n".join(filter(None, [*typed, comments])))
+
+        def problem(typed: list[str]) -> str | None:
+            why = why_refused(self.state, replace(noted(typed), for_the_record=True))
+            return why and f"Refused: {why}."
 
         async def reply(typed: list[str]) -> None:
-            await decide(True, answers=tuple(map(_option, gate.questions, typed)))
+            await decide(replace(decision, answers=tuple(map(_option, gate.questions, typed))))
 
-        choice = next((each for each in gate.choices if each.key == pressed), None)
-        if choice:
-            self.host.spawn(lambda: decide(choice.go, choice=choice.id))
-        elif pressed == "y":
-            self.host.spawn(lambda: decide(True))
-        elif pressed in ("n", "Y"):
-            go = pressed == "Y"
-            title = f"{gate.go_label if go else gate.no_go_label} ({gate.task or gate.gate})"
-            field = Field(
-                _about_note(gate, go, len(draft.comments)),
-                "A note, if you have one",
-                history="note",
-            )
-            await self.screen.ask(
-                Form(title, field, project=self.state.project), lambda note: decide(go, note[0])
-            )
+        if pressed in ("n", "Y") or decision.choice == ev.REVISE:
+            label = choice.label if choice else gate.go_label if go else gate.no_go_label
+            about = f"It goes with your {counted(len(draft.comments), 'comment')}." * bool(comments)
+            example = "What to change" if choice and not comments else "A note, if you have one"
+            field = Field(about, example, history="note")
+            form = composing(self, f"{label} ({gate.task or gate.gate})", field, plain, problem)
+            await self.screen.ask(form, lambda typed: decide(noted(typed)))
+        elif choice or pressed == "y":
+            self.host.spawn(lambda: decide(noted([])))
         elif pressed == "i" and gate.questions:
-            await self.screen.ask(
-                Form(f"Answers for {gate.task}", *map(_field, gate.questions)), reply
-            )
+            form = Form(f"Answers for {gate.task}", *map(_field, gate.questions))
+            await self.screen.ask(form, reply)
         else:
             self.notify(f"This gate does not offer {pressed}.")
 
-    async def _go_despite(self, comments: int, decision: controls.Decide) -> None:
-        text = f"A go sends no comment to anyone, and you wrote {comments}."
+    async def _decide(self, comments: int, decision: Decide) -> None:
+        """Words that nobody will act on are never taken silently."""
+        gate = self.state.gates[decision.gate].opened
+        unread = ["comments"] * bool(comments and decision.go)
+        unread += ["note"] * is_unread(self.state, decision)
+        if not unread:
+            return await self._send(decision)
+        what = " and ".join(unread)
+        can_revise = any(choice.id == ev.REVISE for choice in gate.choices)
+        instead = "ask for a revision with N" if can_revise else "say no-go with n"
+        text = f"No agent would read your {what}. For that, go back and {instead}."
         is_armed = self.host.keyboard.armed_after(TYPING_GAP_S)
-        question = Reader("Go without your comments?", text, [("y", "go")], is_armed=is_armed)
-        await self.screen.ask(question, lambda _: self._send(decision))
+        question = Reader(f"Go without your {what}?", text, [("y", "go")], is_armed=is_armed)
+        anyway = replace(decision, for_the_record=True)
+        return await self.screen.ask(question, lambda _: self._send(anyway))
 
-    async def _send(self, decision: controls.Decide) -> None:
+    async def _send(self, decision: Decide) -> None:
         await send(self, decision)
         top = self.screen.app.screen
-        is_review = (
-            isinstance(top, FullScreen) and self.screen.is_attached and top is not self.screen
-        )
-        if is_review and self.state.gates[decision.gate].decision:
+        is_covered = self.screen.is_attached and top is not self.screen
+        # The review of a gate closes with its answer.
+        if is_covered and not top.is_modal and self.state.gates[decision.gate].decision:
             self.screen.app.pop_screen()
-
-
-def _about_note(gate: ev.GateOpened, go: bool, comments: int) -> str:
-    if go and gate.target:
-        return "A note changes nothing in what is applied. To change that, review it with d."
-    return f"It goes with your {counted(comments, 'comment')}." if comments and not go else ""
 
 
 def _field(question: ev.Question) -> Field:

@@ -11,6 +11,7 @@ from textual.message import Message
 from gonogo.insight.diffs import parse
 from gonogo.insight.review import diffs_of, parts_counted
 from gonogo.journal import events as ev
+from gonogo.journal.edits import editable, parts
 from gonogo.spec.text import counted
 from gonogo.tui.feed import Feed, Live
 from gonogo.tui.host import ScreenHost
@@ -35,12 +36,12 @@ def offer_lines(
 ) -> list[Content]:
     left_out = review.draft.left_out if review else ()
     without = f", without {parts_counted(left_out)}" if left_out else ""
-    offers = [("y", gate.go_label + without, GO), ("n", gate.no_go_label, NO_GO), *more]
+    offers = [("y", gate.go_label + without, GO), ("n", gate.no_go_label, NO_GO)]
     offers += [("i", "Answer", LIVE)] if gate.questions else []
     offers += [("b", "Another amount", LIVE)] if gate.kind == "budget" else []
     offers += [(each.key, each.label, GO if each.go else NO_GO) for each in gate.choices]
     lines: list[Content] = []
-    for key, label, ink in offers:
+    for key, label, ink in (*offers, *more):
         face = "reverse " * (key in "yn") + (f"bold {ink}" if is_armed else FAINT)
         cap = (f" {key} ", face)
         words = wrapped(line((label, "" if is_armed else MUTED)), width - 4)
@@ -84,7 +85,7 @@ def _exhibit(exhibit: ev.Exhibit, width: int) -> list[Content]:
 def _diff(diff: str, width: int) -> list[Content]:
     files = parse(diff)
     listing = [totals(files), *summary(files, width)]
-    if diff.count("\n") > _LONGEST_DIFF:
+    if diff.count("\n") > _LONGEST_DIFF or len(diff) > 100 * _LONGEST_DIFF:
         return [*prose("This is too long to read here. d opens it.", width, ASKS), *listing]
     return [*listing, BLANK] * (len(files) > 1) + code.diff(diff, width)
 
@@ -206,4 +207,7 @@ class GatePanel(Vertical):
         comments = len(review.draft.comments) if review else 0
         label = f"Review ({counted(comments, 'comment')})" if comments else "Review"
         more = [("d", label, LIVE)] if diffs_of(gate) else []
+        if (task := editable(self.feed.state, gate)) and task.handoff:
+            more += [("e", "Edit", LIVE)]
+            more += [("D", "Drop a step", LIVE)] * bool(parts(task.handoff.output))
         return offer_lines(gate, review, width, is_armed=is_armed, more=more)

@@ -53,8 +53,8 @@ class Reviewing(RunPart[Feed]):
     async def _show(self, review: "Review", *, asks_to_quit: bool = True) -> None:
         from gonogo.tui.review.screen import ReviewScreen
 
-        part = next((each for each in self.screen.parts if isinstance(each, Answering)), None)
-        answers = part.on_review(review) if part and review.gate else None
+        is_answerable = review.gate and not review.is_read_only
+        answers = self.screen.part(Answering).on_review(review) if is_answerable else None
         leave = self.screen.request_quit if asks_to_quit else None
         await self.screen.app.push_screen(
             ReviewScreen(self.host, self.state, review, leave, answers)
@@ -64,5 +64,4 @@ class Reviewing(RunPart[Feed]):
 async def review_changes(screen: object, diff: str) -> None:
     """For `gonogo diff`, where quitting is no decision about the run."""
     assert isinstance(screen, RunScreen)
-    part = next(each for each in screen.parts if isinstance(each, Reviewing))
-    await part.show_changes(diff, asks_to_quit=False)
+    await screen.part(Reviewing).show_changes(diff, asks_to_quit=False)

@@ -26,6 +26,7 @@ from gonogo.tui.text.colors import ACCENT, ASKS, MUTED, STATUS
 from gonogo.tui.text.lines import heading, hint, joined, line, wrapped
 
 F = TypeVar("F", bound=Feed)
+P = TypeVar("P")
 NARROW = 110
 """Below this many columns, a view that is for reading takes the graph's place."""
 
@@ -117,6 +118,9 @@ class RunScreen(FullScreen):
     @property
     def selected(self) -> TaskState:
         return self.state.tasks[self.graph.selected]
+
+    def part(self, kind: type[P]) -> P:
+        return next(each for each in self.parts if isinstance(each, kind))
 
     def _second(self) -> object:
         return self.feed.revision, int(self.feed.now - self.state.started_at)

@@ -1,6 +1,6 @@
 """Keys that change a run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
@@ -32,11 +32,15 @@ async def send(part: RunPart[Live], command: Command, *, goes_on: bool = True) -
 
 
 def composing(
-    part: RunPart[Live], title: str, field: Field, to: controls.Tell | controls.Decide
+    part: RunPart[Live],
+    title: str,
+    field: Field,
+    to: controls.Tell | controls.Decide,
+    check: Callable[[list[str]], str | None] | None = None,
 ) -> Form:
     """A form for a message or a note. Its files are with the run by the time it closes."""
     attach = partial(part.host.actions.attach, part.state.id, to)
-    return Form(title, field, project=part.state.project, attach=attach)
+    return Form(title, field, check=check, project=part.state.project, attach=attach)
 
 
 async def _start_engine(part: RunPart[Live], *, retry: bool = False) -> None:

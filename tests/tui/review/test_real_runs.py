@@ -1,0 +1,109 @@
+"""The gate's keys against the real engine, git and `deliver`."""
+
+import asyncio
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from gonogo.cli.actions import Actions
+from gonogo.journal.store import Journal
+from gonogo.spec.places import Places
+from gonogo.tui.run import editing
+from tests.missions.delivery import built, by_item, creates, crew, lay_out, plans, step
+from tests.missions.test_revise import change, revising
+from tests.support.provider import calls
+from tests.tui.review.test_review_screen import answer, write
+from tests.tui.stage import sitting
+
+
+class WithoutEngines(Actions):
+    async def resume(self, run_id, *, retry=False):
+        """The test drives the run."""
+
+
+@asynccontextmanager
+async def attached(project, state):
+    places, run = (
+        Places.of(project.root),
+        SimpleNamespace(id=state.id, commit=lambda: asyncio.sleep(0)),
+    )
+    async with (
+        Journal.open(places.data) as journal,
+        sitting(places, WithoutEngines(journal, places), run, (120, 40)) as user,
+    ):
+        yield user
+
+
+@pytest.fixture
+async def at_the_plan(project):
+    project.stays_live = False
+    lay_out(project)
+    project.write("b.txt", "".join(f"row {n}\n" for n in range(40)))
+    project.commit()
+    reads = calls(("read_file", {"path": "b.txt"}))
+    first = [reads, change("b.txt", "row 30", "new"), built()]
+    b = revising(first, change("b.txt", "new", "mended"), built())
+    steps = step("a", "a.txt"), step("b", "b.txt", needs=["a"])
+    project.serve(crew(planner=plans(*steps), executor=by_item(a=creates("a.txt"), b=b)))
+    return await project.run(mission="deliver")
+
+
+async def test_a_line_comment_reaches_its_author_and_the_next_gate_shows_the_change(
+    project, at_the_plan
+):
+    state = await project.decide(at_the_plan)
+    async with attached(project, state) as user:
+        await user.sees("N  Revise")
+        await user.press("d", "space", "w")
+        await user.sees("row 10")
+        await answer(user, "N")
+        await user.confirm()
+        await user.sees("needs a note")
+        await user.press("escape", "/", *"new", "enter")
+        await user.until(lambda: user.app.screen.view.row.is_change)
+        await write(user, "Say mended")
+        await answer(user, "N")
+        await user.confirm()
+        await user.stops_seeing(" seen")
+    state = await project.drive(state.id)
+    assert "b.txt:31 (line 31)" in state.tasks["build/b"].revision
+    assert state.tasks["build/a"].version == 1
+    async with attached(project, state) as user:
+        await user.sees("Review")
+        await user.press("d")
+        await user.sees("1/2 seen", "+ mended", "D Since you last looked")
+        assert "Say mended" not in user.text
+        await answer(user, "Y")
+        await user.press(*"leave out a.txt", "enter")
+        await user.sees("No agent would read your note")
+        await user.press("escape")
+        await user.press("y", at=user.app.keyboard.pressed_at + 1)
+        await user.stops_seeing(" seen")
+    assert (await project.drive(state.id)).status == "succeeded"
+    assert "mended" in (project.root / "b.txt").read_text()
+
+
+async def test_a_step_is_dropped_unless_another_needs_it(project, at_the_plan):
+    async with attached(project, at_the_plan) as user:
+        await user.sees("D  Drop a step")
+        await user.press("D", "enter")
+        await user.sees('"b" needs "a"')
+        await user.press("escape", "D", "down", "enter")
+        await user.sees("has yet to be approved")
+    state = await project.drive(at_the_plan.id)
+    assert [each["id"] for each in state.tasks["plan"].handoff.output["steps"]] == ["a"]
+    assert state.pending_gates[0].opened.task == "go"
+
+
+async def test_a_refused_edit_is_kept_for_the_next_try(project, at_the_plan, monkeypatch):
+    edits = [("The change.", "[Less."), ("[Less.", "Less.")]
+    monkeypatch.setattr(editing, "edit_text", lambda _, text, name: text.replace(*edits.pop(0)))
+    async with attached(project, at_the_plan) as user:
+        await user.sees("e  Edit")
+        await user.press("e")
+        await user.sees("The edit was not taken", "plan.yaml:")
+        await user.press("enter")
+        await user.sees("has yet to be approved")
+    plan = (await project.drive(at_the_plan.id)).tasks["plan"]
+    assert (plan.version, plan.handoff.output["scope"]) == (2, "Less.")
