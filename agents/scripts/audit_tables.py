@@ -217,7 +217,7 @@ class Audit:
             ),
         )
         where = (
-            f"These tests are on the branch `gonogo/{run_id}`. `gonogo apply {run_id}` takes them."
+            f"These tests are not in your files yet. `gonogo apply {run_id}` takes them."
             if is_written
             else "These tests were planned, and not written."
         )

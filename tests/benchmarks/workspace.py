@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gonogo.spec.config.settings import Settings
 from gonogo.spec.places import Places
-from gonogo.workspace.branch import Branch
+from gonogo.workspace.git.repository import Branch
 from gonogo.workspace.protected import Protected
 from gonogo.workspace.workspace import Workspace
 

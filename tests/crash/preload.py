@@ -7,7 +7,7 @@ for name in (
     "gonogo.cli.commands.running",
     "gonogo.engine.run.driver",
     "gonogo.guard.bash.judge",
-    "gonogo.workspace.branch",
+    "gonogo.workspace.run_files",
     "tests.crash.harness",
 ):
     import_module(name)

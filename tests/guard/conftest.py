@@ -1,6 +1,6 @@
 import pytest
 
-from gonogo.workspace import sandbox
+from gonogo.workspace.sandbox import confine as sandbox
 from tests.tools.conftest import project
 
 __all__ = ["project"]

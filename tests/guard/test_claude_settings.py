@@ -29,7 +29,7 @@ def settled(project, settings, folder=".", trusted=False):
 
 def verdict(places, settings, kind, target):
     protected = Protected(places, settings, ())
-    workspace = Workspace(places.project, places.data, protected, settings.sandbox)
+    workspace = Workspace(protected, settings)
     guard = Guard(None, settings.permissions, list, list, workspace)
     return guard.judge_access(Access(kind, target))
 

@@ -72,7 +72,8 @@ def test_rules_mean_the_same_in_a_worktree(project):
     root = project.places.scratch("run") / "tree"
     root.mkdir(parents=True)
     rule = f"read_file({project.root}/private/**)"
-    task = project.task(["read_file(../papers/**)"], deny=[rule], root=root, writes=["src"])
+    task = project.task(["read_file(../papers/**)"], deny=[rule], writes=["src"])
+    task.workspace.root = root
     assert reading(task, "private/a") == rule
     assert reading(task, str(project.outside / "papers/a")) == writing(task, "src/a") == Allowed()
 

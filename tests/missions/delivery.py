@@ -4,7 +4,7 @@ import shlex
 import sys
 
 from gonogo.demo.script import item_of, version_of
-from gonogo.workspace.sandbox import sandbox_problem
+from gonogo.workspace.sandbox.confine import sandbox_problem
 from tests.support.programs import missing
 from tests.support.provider import calls, submits
 

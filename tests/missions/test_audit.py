@@ -169,7 +169,14 @@ async def test_a_deep_audit_needs_only_its_launch_approval(project):
     assert "For eval-scientist." in planning.prompt and "For physicist." not in planning.prompt
     assert "For physicist." in brief_of(project.asked("physicist")[0])
     # The approved tests, and only those, are on the branch, and only there.
-    changed = project.git("diff", "--name-only", state.base_commit, state.head_commit)
+    changed = project.git(
+        "-C",
+        project.places.scratch(state.id) / "commits",
+        "diff",
+        "--name-only",
+        state.base_commit,
+        state.head_commit,
+    )
     assert changed.split() == ["tests/test_a.py", "tests/test_b.py"]
     assert not (project.root / "tests").exists() and project.read("retry.py") == "TRIES = 3\n"
 

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from gonogo.workspace.sandbox import sandbox_problem
+from gonogo.workspace.sandbox.confine import sandbox_problem
 
 
 def missing(what):

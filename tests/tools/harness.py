@@ -9,10 +9,12 @@ from gonogo.spec.agent.contract import Agent
 from gonogo.spec.config.settings import Settings
 from gonogo.spec.places import Places
 from gonogo.spec.run import RunSpec
-from gonogo.tools.base import Access, Outcome, Ran
+from gonogo.tools.base import Outcome, Ran
 from gonogo.tools.catalog import standard_tool
 from gonogo.workspace.files import replace_file
+from gonogo.workspace.process.run import Command
 from gonogo.workspace.protected import Protected
+from gonogo.workspace.run_files import RunFiles
 from gonogo.workspace.workspace import Workspace
 
 
@@ -35,21 +37,21 @@ class Project:
             ["git", *identity, *arguments], cwd=self.root, check=True, capture_output=True
         )
 
-    def task(self, allow=(), ask=(), deny=(), settings=None, skills=(), root=None, **contract):
+    def task(self, allow=(), ask=(), deny=(), settings=None, skills=(), **contract):
         permissions = {"allow": allow, "ask": ask, "deny": deny}
         settings = Settings.model_validate({"permissions": permissions, **(settings or {})})
         agent = Agent(id="worker", use_when="Use in tests.", **contract)
-        return Task(self, agent, RunSpec.model_construct(settings=settings, skills=skills), root)
+        return Task(self, agent, RunSpec.model_construct(settings=settings, skills=skills))
 
 
 class Task:
-    def __init__(self, project, agent, spec, root):
+    def __init__(self, project, agent, spec):
         settings = spec.settings
         protected = Protected(project.places, settings, ["PROVIDER_CREDS"])
-        scratch = project.places.scratch("run")
+        files = RunFiles(project.places.scratch("run"), protected)
         self.spec, self.seen, self.sees_images, self.granted = spec, {}, True, []
         self.writes = [] if agent.writes is None else [agent.writes]
-        self.workspace = Workspace(project.root, scratch, protected, settings.sandbox, root)
+        self.workspace = Workspace(protected, settings, lambda: files, follows=True)
         self.guard = Guard(
             agent, settings.permissions, lambda: self.granted, lambda: self.writes, self.workspace
         )
@@ -64,16 +66,11 @@ class Task:
     async def write(self, change):
         replace_file(self.workspace.root / change.path, change.content, change.mode)
 
-    async def run(self, command, timeout_s, *, sandboxed=True):
-        result = await self.workspace.run(command, timeout_s=timeout_s, sandboxed=sandboxed)
-        taken, dropped = [], []
-        for change in result.changes:
-            if reason := self.refuses(Access("write", change.path)):
-                dropped.append((change.path, reason))
-            else:
-                await self.write(change)
-                taken.append(change.path)
-        return Ran(result, tuple(taken), tuple(dropped))
+    async def run(self, command, timeout_s, *, sandboxed, background):
+        try:
+            return Ran(await self.workspace.run(Command(command, timeout_s, sandboxed, background)))
+        finally:
+            await self.workspace.close()
 
     def parse(self, name, arguments):
         tool = standard_tool(name, self.spec)

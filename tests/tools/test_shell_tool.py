@@ -1,20 +1,19 @@
-async def test_the_result_says_what_was_kept_and_dropped(project):
-    project.write("src/a.txt")
-    task = project.task(writes=["src"])
-    command = "echo hi | tee src/a.txt b.txt c.txt; exit 3"
-    outcome = await task.call("shell", command=command)
-    assert (outcome.exit_code, outcome.is_error, outcome.source) == (3, True, command)
-    assert outcome.text.startswith("hi\n[Exit code 3]\n[Changes kept: src/a.txt]\n")
-    assert "dropped: b.txt, c.txt: it is outside your writes (src)" in outcome.text
-    assert not (project.root / "b.txt").exists()
+import re
 
 
-async def test_long_output_keeps_both_ends(project):
-    text = (await project.task().call("shell", command="seq 100000")).text
-    assert text.startswith("1\n2\n")
-    assert text.endswith("100000\n[Exit code 0]")
-    assert "pipe it through" in text
-    assert len(text) < 25_000
+async def test_the_result_has_the_output_and_the_exit_code(project):
+    outcome = await project.task().call("shell", command="echo hi; exit 3")
+    assert (outcome.exit_code, outcome.is_error, outcome.source) == (3, True, "echo hi; exit 3")
+    assert outcome.text == "hi\n[Exit code 3]"
+
+
+async def test_long_output_keeps_both_ends_and_can_be_read_in_full(project):
+    task = project.task()
+    text = (await task.call("shell", command="seq 100000")).text
+    assert text.startswith("1\n2\n") and "100000\n[Exit code 0]" in text and len(text) < 25_000
+    log = re.search(r"All of its output is in (.*)\]", text)[1]
+    assert "\t50000\n" in (await task.call("read_file", path=log, offset=49999, limit=3)).text
+    assert (await task.call("shell", command=f"grep -c . '{log}'")).text.startswith("100000")
 
 
 async def test_a_timeout_is_no_exit_code(project):

@@ -5,10 +5,11 @@ import pytest
 
 from gonogo.spec.config.settings import Settings
 from gonogo.spec.places import Places
-from gonogo.workspace import sandbox
-from gonogo.workspace.branch import Branch
 from gonogo.workspace.files import replace_file
+from gonogo.workspace.process.run import Command
 from gonogo.workspace.protected import Protected
+from gonogo.workspace.run_files import RunFiles
+from gonogo.workspace.sandbox import confine as sandbox
 from gonogo.workspace.workspace import Workspace
 from tests.support.programs import missing
 
@@ -19,6 +20,7 @@ class Site:
     def __init__(self, home):
         self.home, self.project = home, home / "my project"
         self.project.mkdir(parents=True)
+        self.opened = []
 
     def write(self, files, root=None):
         for name, content in files.items():
@@ -37,26 +39,33 @@ class Site:
         self.git("add", "-A")
         self.git("commit", "-qm", "user commit")
 
-    def parts(self, **settings):
+    def files(self, **settings):
         places, settings = Places.of(self.project), Settings.model_validate(settings)
-        return places.scratch("r1"), Protected(places, settings, ["VENDOR"]), settings
+        protected = Protected(places, settings, ["VENDOR"])
+        return RunFiles(places.scratch("r1"), protected), protected, settings
 
-    def workspace(self, root=None, **settings):
-        scratch, protected, settings = self.parts(**settings)
-        return Workspace(self.project, scratch, protected, settings.sandbox, root)
+    def workspace(self, commit=None, name="", **settings):
+        """With `commit=True`, it starts from a snapshot. Without, it follows the user's files."""
+        files, protected, settings = self.files(**settings)
+        commit = files.first_commit(settings.worktree.base) if commit is True else commit
+        name = name or f"task-{len(self.opened)}"
+        self.opened.append(Workspace(protected, settings, lambda: files, name, commit, not commit))
+        return self.opened[-1]
 
-    def branch(self, **settings):
-        scratch, protected, settings = self.parts(**settings)
-        return Branch(self.project, "r1", scratch, protected, settings.worktree)
+
+async def run(workspace, command, timeout_s=30, **options):
+    return await workspace.run(Command(command, timeout_s, **options))
 
 
 @pytest.fixture
-def site(tmp_path, monkeypatch):
+async def site(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GONOGO_HOME", str(tmp_path / "gonogo"))
     for name in [name for name in os.environ if name.startswith(("GIT_", "XDG_"))]:
         monkeypatch.delenv(name)
-    return Site(tmp_path / "home")
+    yield (made := Site(tmp_path / "home"))
+    for workspace in made.opened:
+        await workspace.close()
 
 
 @pytest.fixture

@@ -7,8 +7,9 @@ def test_secrets_are_known_by_name_place_and_link(site):
 
 
 def test_a_worktree_stands_in_for_the_project(site):
-    root = site.parts()[0] / "tree"
-    workspace = site.workspace(root)
+    root = site.files()[0].scratch / "tree"
+    workspace = site.workspace()
+    workspace.root = root
     for path in ("a.py", f"{site.project}/a.py", "../my project/a.py"):
         location = workspace.locate(path)
         assert (location.real, location.relative) == (root / "a.py", "a.py")
@@ -18,7 +19,7 @@ def test_a_worktree_stands_in_for_the_project(site):
 
 def test_what_runs_outside_the_sandbox_is_unwritable(site):
     hook = {"event": "run_end", "command": 'python "$PWD/my tools/check.py" && ./later.sh .'}
-    _, protected, _ = site.parts(hooks=[hook])
+    _, protected, _ = site.files(hooks=[hook])
     refused = ["my tools/check.py", "later.sh", ".GIT/hooks/x", ".gonogo/x", "ai/agents/a.md"]
     assert [p for p in (*refused, "src/a.py") if protected.why_unwritable(p)] == refused
 
@@ -28,5 +29,5 @@ def test_keys_stay_behind_even_when_granted(site, monkeypatch):
     values = {"VENDOR": key, "ALIAS": key, "MY_TOKEN": "x", "DB": "pg://u:p@h", "T_PASS": "x"}
     for name, value in values.items():
         monkeypatch.setenv(name, value)
-    _, protected, _ = site.parts(sandbox={"env": ["VENDOR", "T_PASS"]})
+    _, protected, _ = site.files(sandbox={"env": ["VENDOR", "T_PASS"]})
     assert protected.environment().keys() & values.keys() == {"T_PASS"}

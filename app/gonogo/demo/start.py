@@ -20,7 +20,7 @@ from gonogo.spec.config.model import Model, Rates
 from gonogo.spec.places import BUILTIN, Places
 from gonogo.spec.problems import BadInput
 from gonogo.spec.run import Launch
-from gonogo.workspace.git import Git, GitFailed
+from gonogo.workspace.git.command import Git, GitFailed
 
 PROJECTS = Path(__file__).parent / "projects"
 # What a mid-range hosted model charges, so that the meter moves as it would.

@@ -28,7 +28,7 @@ from gonogo.spec.mission.tasks import Mission, Task
 from gonogo.spec.problems import BadInput
 from gonogo.spec.run import Launch, RunSpec
 from gonogo.workspace.files import remove_tree
-from gonogo.workspace.git import Git
+from gonogo.workspace.git.command import Git
 
 
 @dataclass(frozen=True)

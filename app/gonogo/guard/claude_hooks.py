@@ -9,7 +9,7 @@ from gonogo.spec.base import Json
 from gonogo.spec.config.claude.rules import TOOLS, path_patterns, split_rule
 from gonogo.spec.config.settings import Hook
 from gonogo.spec.globs import matches
-from gonogo.workspace.processes import CommandResult
+from gonogo.workspace.process.run import CommandResult
 
 _EVENTS = {"before_tool": "PreToolUse", "after_tool": "PostToolUse"}
 _FIELDS = {

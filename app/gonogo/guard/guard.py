@@ -5,7 +5,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from gonogo.guard.paths import judge_read, judge_write, opened_folders
+from gonogo.guard.paths import judge_read, judge_write, judge_write_at, opened_folders
 from gonogo.guard.policy import (
     BROWSERS,
     READERS,
@@ -23,7 +23,7 @@ from gonogo.spec.agent.contract import Agent
 from gonogo.spec.config.rules import MCP_PREFIX, UNSANDBOXED, Rule
 from gonogo.spec.config.settings import Permissions
 from gonogo.tools.base import Access
-from gonogo.workspace.protected import is_secret_name
+from gonogo.workspace.protected import Location, is_secret_name
 from gonogo.workspace.workspace import Workspace
 
 _ON_EVERY_MENU = ("skill", "submit")
@@ -152,6 +152,9 @@ def _by_kind(policy: Policy, access: Access, tool: str | None) -> Verdict:
             return _judge_delegate(policy, access.target)
         case "write":
             return judge_write(policy, access.target, tool or WRITERS[0])
+        case "change":
+            location = Location(policy.workspace.root / access.target, access.target)
+            return judge_write_at(policy, location, WRITERS[0])
         case "command" | "unsandboxed":
             from gonogo.guard.bash.judge import judge_command
 

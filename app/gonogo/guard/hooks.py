@@ -15,7 +15,7 @@ from gonogo.spec.base import Json
 from gonogo.spec.config.claude.rules import split_rule
 from gonogo.spec.config.settings import Hook, HookEvent
 from gonogo.tools.paging import both_ends
-from gonogo.workspace.processes import run_process
+from gonogo.workspace.process.run import run_process
 from gonogo.workspace.protected import Protected
 
 _REASON_CHARS = 4000

@@ -9,7 +9,8 @@ from gonogo.guard.verdict import Allowed, Denied, Verdict
 from gonogo.spec.config.rules import Rule
 from gonogo.spec.globs import matches, split_pattern
 from gonogo.tools.files.locations import shown
-from gonogo.workspace.workspace import Location, Workspace
+from gonogo.workspace.protected import Location
+from gonogo.workspace.workspace import Workspace
 
 _MAGIC = re.compile(r"[*?{\\]")
 
@@ -17,6 +18,8 @@ _MAGIC = re.compile(r"[*?{\\]")
 def judge_read(policy: Policy, path: str, tool: str = "read_file") -> Verdict:
     workspace = policy.workspace
     location = workspace.locate(path)
+    if workspace.is_log(location):
+        return Allowed()
     if rule := _restricting(about(policy.deny, tool, READERS), location, workspace):
         return denied_by(rule, f"reading {shown(location)}")
     if _is_closed_secret(policy, location):
@@ -36,12 +39,14 @@ def judge_read(policy: Policy, path: str, tool: str = "read_file") -> Verdict:
 
 
 def judge_write(policy: Policy, path: str, tool: str = "write_file") -> Verdict:
-    workspace = policy.workspace
-    location = workspace.locate(path)
-    name = shown(location)
+    return judge_write_at(policy, policy.workspace.locate(path), tool)
+
+
+def judge_write_at(policy: Policy, location: Location, tool: str) -> Verdict:
+    workspace, name = policy.workspace, shown(location)
     if rule := _restricting(about(policy.deny, tool, WRITERS), location, workspace):
         return denied_by(rule, f"writing {name}")
-    if location.relative is None:
+    if location.relative is None or name.startswith("../"):
         return Denied("outside-project", f"{name} is outside the project. Write inside it.")
     if why := workspace.protected.why_unwritable(name):
         advice = "Leave it, and report any change that it needs."

@@ -40,7 +40,7 @@ class ProjectFiles:
     def __init__(self, places: Places, settings: Settings, request: str = "") -> None:
         self._places, self._claude = places, ClaudeFiles(places)
         protected = Protected(places, settings, ())
-        workspace = Workspace(places.project, places.data, protected, settings.sandbox)
+        workspace = Workspace(protected, settings)
         guard = Guard(None, settings.permissions, list, list, workspace)
         self._vetting = Vetting(
             places, lambda path: guard.judge_access(Access("vetted", str(path))) != Allowed()

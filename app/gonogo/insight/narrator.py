@@ -68,7 +68,13 @@ def narrate(state: RunState, event: ev.Event) -> Narration:
             return _SILENT
         case ev.TaskHeld() | ev.TasksReopened() | ev.ObjectionOverruled() | ev.RulesAllowed():
             return _SILENT
-        case ev.FileWritten() | ev.BranchStarted() | ev.BranchApplied() | ev.Undone():
+        case (
+            ev.WritesCommitted()
+            | ev.FileWritten()
+            | ev.BranchStarted()
+            | ev.BranchApplied()
+            | ev.Undone()
+        ):
             return _SILENT
         case ev.TaskStarted(name):
             task = state.task(name)

@@ -342,13 +342,14 @@ class FileChange:
 
 @dataclass(frozen=True, slots=True)
 class CommandRan:
-    """A command is over, and the changes in its private copy have yet to be taken."""
+    """A command is over, and the changes in its checkout have yet to be judged."""
 
     task: str
     exit_code: int | None
     output: str
     stdout: str
-    changes: tuple[FileChange, ...]
+    changes: tuple[FileChange, ...] = ()
+    """Only in runs of 0.1, whose copies did not outlast the engine."""
     skipped: tuple[tuple[str, str], ...] = ()
 
 
@@ -388,7 +389,7 @@ class SourceRead:
 
 @dataclass(frozen=True, slots=True)
 class FileWritten:
-    """Recorded before the write. Digests name blobs; None means that there is no file."""
+    """Digests name blobs; None means that there is no file. A link's mode is `S_IFLNK`."""
 
     task: str
     path: str
@@ -398,6 +399,15 @@ class FileWritten:
     """In the user's own folder, where `undo` looks, and not in a worktree."""
     mode_before: int | None = None
     mode_after: int | None = None
+    changed_at: float | None = None
+    """When a command changed it, where that is recorded only as the task hands over."""
+
+
+@dataclass(frozen=True, slots=True)
+class WritesCommitted:
+    """The writes of one transaction are on record, so a restart does not roll it back."""
+
+    transaction: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -543,6 +553,7 @@ Event = (
     | ToolFinished
     | SourceRead
     | FileWritten
+    | WritesCommitted
     | BranchStarted
     | Merged
     | BranchApplied

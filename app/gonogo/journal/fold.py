@@ -79,6 +79,8 @@ def _occasional(state: RunState, event: ev.Event) -> None:
             gate.status, gate.closed_at = "withdrawn", state.at
         case ev.Merged():
             state.head_commit = event.head_commit
+        case ev.WritesCommitted():
+            state.transactions.add(event.transaction)
         case ev.BranchStarted():
             state.base_commit, state.head_commit = event.base_commit, event.head_commit
         case ev.BranchApplied():

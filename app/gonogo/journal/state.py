@@ -247,6 +247,7 @@ class RunState:
     """Rules granted during the run."""
     claims: dict[str, CheckedClaim] = field(default_factory=dict)
     written: list[ev.FileWritten] = field(default_factory=list)
+    transactions: set[str] = field(default_factory=set)
     rounds: list[ev.SentBack] = field(default_factory=list)
     attached: list[ev.Attached] = field(default_factory=list)
     notes: list[ev.Noted] = field(default_factory=list)

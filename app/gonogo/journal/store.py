@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 import sqlite3
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -224,15 +225,22 @@ class Journal:
         frozen: SpecFrozen = decode(*row)
         return frozen
 
+    def files_of(self, run_id: str) -> Path:
+        """Holds the blobs that are too large for the database, and unfinished writes."""
+        return self.data / "files" / run_id
+
     async def blob(self, run_id: str, digest: str) -> bytes:
         query = "SELECT content FROM blobs WHERE run = ? AND digest = ?"
         for (content,) in await self.rows(query, run_id, digest):
             return bytes(content)
+        if (large := self.files_of(run_id) / digest).exists():
+            return large.read_bytes()
         raise _removed(run_id)
 
     async def remove(self, run_id: str) -> None:
         async with self._transaction():
             await self._db.execute("DELETE FROM runs WHERE id = ?", (run_id,))
+        shutil.rmtree(self.files_of(run_id), ignore_errors=True)
         self.lock(run_id).path.unlink(missing_ok=True)
 
     async def _scrubber(self, run_id: str) -> Callable[[str], str]:

@@ -1,6 +1,7 @@
 """Makes outside text safe to show in a terminal."""
 
 import re
+from collections.abc import Sequence
 
 # Controls, and the characters that reorder or hide text: a gate must show what will run.
 _UNSEEN = re.compile(
@@ -20,3 +21,8 @@ def visible(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Sequence[str], most: int = 20) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -8,7 +8,10 @@ from typing import ClassVar, Generic, Literal, Protocol, TypeVar
 from gonogo.journal.events import Exhibit
 from gonogo.journal.messages import Image, ToolSchema
 from gonogo.spec.run import RunSpec
-from gonogo.workspace.workspace import Change, CommandResult, Workspace
+from gonogo.spec.text import some
+from gonogo.workspace.files import Change
+from gonogo.workspace.process.run import CommandResult
+from gonogo.workspace.workspace import Workspace
 
 A = TypeVar("A")
 
@@ -20,6 +23,7 @@ class Access:
     kind: Literal[
         "read",
         "write",
+        "change",
         "command",
         "unsandboxed",
         "url",
@@ -32,6 +36,7 @@ class Access:
     """A web tool asks about "private" once it finds that a URL leads to a local address.
 
     A "vetted" file is a skill's or an import, which may lie outside the project.
+    A "change" is a write that a command has made: of the path itself, even where it is a link.
     """
     target: str
     """As the agent gave it: a path, a command, a URL, a query or an MCP tool's name."""
@@ -58,12 +63,24 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class Ran:
-    """A command's result, after its changes went through the same checks as `write_file`."""
+    """A command's result, and what became of its changes, if they were judged after it."""
 
     result: CommandResult
     taken: tuple[str, ...] = ()
-    dropped: tuple[tuple[str, str], ...] = ()
-    """Paths whose changes were thrown away, each with the reason."""
+    scratch: tuple[str, ...] = ()
+    refusal: str = ""
+    """Why none of them was taken."""
+
+    @property
+    def remarks(self) -> list[str]:
+        said = [
+            self.taken and f"Changes kept: {some(self.taken)}",
+            self.scratch and f"Scratch, dropped when the task ends: {some(self.scratch)}",
+            self.refusal and f"None of its changes was kept, and they are undone. {self.refusal}",
+            self.result.log and f"All of its output is in {self.result.log}",
+            self.result.hint,
+        ]
+        return [f"[{each}]" for each in said if each]
 
 
 class Context(Protocol):
@@ -92,9 +109,11 @@ class Context(Protocol):
         """Why the guard would refuse this outright, if it would."""
 
     async def write(self, change: Change) -> None:
-        """Journal the intent with the old content, then replace the file."""
+        """Replace the file, and journal its old content."""
 
-    async def run(self, command: str, timeout_s: float, *, sandboxed: bool = True) -> Ran: ...
+    async def run(
+        self, command: str, timeout_s: float, *, sandboxed: bool, background: bool
+    ) -> Ran: ...
 
 
 class Tool(ABC, Generic[A]):

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from gonogo.tools.base import Context
 from gonogo.tools.paging import PAGE_CHARS
-from gonogo.workspace.processes import run_process
+from gonogo.workspace.process.run import run_process
 from gonogo.workspace.protected import Protected
 
 TIMEOUT_S = 60

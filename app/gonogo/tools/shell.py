@@ -7,20 +7,20 @@ from gonogo.tools.base import Access, Context, Outcome, Ran
 from gonogo.tools.paging import both_ends
 
 _OUTPUT_CHARS = 24_000
-_MAX_LISTED = 20
 
 
 class ShellArguments(Frozen):
     command: str = Field(min_length=1, max_length=100_000)
     timeout_s: int = Field(default=300, gt=0, le=7200)
-    unsandboxed: bool = Field(default=False, description="Ask to leave the sandbox, as to install")
+    unsandboxed: bool = Field(default=False, description="Ask to leave the sandbox")
+    background: bool = Field(default=False, description="Return at once, as for a server")
 
 
 class Shell(TypedTool[ShellArguments]):
     name = "shell"
     description = (
-        "Run bash in the project, sandboxed: no network, no stdin, read-only .git. Each call is a "
-        "new shell whose processes end with it. Only changes to files that you may write are kept."
+        "Run bash in the project, sandboxed, with no stdin. Each call is a new shell. Files, git "
+        "and processes last until your task ends. New files where you may not write are scratch."
     )
     Arguments = ShellArguments
     effect = "other"
@@ -34,7 +34,14 @@ class Shell(TypedTool[ShellArguments]):
 
     async def run(self, arguments: ShellArguments, context: Context) -> Outcome:
         command, timeout_s = arguments.command, arguments.timeout_s
-        ran = await context.run(command, timeout_s, sandboxed=not arguments.unsandboxed)
+        if arguments.background and arguments.unsandboxed:
+            return Outcome.error("A command outside the sandbox cannot stay in the background.")
+        ran = await context.run(
+            command, timeout_s, sandboxed=not arguments.unsandboxed, background=arguments.background
+        )
+        if pid := ran.result.pid:
+            how = f"Read its output in {ran.result.log}, and stop it with `kill -- -{pid}`."
+            return Outcome(f"It runs in the background. {how}")
         exit_code = ran.result.exit_code
         text = describe(ran, timeout_s)
         return Outcome(text, is_error=exit_code != 0, source=command, exit_code=exit_code)
@@ -42,26 +49,10 @@ class Shell(TypedTool[ShellArguments]):
 
 def describe(ran: Ran, timeout_s: float) -> str:
     result = ran.result
-    advice = "To see it, narrow the command or pipe it through grep, head or tail."
+    advice = "Read or grep the file that is named below."
     lines = [both_ends(result.output.rstrip(), advice, _OUTPUT_CHARS)]
     if result.exit_code is None:
         lines.append(f"[Stopped after {timeout_s:g} s. Narrow the command or raise timeout_s.]")
     else:
         lines.append(f"[Exit code {result.exit_code}]")
-    if ran.taken:
-        lines.append(f"[Changes kept: {_some(list(ran.taken))}]")
-    by_reason: dict[str, list[str]] = {}
-    for path, reason in dict.fromkeys((*ran.dropped, *result.skipped)):
-        by_reason.setdefault(reason.replace(path, "it", 1), []).append(path)
-    for reason, paths in list(by_reason.items())[:_MAX_LISTED]:
-        lines.append(f"[Changes dropped: {_some(paths)}: {reason}]")
-    if len(by_reason) > _MAX_LISTED:
-        lines.append("[More changes were dropped.]")
-    if result.hint:
-        lines.append(f"[{result.hint}]")
-    return "\n".join(filter(None, lines))
-
-
-def _some(paths: list[str]) -> str:
-    more = f" and {len(paths) - _MAX_LISTED} more" if len(paths) > _MAX_LISTED else ""
-    return ", ".join(paths[:_MAX_LISTED]) + more
+    return "\n".join(filter(None, [*lines, *ran.remarks]))

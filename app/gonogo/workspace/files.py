@@ -1,14 +1,122 @@
-"""Hashing, replacing and removing files."""
+"""Hashing, comparing, replacing and removing files."""
 
+import filecmp
 import hashlib
 import os
+import re
 import shutil
 import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+
+Stamp = tuple[int, ...]
+"""A file's mode, size, inode, and times of modification and change. Any write alters it."""
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    content: bytes | Path | None
+    """The bytes, or a file or link to copy. None deletes."""
+    mode: int | None = None
+    """In place of the mode that a copy has, or that the path has now."""
+
+
+def stamp(status: os.stat_result) -> Stamp:
+    return status.st_mode, status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+
+
+def stamp_at(path: str | Path) -> Stamp | None:
+    try:
+        return stamp(os.lstat(path))
+    except OSError:
+        return None
+
+
+def entries_of(folder: str | Path) -> dict[str, os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return {entry.name: entry for entry in entries}
+    except OSError:
+        return {}
+
+
+def file_in(folder: Path, path: str) -> Path | None:
+    """The file or link at a path, unless the way to it leads through a link."""
+    file, found = folder / path, stamp_at(folder / path)
+    is_direct = os.path.realpath(file.parent) == os.path.normpath(file.parent)
+    return file if found and is_direct and not stat.S_ISDIR(found[0]) else None
+
+
+def stamps_in(folder: Path, paths: Iterable[str]) -> dict[str, Stamp | None]:
+    return {path: stamp_at(file) if (file := file_in(folder, path)) else None for path in paths}
+
+
+def mode_of(file: Path | None) -> int | None:
+    """The permissions of a file; `S_IFLNK` for a link."""
+    if file is None:
+        return None
+    return stat.S_IFLNK if file.is_symlink() else file.stat().st_mode & 0o777
+
+
+def bytes_of(file: Path) -> bytes:
+    """A link holds its target's name."""
+    return os.readlink(bytes(file)) if file.is_symlink() else file.read_bytes()
+
+
+def are_same(one: Path | None, other: Path | None) -> bool:
+    if not one or not other or mode_of(one) != mode_of(other):
+        return one is other
+    if one.is_symlink():
+        return bytes_of(one) == bytes_of(other)
+    filecmp.clear_cache()
+    return filecmp.cmp(one, other, shallow=False)
+
+
+def digest_at(file: Path | None) -> str | None:
+    if file is None or file.is_symlink():
+        return digest(bytes_of(file)) if file else None
+    with file.open("rb") as reader:
+        return hashlib.file_digest(reader, "sha256").hexdigest()
+
+
+def make_way(folder: Path, path: str) -> Path:
+    """Clears a path in a folder that commands write. Whatever they left, no link is followed."""
+    *parents, name = path.split("/")
+    for parent in parents:
+        folder /= parent
+        if not stat.S_ISDIR((stamp_at(folder) or (0,))[0]):
+            remove_tree(folder)
+            folder.mkdir()
+    remove_tree(folder / name)
+    forget_bytecode(folder / name)
+    return folder / name
+
+
+def forget_bytecode(source: Path) -> None:
+    """Python trusts bytecode whose source has the same size and the same second of change."""
+    if source.suffix == ".py" and not (cache := source.with_name("__pycache__")).is_symlink():
+        for name, entry in entries_of(cache).items():
+            if name.startswith(f"{source.stem}."):
+                with suppress(OSError):
+                    os.unlink(entry.path)
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """A link stays a link. The copy is new, so that build tools see it as changed."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(source, target, follow_symlinks=False)
 
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def task_folder(scratch: Path, name: str) -> Path:
+    words = "-".join(re.findall(r"[A-Za-z0-9]+", name))[:40]
+    return scratch / "tasks" / f"{words}-{digest(name.encode(errors='replace'))[:8]}"
 
 
 def replace_file(path: Path, content: bytes | None, mode: int | None = None) -> None:
@@ -49,6 +157,9 @@ def remove_tree(path: str | Path) -> None:
         return
     try:
         shutil.rmtree(path)
+    except FileNotFoundError:
+        # Another process is removing it too.
+        remove_tree(path)
     except PermissionError:
         os.chmod(path, 0o700)
         for name in os.listdir(path):

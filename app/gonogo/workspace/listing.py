@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from gonogo.workspace.git import Git, GitFailed
+from gonogo.workspace.git.command import Git, GitFailed
 from gonogo.workspace.protected import is_secret_name
 
 

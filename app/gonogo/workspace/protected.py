@@ -12,6 +12,8 @@ from gonogo.spec.config.settings import Settings
 from gonogo.spec.globs import matches
 from gonogo.spec.places import BUILTIN, Places
 
+MOUNTED_LOGS = Path("/run/gonogo/output")
+"""Where a sandbox shows the long outputs of a task's commands."""
 _SECRET_NAME = re.compile(
     r"(?!.*\.(example|sample|template|tmpl|dist|defaults?|schema)(\.|$))"
     r"(\.env([.-].*)?|.*\.env|\.envrc|\.dev\.vars|\.netrc|\.pgpass|\.pypirc|\.git-credentials"

@@ -3,12 +3,17 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import TypeVar
+
+from gonogo.workspace.files import remove_tree
 
 T = TypeVar("T")
 
 # A pool of its own, so that slow copies never hold up the quick reads in asyncio's.
 _POOL = ThreadPoolExecutor(4, thread_name_prefix="workspace")
+_CLEANER = ThreadPoolExecutor(1, thread_name_prefix="cleaner")
 
 
 async def in_thread(work: Callable[[], T]) -> T:
@@ -21,3 +26,9 @@ async def in_thread(work: Callable[[], T]) -> T:
         if not future.cancel():
             await asyncio.gather(result, return_exceptions=True)
         raise
+
+
+def discard(folder: Path) -> None:
+    """The folder is gone at once. Its files are deleted while other work goes on."""
+    if folder.exists():
+        _CLEANER.submit(remove_tree, folder.replace(mkdtemp(prefix=".trash-", dir=folder.parent)))

@@ -3,44 +3,101 @@
 import asyncio
 import os
 import re
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import replace
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, nullcontext
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gonogo.spec.config.settings import SandboxSettings, Service
-from gonogo.workspace.processes import Change, CommandResult, run_process, shell
-from gonogo.workspace.protected import Location, Protected
-from gonogo.workspace.services import RunningService, ServiceFailed, free_port, running
+from gonogo.spec.config.settings import Service, Settings
+from gonogo.workspace.process.run import Command, CommandResult
+from gonogo.workspace.protected import MOUNTED_LOGS, Location, Protected
 from gonogo.workspace.threads import in_thread
 
 if TYPE_CHECKING:
-    from gonogo.workspace.stage import Stage
+    from gonogo.workspace.checkout.checkout import Checkout
+    from gonogo.workspace.checkout.dependencies import Dependencies
+    from gonogo.workspace.run_files import RunFiles
+    from gonogo.workspace.sandbox.services import RunningService
+    from gonogo.workspace.sandbox.terminal import Terminal
 
-__all__ = ["Change", "CommandResult", "Location", "RunningService", "ServiceFailed", "Workspace"]
+_SETUP_TIMEOUT_S = 1800
+
+
+def _no_files() -> "RunFiles":
+    raise AssertionError("a workspace outside any run only tells where paths lead")
 
 
 class Workspace:
-    """`project` is the path that agents and commands see; `root` is where the files really are."""
+    """`project` is the path that agents and commands see; `root` is where the files really are.
+
+    With a `commit`, the task starts from that. Without, it starts from the user's files, and has no
+    checkout until its first command. If it `follows` them, its file tools stay on those files.
+    """
 
     def __init__(
         self,
-        project: Path,
-        scratch: Path,
         protected: Protected,
-        sandbox: SandboxSettings,
-        root: Path | None = None,
+        settings: Settings,
+        files: Callable[[], "RunFiles"] = _no_files,
+        name: str = "",
+        commit: str | None = None,
+        follows: bool = False,
     ) -> None:
-        self.project, self.root, self.protected = project, root or project, protected
-        self._scratch, self._grants = scratch, sandbox
-        self._stage: Stage | None = None
-        self._turn = asyncio.Lock()
+        self.protected, self.follows = protected, follows
+        self.project = self.root = protected.places.project
+        self._settings, self._files, self._name, self._commit = settings, files, name, commit
+        self.checkout: Checkout | None = None
+        self._dependencies: Dependencies | None = None
+        self._terminal: Terminal | None = None
+        self._opening = asyncio.Lock()
+        self.scratch_files: dict[str, int] = {}
+        """The new files that stayed behind at the last judging, with their times of change."""
+        self.turn = asyncio.Lock()
+        """Held by a task or its delegate from a command until its changes are judged."""
+
+    async def open(self) -> "Checkout":
+        """The task's checkout, as a restart left it, or else a new one."""
+        from gonogo.workspace.checkout.dependencies import Dependencies
+        from gonogo.workspace.sandbox.terminal import Terminal
+        from gonogo.workspace.sandbox.view import View
+
+        async with self._opening:
+            if self.checkout:
+                return self.checkout
+            files, grants = self._files(), self._settings.sandbox
+            checkout = await in_thread(partial(files.checkout, self._name))
+            found = await in_thread(
+                partial(files.inventory, self.protected, fresh=not self._commit)
+            )
+            if not checkout.is_ready:
+                await in_thread(partial(checkout.fill, self._commit, found))
+                await self._set_up(checkout)
+                await in_thread(checkout.mark_ready)
+            self._dependencies = Dependencies(checkout, found.dependencies, files.layers)
+            view = await in_thread(
+                partial(View, checkout, self._dependencies, self.protected, grants)
+            )
+            left_out = list(map(checkout.store.layout.in_project, found.secrets))
+            self._terminal = Terminal(view, self.protected, grants, left_out)
+            self.checkout, self.root = checkout, self.project if self.follows else checkout.root
+            return checkout
+
+    async def _set_up(self, checkout: "Checkout") -> None:
+        from gonogo.workspace.sandbox.terminal import run_unconfined
+
+        if self._commit and (setup := self._settings.worktree.setup):
+            command, env = Command(setup, _SETUP_TIMEOUT_S), self.protected.environment()
+            result = await run_unconfined(command, checkout.root, env)
+            if result.exit_code != 0:
+                end = "timed out" if result.exit_code is None else f"exited {result.exit_code}"
+                raise OSError(f"[worktree] setup `{setup}` {end}:\n{result.output[-4000:]}")
 
     def locate(self, path: str) -> Location:
         # Python refuses a NUL in a path; with a stand-in it is one more file that does not exist.
         given = self.project / os.path.expanduser(path.replace("\0", "\ufffd"))
+        if self.checkout and given.parent == MOUNTED_LOGS:
+            given = self.checkout.folder / "output" / given.name
         real = Path(os.path.realpath(self._in_root(given)))
         # A link, or a way out and back in, may lead to the user's own folder.
         if (mapped := self._in_root(real)) != real:
@@ -54,131 +111,123 @@ class Workspace:
         return path if leaves else self.root / relative
 
     def submodule_around(self, relative: str) -> str | None:
-        """Only in a worktree, whose branch can hold no change to one."""
+        """Only on the run's commits, which can hold no change to one."""
         return next(
             (each for each in self._submodules if f"{relative}/".startswith(f"{each}/")), None
         )
 
     @cached_property
     def _submodules(self) -> list[str]:
-        if self.root == self.project:
+        if not self._commit:
             return []
-        folders = (self.root, *self.root.parents)
-        top = next((each for each in folders if (each / ".git").exists()), self.root)
+        top = self._files().store.layout.top
         listing = top / ".gitmodules"
         text = listing.read_text(errors="replace") if listing.is_file() else ""
         paths = re.findall(r'^\s*path\s*=\s*"?(.+?)"?\s*$', text, re.MULTILINE)
-        return [relative for path in paths if (relative := _below(top / path, self.root))]
+        return [relative for path in paths if (relative := _below(top / path, self.project))]
 
-    async def run(
-        self,
-        command: str,
-        *,
-        timeout_s: float,
-        sandboxed: bool = True,
-        stdin: bytes = b"",
-        capture_stdout: bool = False,
-        env: Mapping[str, str] = {},
-        ports: Sequence[int] = (),
-        readable: Sequence[Path] = (),
-        on_output: Callable[[str], None] | None = None,
-        wanted: Callable[[str], bool] | None = None,
-    ) -> CommandResult:
-        """Run a bash command in the private copy or, if not `sandboxed`, in `root` itself.
+    def git_variables(self, folder: Path) -> dict[str, str]:
+        if not self.checkout or not folder.is_relative_to(self._files().scratch):
+            return {}
+        relative = _below(folder, self.checkout.root)
+        is_indexed = relative is not None and not self.submodule_around(relative)
+        return self.checkout.git_variables(self.checkout.tree if is_indexed else folder)
 
-        Files that git ignores count as changes only if `wanted`, which is called in a thread.
+    def is_log(self, location: Location) -> bool:
+        return bool(self.checkout and location.real.parent == self.checkout.folder / "output")
+
+    def where_read(self, location: Location, hops: int = 20) -> Location:
+        """Scratch files, dependencies and what is lent are read where commands get them from.
+
+        A link there may lead to another path, which the caller must judge anew.
         """
-        execute = partial(
-            run_process,
-            timeout_s=timeout_s,
-            stdin=stdin,
-            capture_stdout=capture_stdout,
-            on_output=on_output,
-        )
-        if not sandboxed:
-            variables = await in_thread(self._unconfined_variables)
-            return await execute(shell(command), cwd=self.root, env=variables | dict(env))
-        from gonogo.workspace.stage import STAGE_FAULTS
-
-        async with self._turn:
-            try:
-                stage = await in_thread(self._own_stage)
-                launch = await in_thread(
-                    partial(stage.prepare, command, env, ports=ports, readable=readable)
+        checkout, relative = self.checkout, location.relative
+        if not checkout or not self._dependencies or relative is None:
+            return location
+        path = checkout.store.layout.prefix + relative
+        places = self._dependencies.places_of(path)
+        places += [
+            self.project / relative for lent in checkout.lent if f"{path}/".startswith(f"{lent}/")
+        ]
+        places += [location.real, checkout.root / relative]
+        parts = relative.split("/")
+        for place in places:
+            steps = [*reversed(place.parents[: len(parts) - 1]), place]
+            # The first link on the way leads where it would for a command.
+            if link := next((n for n, step in enumerate(steps, 1) if step.is_symlink()), None):
+                target = os.path.join(
+                    *parts[: link - 1], os.readlink(steps[link - 1]), *parts[link:]
                 )
-                result = await execute(launch.argv, cwd=launch.cwd, env=launch.env)
-                changes, skipped = await in_thread(partial(stage.mirror.changes, wanted))
-            except STAGE_FAULTS as fault:
-                await in_thread(self._drop_stage)
-                return CommandResult(126, f"The command's private copy failed: {fault}.")
-        return replace(result, changes=changes, skipped=skipped, hint=stage.hint(launch, result))
+                return self.where_read(self.locate(target), hops - 1) if hops else location
+            if place.is_dir():
+                # An overlay's top layer has only what changed, and a search wants it all.
+                return Location(
+                    next(filter(Path.is_dir, [*reversed(places[:-2]), place])), relative
+                )
+            if place.exists():
+                return Location(place, relative)
+        return location
 
-    async def uncommitted(self) -> list[str]:
-        """The paths in a worktree that differ from its commit, but for those that git ignores."""
-        from gonogo.workspace.git import Git
-
-        git = Git.at(self.root, self.protected.environment())
-        return await in_thread(lambda: list(git.fields("ls-files", "-zmo", "--exclude-standard")))
-
-    def _unconfined_variables(self) -> dict[str, str]:
-        from gonogo.workspace.toolchains import with_source_roots, with_virtualenv
-
-        env = with_virtualenv(self.protected.environment(), [self.root, self.project])
-        return env if self.root == self.project else with_source_roots(env, self.project, self.root)
-
-    def _own_stage(self) -> "Stage":
-        from gonogo.workspace.stage import Stage
-
-        if self._stage is None:
-            self._stage = Stage(
-                self.project, self.root, self._scratch, self.protected, self._grants
+    async def _up_to_date(self) -> tuple["Checkout", "Terminal"]:
+        was_open, checkout = bool(self.checkout), await self.open()
+        if self.follows and was_open:
+            inventory = await in_thread(
+                partial(self._files().inventory, self.protected, fresh=True)
             )
-        return self._stage
+            async with self.paused():
+                await in_thread(partial(checkout.follow, inventory))
+        assert self._terminal
+        return checkout, self._terminal
 
-    def _drop_stage(self) -> None:
-        stage, self._stage = self._stage, None
-        if stage:
-            stage.remove()
+    async def run(self, command: Command) -> CommandResult:
+        from gonogo.workspace.git.command import GitFailed
+        from gonogo.workspace.sandbox.terminal import run_unconfined
+        from gonogo.workspace.sandbox.toolchains import with_virtualenv
+
+        if self.follows and not command.sandboxed:
+            venvs = (self.project / name for name in (".venv", "venv"))
+            venv = next((each for each in venvs if (each / "pyvenv.cfg").is_file()), None)
+            env = with_virtualenv(self.protected.environment(), venv)
+            return await run_unconfined(command, self.project, env)
+        try:
+            checkout, terminal = await self._up_to_date()
+            return await terminal.run(command, checkout.root)
+        except (OSError, GitFailed) as fault:
+            return CommandResult(126, f"The command could not start: {fault}.")
 
     @asynccontextmanager
-    async def service(self, service: Service) -> AsyncIterator[RunningService]:
-        """Serves the task's files as they are now, from a copy of its own."""
-        from gonogo.workspace.stage import STAGE_FAULTS
+    async def paused(self) -> AsyncIterator[None]:
+        """While the engine reads or writes the checkout, whatever runs in it stands still."""
+        async with self._terminal.paused() if self._terminal else nullcontext():
+            yield
 
-        port = free_port()
-        twin = Workspace(self.project, self._scratch, self.protected, self._grants, self.root)
-        try:
-            try:
-                stage = await in_thread(twin._own_stage)
-                env = {"PORT": str(port), "BROWSER": "none"}
-                launch = await in_thread(
-                    partial(stage.prepare, service.command, env, serve_ports=[port])
-                )
-            except STAGE_FAULTS as fault:
-                raise ServiceFailed(f"The service's private copy failed: {fault}.") from fault
+    @asynccontextmanager
+    async def service(
+        self, service: Service, readable: Sequence[Path] = ()
+    ) -> AsyncIterator["RunningService"]:
+        """Runs beside the task's commands, on the same files."""
+        from gonogo.workspace.sandbox.services import free_port, running
 
-            async def serve(log: Callable[[str], None]) -> CommandResult:
-                # Some dev servers stop when their input ends, so theirs stays open.
-                result = await run_process(
-                    launch.argv,
-                    cwd=launch.cwd,
-                    env=launch.env,
-                    timeout_s=None,
-                    stdin=None,
-                    on_output=log,
-                )
-                return replace(result, hint=stage.hint(launch, result))
+        port, (checkout, terminal) = free_port(), await self._up_to_date()
+        env = {"PORT": str(port), "BROWSER": "none"}
 
-            async with running(service, port, serve) as started:
-                yield started
-        finally:
-            await twin.close()
+        async def serve(log: Callable[[str], None]) -> CommandResult:
+            return await terminal.run(
+                Command(service.command, env=env, on_output=log), checkout.root
+            )
+
+        async with terminal.serving(port, readable), running(service, port, serve) as started:
+            yield started
 
     async def close(self) -> None:
-        """Removes the private copy."""
-        async with self._turn:
-            if self._stage:
-                await in_thread(self._drop_stage)
+        """Ends all that its commands started. The files stay."""
+        if self._terminal:
+            await self._terminal.close()
+
+    async def hand_on_installs(self) -> None:
+        await self.close()
+        if self._dependencies:
+            await in_thread(self._dependencies.hand_on)
 
 
 def _below(path: Path, folder: Path) -> str | None:

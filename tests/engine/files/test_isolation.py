@@ -103,8 +103,11 @@ async def test_a_conflict_between_tasks_keeps_both_sides_and_opens_a_gate(projec
     state = await project.decide(state, go=go)
 
     assert statuses(state)["build"] == ("succeeded" if go else "failed")
-    history = project.git("log", "--all", "-p")
-    assert "+left" in history and "+right" in history
+    merged = project.cli("diff", state.id, expect=0).stdout
+    kept = "".join(file.read_text() for file in project.home.glob("work/*/tasks/*/tree/*/a.txt"))
+    assert ("+left" in merged) != ("+right" in merged)
+    assert go or ("left" in merged + kept and "right" in merged + kept)
+    assert go or "left work unmerged" in state.notes[-1].text
 
 
 @pytest.mark.usefixtures("both_ways")
@@ -167,10 +170,10 @@ async def test_undo_keeps_an_edit_that_came_between_two_of_the_runs_writes(proje
     assert project.read("a.txt") == "the user's\n"
 
 
-async def test_rm_removes_the_record_and_keeps_the_branch(project):
+async def test_rm_removes_the_record_and_the_runs_files(project):
     state = await project.run(params=steps((2, "first")))
     project.cli("rm", state.id, expect=0)
-    assert project.json("runs") == [] and f"gonogo/{state.id}" in project.git("branch")
+    assert project.json("runs") == [] and not project.places.scratch(state.id).exists()
 
 
 def writes(path, content):
@@ -211,7 +214,7 @@ async def test_a_go_on_a_conflict_does_not_cover_one_that_arose_since(project):
         await project.answer(state, gate_of(state, "xy"))
         state = await project.until(run_id, lambda now: len(now.gates) == 5)
     assert "x, y" in gate_of(state, "xy").opened.prompt
-    assert project.git("show", f"gonogo/{run_id}:y") == "y"
+    assert "+++ b/y\n@@ -0,0 +1 @@\n+y\n" in project.cli("diff", run_id, expect=0).stdout
 
 
 @pytest.mark.usefixtures("both_ways")

@@ -1,5 +1,6 @@
 """Submodules, ignored files and installed dependencies, as a task in a worktree meets them."""
 
+import re
 import subprocess
 
 import pytest
@@ -103,12 +104,13 @@ async def test_nothing_else_is_read_from_the_users_folder(project):
 async def test_a_builds_by_products_stay_off_the_branch_unless_writes_names_them(project):
     project.write("web/dist/app.js", "the user's build")
     made = "web/app.js web/dist/app.js web/a.tsbuildinfo gen/api.js out/a.csv b.csv"
-    [said] = await results(
+    await results(
         project,
         f"mkdir -p web/dist gen out; echo new | tee {made}",
         writes="web/** gen/** out/*.csv b.csv",
     )
-    assert "[Changes kept: b.csv, gen/api.js, out/a.csv, web/app.js]" in said
+    applied = re.findall(r"^\+\+\+ b/(.*)", project.cli("diff", "last").stdout, re.MULTILINE)
+    assert sorted(applied) == ["b.csv", "gen/api.js", "out/a.csv", "web/app.js"]
     assert project.read("web/dist/app.js") == "the user's build"
 
 

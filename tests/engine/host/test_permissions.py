@@ -200,7 +200,7 @@ async def test_the_shell_obeys_writes(project, attempt):
     command = shell("echo in > src/new; echo out > stray")
     state = await attempt(command, contract=AUTO)
     assert project.read("src/new") == "in\n" and not (project.root / "stray").exists()
-    assert "stray" in project.asked("w")[-1].last and events(state, ev.Refused)[0].rule == "writes"
+    assert "Scratch, dropped when the task ends: stray" in project.asked("w")[-1].last
     assert not state.gates
 
 

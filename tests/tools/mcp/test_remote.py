@@ -153,7 +153,7 @@ async def test_a_client_that_was_registered_by_hand_signs_in_and_refreshes(proje
 @pytest.mark.parametrize("data", ["../home", "data", "."])
 async def test_no_agent_reaches_the_stored_tokens(project, browser, data):
     from gonogo.spec.places import Places
-    from gonogo.workspace.sandbox import sandbox_problem
+    from gonogo.workspace.sandbox.confine import sandbox_problem
 
     folder = (project.root / data).resolve()
     project.places, authority = Places(project.root, folder, folder), Authority()
@@ -165,8 +165,8 @@ async def test_no_agent_reaches_the_stored_tokens(project, browser, data):
     task = project.task(allow=[f"read_file({project.outside}/**)"], autonomy="auto")
     assert (await task.call("read_file", path=str(file))).rule == "secret"
     if not sandbox_problem():
-        found = await task.workspace.run(f"grep -rl {token} '{project.outside}'", timeout_s=30)
-        assert found.exit_code and file.name not in found.output
+        found = await task.call("shell", command=f"grep -rl {token} '{project.outside}'")
+        assert found.exit_code and file.name not in found.text
 
 
 @pytest.mark.parametrize("transport", ["sse", None])

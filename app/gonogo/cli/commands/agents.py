@@ -18,9 +18,8 @@ async def agents(args: Namespace) -> None:
     places = here()
     loaded, problems = Catalog(places).agents()
     settings = merge_settings(settings_sources(places))
-    workspace = Workspace(
-        places.project, places.data, Protected(places, settings, ()), settings.sandbox
-    )
+    protected = Protected(places, settings, ())
+    workspace = Workspace(protected, settings)
 
     def tools(agent: Agent) -> list[str]:
         """Without those that a deny rule or the contract rules out, whatever a run may grant."""

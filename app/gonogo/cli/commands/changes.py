@@ -1,6 +1,5 @@
 """`diff`, `apply`, `undo` and `rm`: what a run did to files."""
 
-import shutil
 import sys
 from argparse import Namespace
 from collections.abc import AsyncIterator
@@ -14,7 +13,8 @@ from gonogo.engine.files.run_branch import RunBranch
 from gonogo.journal.recorder import Recorder, recording
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
-from gonogo.workspace.git import GitFailed
+from gonogo.workspace.files import remove_tree
+from gonogo.workspace.git.command import GitFailed
 
 
 @asynccontextmanager
@@ -34,6 +34,7 @@ async def _changing(name: str) -> AsyncIterator[Recorder]:
                 f"This folder has no runs. The last one is {run_id}, in {project}. "
                 "If you mean that one, give its id."
             )
+        writing.settle_cut_writes(recorder)
         yield recorder
 
 
@@ -60,14 +61,15 @@ async def apply(args: Namespace) -> int:
             raise BadInput(f"Run {run_id} has no changes that wait to be applied.")
         before = len(state.written)
         async with _branch(recorder) as branch:
-            conflicts, both_sides = await branch.apply(
-                list(state.tasks)[-1], state.head_commit or ""
-            )
+            conflict = await branch.apply(list(state.tasks)[-1], state.head_commit or "")
         await recorder.commit()
-    if conflicts:
-        say(both_sides)
-        warn(f"Nothing was applied. You and the run both changed lines of {', '.join(conflicts)}.")
-        warn(f"Settle them in your files and try again. The run's side is on gonogo/{run_id}.")
+    if conflict:
+        say(conflict.diff)
+        paths = ", ".join(conflict.paths)
+        warn(f"Nothing was applied. You and the run both changed lines of {paths}.")
+        warn(
+            f"Settle them in your files and try again. `gonogo diff {run_id}` shows the run's side."
+        )
         return ExitCode.FAILED
     for write in state.written[before:]:
         say(f"{'changed' if write.after else 'removed'} {write.path}")
@@ -89,14 +91,7 @@ async def remove(args: Namespace) -> None:
     async with _changing(args.run) as recorder:
         journal, state, run_id = recorder.journal, recorder.state, recorder.state.id
         scratch = Places.of(state.project).scratch(run_id)
-        if not state.base_commit:
-            shutil.rmtree(scratch, ignore_errors=True)
-        elif state.project.is_dir():
-            async with _branch(recorder) as branch:
-                kept = await branch.git.delete()
-            for path in kept:
-                warn(f"Kept {path}: it holds work that is on no branch.")
-            warn(f"Kept the branch gonogo/{run_id}; `git branch -D` removes it.")
+        remove_tree(scratch)
         await journal.remove(run_id)
         (journal.data / "logs" / f"{run_id}.log").unlink(missing_ok=True)
     warn(f"Removed the record of run {run_id}.")

@@ -17,9 +17,9 @@ from gonogo.models.catalog.roles import assignments
 from gonogo.spec.config.model import Model
 from gonogo.spec.problems import BadInput
 from gonogo.tools.web.screenshot import browser_problem, chromium
-from gonogo.workspace.branch import check_repository
-from gonogo.workspace.git import Git
-from gonogo.workspace.sandbox import sandbox_problem
+from gonogo.workspace.git.command import Git
+from gonogo.workspace.git.repository import check_repository
+from gonogo.workspace.sandbox.confine import sandbox_problem
 
 GOOD, LIMITED, BROKEN = "✓", "!", "✗"
 Result = tuple[str, str]

@@ -107,7 +107,7 @@ def result_text(state: RunState) -> str:
         )
     if state.has_unapplied_changes:
         blocks.append(
-            f"Changes wait on the branch gonogo/{state.id}. "
+            "Changes wait to be applied. "
             f"See them with `gonogo diff {state.id}`, and take them with `gonogo apply {state.id}`."
         )
     return "\n\n".join([*blocks, *(note.text for note in state.notes)])

@@ -164,7 +164,8 @@ def saw_tests_pass(state: RunState, task: TaskState) -> bool:
     related = [task, *(state.tasks[name] for name in upstream(state.mission_needs, top.id))]
     related += [state.tasks[child] for each in related for child in each.children]
     passed = False
-    for _, _, event in sorted(record for each in related for record in each.transcript):
+    records = (record for each in related for record in each.transcript)
+    for _, _, event in sorted(records, key=_happened_at):
         # Notes are written after the tests, and change no result.
         if isinstance(event, ev.FileWritten) and not event.path.endswith(".md"):
             passed = False
@@ -172,6 +173,11 @@ def saw_tests_pass(state: RunState, task: TaskState) -> bool:
             if _runs_tests(event.source, state.spec.test_command):
                 passed = event.exit_code == 0
     return passed
+
+
+def _happened_at(record: ev.Record) -> tuple[float, int]:
+    changed_at = record.event.changed_at if isinstance(record.event, ev.FileWritten) else None
+    return min(changed_at or record.at, record.at), record.seq
 
 
 def _runs_tests(command: str, test_command: str | None) -> bool:

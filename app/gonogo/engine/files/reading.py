@@ -8,7 +8,8 @@ from gonogo.engine.files.writing import content_of
 from gonogo.journal.recorder import Recorder
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
-from gonogo.workspace.git import GitFailed
+from gonogo.workspace.git.command import GitFailed
+from gonogo.workspace.threads import in_thread
 
 
 async def changes(recorder: Recorder) -> str:
@@ -27,10 +28,8 @@ async def versions_of(recorder: Recorder, path: str, commit: str) -> list[str]:
     """The texts that a diff of this file may be about, likeliest first. `commit` is a gate's."""
     state, found = recorder.state, []
     if head := commit or (state.has_unapplied_changes and state.head_commit):
-        with suppress(GitFailed):
-            found.append(
-                await RunBranch(recorder, Places.of(state.project)).git.file_at(head, path)
-            )
+        files = RunBranch(recorder, Places.of(state.project)).files
+        found.append(await in_thread(lambda: files.store.content(head, path)))
     if last := next((each for each in reversed(state.written) if each.path == path), None):
         found.append(await recorder.blob(last.after))
     elif not commit:

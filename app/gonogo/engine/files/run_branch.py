@@ -1,25 +1,37 @@
-"""The run's branch: which tasks see it, their worktrees, and its way into the project."""
+"""The run's branch: which tasks see it, their checkouts, and its way into the project."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from gonogo.engine.files.writing import content_of, write_files
+from gonogo.engine.files.blobs import restore_file
+from gonogo.engine.files.writing import scratch_folder, write_in_place
+from gonogo.guard.policy import WRITERS, parsed
 from gonogo.insight.results import left_in_place
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
-from gonogo.journal.state import TaskState
+from gonogo.journal.state import RunState, TaskState
 from gonogo.spec.mission.graph import upstream
+from gonogo.spec.mission.roster import own_denials
 from gonogo.spec.places import Places
-from gonogo.tools.files.diffs import unified
-from gonogo.workspace.files import replace_file
+from gonogo.spec.text import some
+from gonogo.workspace.files import task_folder
 from gonogo.workspace.protected import Protected
-from gonogo.workspace.workspace import Change, Workspace
+from gonogo.workspace.threads import discard, in_thread
+from gonogo.workspace.workspace import Workspace
 
+# A run whose agents only read never loads git's side.
 if TYPE_CHECKING:
-    from gonogo.workspace.branch import Branch, Conflict
+    from gonogo.workspace.git.merging import Conflict
+    from gonogo.workspace.run_files import RunFiles
+
+DIFFERS_ON_BRANCH = (
+    "it differs between the project and the run's branch, "
+    'so only a task with isolation = "worktree" can change it'
+)
 
 
 class RunBranch:
@@ -31,11 +43,10 @@ class RunBranch:
         self._starting = asyncio.Lock()
 
     @cached_property
-    def git(self) -> "Branch":
-        from gonogo.workspace.branch import Branch
+    def files(self) -> "RunFiles":
+        from gonogo.workspace.run_files import RunFiles
 
-        state, settings = self._state, self._state.spec.settings.worktree
-        return Branch(state.project, state.id, self._scratch, self.protected, settings)
+        return RunFiles(self._scratch, self.protected)
 
     def sees_branch(self, task: TaskState) -> bool:
         state, inherited = self._state, self._state.spec.inherited
@@ -56,89 +67,166 @@ class RunBranch:
         before = upstream(state.mission_needs, top.id)
         return bool(top.feedback) or any(state.tasks[name].spec.isolation for name in before)
 
-    async def _start_branch(self) -> None:
+    async def _start(self) -> None:
         async with self._starting:
             if self._state.base_commit is None:
                 inherited = self._state.spec.inherited
-                head = await self.git.start(inherited.head_commit if inherited else None)
-                base = inherited.base_commit if inherited and inherited.head_commit else None
-                self._recorder.emit(ev.BranchStarted(base or head, head))
+                if inherited and inherited.head_commit and inherited.base_commit:
+                    base, head = inherited.base_commit, inherited.head_commit
+                else:
+                    named = self._state.spec.settings.worktree.base
+                    base = head = await in_thread(partial(self.files.first_commit, named))
+                self._recorder.emit(ev.BranchStarted(base, head))
+                await self._recorder.commit()
 
     @asynccontextmanager
     async def workspace(self, task: TaskState) -> AsyncIterator[Workspace]:
-        state, root = self._state, None
+        state, name, commit = self._state, _name(task), None
         if task.on_branch:
-            await self._start_branch()
-            root, _ = await self.git.checkout(_name(task))
-            for path in () if task.has_begun else self._written_in_place():
-                replace_file(root / path, content_of(state.project / path))
-        sandbox = state.spec.settings.sandbox
-        workspace = Workspace(state.project, self._scratch, self.protected, sandbox, root)
+            from gonogo.engine.files import upgrade
+
+            await self._start()
+            commit = upgrade.start_of(self._scratch, name) or state.head_commit
+        follows = not commit and not only_reads(state, task)
+        settings = state.spec.settings
+        protected = self._protected_from(task)
+        workspace = Workspace(protected, settings, lambda: self.files, name, commit, follows)
         try:
+            if commit or task_folder(self._scratch, name).exists():
+                checkout = await workspace.open()
+            if commit:
+                await in_thread(partial(upgrade.adopt, checkout, name, state.written_by(task)))
+            if commit and not task.has_begun:
+                # Notes and reports that tasks left in the project: those on the branch see them.
+                inherited = state.spec.inherited
+                paths = left_in_place(state, inherited.files if inherited else ())
+                prefix = checkout.store.layout.prefix
+                await in_thread(partial(checkout.copy_in, [prefix + path for path in paths]))
             yield workspace
         finally:
             await workspace.close()
 
-    def _written_in_place(self) -> set[str]:
-        """Notes and reports that tasks left in the project; tasks on the branch see them too."""
-        inherited = self._state.spec.inherited
-        return left_in_place(self._state, inherited.files if inherited else ())
+    def _protected_from(self, task: TaskState) -> Protected:
+        """The guard judges a command's words; only the checkout keeps a file from `grep -r`."""
+        spec = self._state.spec
+        if not (denials := own_denials(task.spec.agent, spec.agents)):
+            return self.protected
+        rules = spec.settings.permissions
+        rules = rules.model_copy(update={"deny": (*rules.deny, *denials)})
+        settings = spec.settings.model_copy(update={"permissions": rules})
+        return Protected(self.protected.places, settings, spec.secret_env)
 
     async def merge(
-        self, task: TaskState, prefer: Literal["task"] | None = None
+        self, task: TaskState, workspace: Workspace, *, prefer_task: bool = False
     ) -> "Conflict | None":
-        assert task.handoff
+        from gonogo.workspace.git.merging import merge_candidate
+
+        checkout, base, head = (
+            await workspace.open(),
+            self._state.base_commit,
+            self._state.head_commit,
+        )
+        assert task.handoff and base and head
         summary = task.handoff.summary.strip()
         message = f"{task.id}: {' '.join(summary.split()):.60}\n\n{summary}"
-        merged = await self.git.merge(_name(task), message, self._state.written_by(task), prefer)
+        candidate = await in_thread(partial(checkout.candidate, message))
+        store = checkout.store
+        merged = await in_thread(
+            partial(merge_candidate, store, head, candidate, task.id, prefer_task)
+        )
         if not isinstance(merged, str):
             return merged
+        if merged != head:
+            await in_thread(partial(store.pin, base, merged))
         self._recorder.emit(ev.Merged(task.id, merged))
         return None
 
     async def release(self, task: TaskState) -> None:
-        if task.on_branch and self._state.base_commit:
-            await self._recorder.commit()
-            if kept := await self.git.release(_name(task), self._written_in_place()):
-                note = f"{task.id} left work that is on no branch. Its worktree is kept: {kept}"
-                self._recorder.emit(ev.Noted(note, task.id))
+        """Removes an ended task's checkout, unless it holds work that is nowhere else."""
+        folder = task_folder(self._scratch, _name(task))
+        if not folder.exists():
+            return None
+        await self._recorder.commit()
+        if task.spec.isolation and not task.events(ev.Merged) and not only_reads(self._state, task):
+            checkout = await in_thread(partial(self.files.checkout, _name(task)))
+            if paths := await in_thread(checkout.unmerged):
+                note = f"{task.id} left work unmerged, in {checkout.root}: {some(paths, 5)}"
+                return self._recorder.emit(ev.Noted(note, task.id))
+        return discard(folder)
 
     async def unapplied(self) -> tuple[str, str]:
         """The branch's head, and the diff of what it has yet to bring into the project."""
         inherited = self._state.spec.inherited
-        if inherited and inherited.head_commit:
-            await self._start_branch()
         base, head = self._state.unapplied_since, self._state.head_commit
-        return (head, await self.git.diff(base, head)) if base and head else ("", "")
+        if not head and inherited and inherited.head_commit:
+            await self._start()
+            return await self.unapplied()
+        if not base or not head:
+            return "", ""
+        return head, await self.diff(base, head)
 
-    async def apply(self, task_id: str, commit: str) -> tuple[tuple[str, ...], str]:
-        """Applies all up to `commit`, or nothing. Returns the paths in conflict, and their diff."""
-        base, project = self._state.unapplied_since, self._state.project
-        if base and commit and not await self.git.contains(base, commit):
-            changes = await self.git.to_apply(await self._with_own_files(base), commit)
-            if not isinstance(changes, tuple):
-                yours = [
-                    unified(path, await self.git.file_at(base, path), content_of(project / path))
-                    for path in changes.paths
-                ]
-                return changes.paths, f"# Yours\n{''.join(yours)}# The run's\n{changes.diff}"
-            await write_files(self._recorder, task_id, project, changes, in_place=True)
-            self._recorder.emit(ev.BranchApplied(commit))
-        return (), ""
+    async def diff(self, base: str, head: str) -> str:
+        return await in_thread(lambda: self.files.store.diff(base, head))
 
-    async def _with_own_files(self, base: str) -> str:
-        """A file that the run wrote in place and then edited on the branch is no edit of yours."""
+    async def apply(self, task_id: str, commit: str) -> "Conflict | None":
+        """Applies all up to `commit`, or nothing."""
+        from gonogo.workspace.git.applying import Plan, plan_apply
+
+        base, store = self._state.unapplied_since, await in_thread(lambda: self.files.store)
+        if not base or not commit or await in_thread(partial(store.contains, base, commit)):
+            return None
+        with scratch_folder(self._recorder) as folder:
+            origins = await self._origins(base, Path(folder))
+
+            def users_files() -> list[str]:
+                return [*self.files.inventory(self.protected, fresh=True).files]
+
+            plan = await in_thread(
+                partial(plan_apply, store, base, commit, Path(folder), origins, users_files)
+            )
+            if not isinstance(plan, Plan):
+                return plan
+            applied = ev.BranchApplied(commit)
+            await write_in_place(self._recorder, task_id, plan.changes, plan.expected, applied)
+        return None
+
+    async def _origins(self, base: str, folder: Path) -> dict[str, Path]:
+        """What tasks started from in files that they got from the project, and not from a commit.
+
+        Those are the files that git ignores, and those that the run itself had written in place.
+        """
+        state, store = self._state, self.files.store
         in_place: dict[str, str | None] = {}
-        forked: dict[str, str | None] = {}
-        for write in self._state.written:
+        first: dict[str, ev.FileWritten] = {}
+        own = set()
+        for write in state.written:
             if write.in_place:
                 in_place[write.path] = write.after
-            elif write.path in in_place and write.before == in_place[write.path]:
-                forked.setdefault(write.path, write.before)
-        if not forked or self._state.applied_commit:
-            return base
-        changes = [Change(path, await self._recorder.blob(name)) for path, name in forked.items()]
-        return await self.git.snapshot(changes, onto=base)
+            elif first.setdefault(store.layout.prefix + write.path, write) is write:
+                if write.before == in_place.get(write.path) and not state.applied_commit:
+                    own.add(store.layout.prefix + write.path)
+        inherited = state.spec.inherited
+        for start in filter(None, [base, inherited.head_commit if inherited else None]):
+            for path in await in_thread(partial(store.entries, start, first.keys() - own)):
+                del first[path]
+        restore = partial(restore_file, self._recorder.journal, state.id)
+        return {
+            path: file
+            for number, (path, write) in enumerate(first.items())
+            if (file := await restore(write.before, write.mode_before, folder / str(number)))
+        }
+
+
+def only_reads(state: RunState, task: TaskState) -> bool:
+    """Whether nothing that the task changes could ever leave its checkout."""
+    spec = state.spec
+    if task.writes is not None and not task.writes:
+        return True
+    if agent := spec.agents.get(task.spec.agent or ""):
+        is_alone = not agent.delegates_to and not agent.on_failure.escalate_to
+        return is_alone and (agent.writes == () or agent.autonomy == "plan-only")
+    rules = parsed((*spec.settings.permissions.allow, *spec.launch.allow, *state.allowed))
+    return task.writes is None and not any(rule.tool in WRITERS for rule in rules)
 
 
 def _name(task: TaskState) -> str:

@@ -1,86 +1,137 @@
-"""Every change to a file is journalled, with the old content, before it is made."""
+"""Writes to the user's files, whole or not at all, and the way back."""
 
-import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from gonogo.engine.files.blobs import is_large, restore_file, store_files
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
-from gonogo.tools.files.diffs import unified
-from gonogo.workspace.files import digest, replace_file
-from gonogo.workspace.workspace import Change
+from gonogo.journal.store import JournalError
+from gonogo.tools.files.diffs import mode_lines, too_large, unified
+from gonogo.workspace.files import Change, Stamp, digest_at, entries_of, file_in, mode_of, stamps_in
+from gonogo.workspace.threads import in_thread
+from gonogo.workspace.transaction import Transaction, obstructed
 
 
 def content_of(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
 
 
-def digest_of(content: bytes | None) -> str | None:
-    return None if content is None else digest(content)
+def _records(recorder: Recorder) -> Path:
+    return recorder.journal.files_of(recorder.state.id) / "writing"
 
 
-async def write_files(
-    recorder: Recorder, task: str, root: Path, changes: Iterable[Change], *, in_place: bool
+def scratch_folder(recorder: Recorder) -> TemporaryDirectory[str]:
+    """On the disk, since /tmp may be memory."""
+    folder = recorder.journal.files_of(recorder.state.id)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return TemporaryDirectory(dir=folder, prefix="scratch-")
+
+
+async def written(
+    recorder: Recorder,
+    task: str,
+    files: Sequence[tuple[str, Path | None, Path | None]],
+    in_place: bool,
+) -> list[ev.FileWritten]:
+    """The events for paths that go from an old file to a new one, with both stored."""
+    digests = iter(await store_files(recorder, (file for _, *both in files for file in both)))
+    return [
+        ev.FileWritten(
+            task, path, next(digests), next(digests), in_place, mode_of(old), mode_of(new)
+        )
+        for path, old, new in files
+    ]
+
+
+async def write_in_place(
+    recorder: Recorder,
+    task: str | None,
+    changes: Sequence[Change],
+    expected: Mapping[str, Stamp | None],
+    *outcome: ev.Event,
 ) -> None:
-    intents = []
-    for change in changes:
-        path = root / change.path
-        old = content_of(path)
-        mode = None if old is None else stat.S_IMODE(path.stat().st_mode)
-        before, after = recorder.store_blob(old), recorder.store_blob(change.content)
-        recorder.emit(ev.FileWritten(task, change.path, before, after, in_place, mode, change.mode))
-        intents.append((path, change, old))
-    await recorder.commit()
-    for path, change, old in intents:
-        # Only what was kept may be replaced, and the commit took a moment.
-        if content_of(path) != old:
-            raise FileExistsError(f"{change.path} changed while it was being written")
-        replace_file(path, change.content, change.mode)
+    """Raises OSError, with no file changed, if any cannot be. `outcome` is recorded with them."""
+    transaction = Transaction(recorder.state.project, _records(recorder))
+    try:
+        await in_thread(partial(transaction.write, changes, expected))
+        files = [(c.path, transaction.old(n), transaction.new(n)) for n, c in enumerate(changes)]
+        events = await written(recorder, task, files, in_place=True) if task else []
+    except BaseException as error:
+        transaction.roll_back()
+        if isinstance(error, OSError):
+            raise OSError(f"nothing was written, since {error}") from error
+        raise
+    recorder.emit(*events, ev.WritesCommitted(transaction.name), *outcome)
+    try:
+        await recorder.commit()
+    except JournalError:
+        transaction.roll_back()
+        raise
+    await in_thread(transaction.close)
+
+
+def settle_cut_writes(recorder: Recorder) -> None:
+    """Rolls back each transaction that was cut short before the journal had it."""
+    state, records = recorder.state, _records(recorder)
+    for name in filter(str.isalnum, entries_of(records)) if state.project.is_dir() else ():
+        transaction = Transaction(state.project, records, name)
+        if name in state.transactions:
+            transaction.close()
+        else:
+            transaction.roll_back()
 
 
 async def patch(recorder: Recorder, writes: Iterable[ev.FileWritten]) -> str:
     """What these writes did to the project itself, as a unified diff."""
-    spans: dict[str, tuple[str | None, str | None]] = {}
+    spans: dict[str, tuple[ev.FileWritten, ev.FileWritten]] = {}
     for write in (each for each in writes if each.in_place):
-        spans[write.path] = (spans.get(write.path, (write.before,))[0], write.after)
+        spans[write.path] = (spans.get(write.path, (write,))[0], write)
     diffs = []
-    for path, (before, after) in spans.items():
-        if before != after:
-            old, new = [await recorder.blob(name) for name in (before, after)]
-            diffs.append(unified(path, old, new))
+    for path, (first, last) in spans.items():
+        diffs.append(mode_lines(path, first.mode_before, last.mode_after))
+        names = (first.before, last.after) if first.before != last.after else (None, None)
+        if any(is_large(recorder.journal, recorder.state.id, name) for name in names):
+            diffs.append(too_large(path, *map(bool, names)))
+        else:
+            diffs.append(unified(path, *[await recorder.blob(name) for name in names]))
     return "".join(diffs)
 
 
 async def undo(recorder: Recorder) -> tuple[list[str], list[str]]:
     """Restore what the run wrote in the project. Returns the paths restored, and those left."""
-    state = recorder.state
+    state, project = recorder.state, recorder.state.project
     by_path: dict[str, list[ev.FileWritten]] = {}
     for write in state.written:
         if write.in_place:
             by_path.setdefault(write.path, []).append(write)
-    restored, left = [], []
-    # New files go first, in case one of their folders stands where a file must come back.
-    for name, writes in sorted(by_path.items(), key=lambda pair: pair[1][0].before is not None):
-        path = state.project / name
-        current = wanted = digest_of(content_of(path))
-        earliest = None
-        # Walk back for as long as the run's writes follow each other. Another's edit ends that.
-        for write in reversed(writes):
-            if write.after == wanted:
-                earliest, wanted = write, write.before
-            elif write.before != wanted:
-                break
-        if path.is_symlink() or (earliest is None and current != writes[0].before):
-            left.append(name)
-            continue
-        if earliest:
-            content = await recorder.blob(wanted)
-            try:
-                replace_file(path, content, earliest.mode_before)
-            except OSError:
-                left.append(name)
-                continue
-        restored.append(name)
-    recorder.emit(ev.Undone(tuple(restored)))
-    await recorder.commit()
+    expected = stamps_in(project, by_path)
+    changes, left = [], []
+    with scratch_folder(recorder) as folder:
+        for number, (path, writes) in enumerate(by_path.items()):
+            current = wanted = digest_at(file_in(project, path))
+            earliest = None
+            # Walk back for as long as the run's writes follow each other. Another's edit ends that.
+            for write in reversed(writes):
+                if write.after == wanted:
+                    earliest, wanted = write, write.before
+                elif write.before != wanted:
+                    break
+            if earliest and (current or wanted):
+                target = Path(folder, str(number))
+                file = await restore_file(
+                    recorder.journal, state.id, wanted, earliest.mode_before, target
+                )
+                changes.append(Change(path, file))
+            elif not earliest and current != writes[0].before:
+                left.append(path)
+        left += obstructed(project, changes)
+        # A file that cannot come back may have moved, and then its new place must stay.
+        homeless = {by_path[path][0].before for path in left} - {None}
+        left += [c.path for c in changes if not c.content and by_path[c.path][-1].after in homeless]
+        restored = [path for path in by_path if path not in left]
+        changes = [change for change in changes if change.path not in left]
+        await write_in_place(recorder, None, changes, expected, ev.Undone(tuple(restored)))
     return restored, left

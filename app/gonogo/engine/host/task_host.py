@@ -3,14 +3,15 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gonogo.engine.activity import Activity, Slot
 from gonogo.engine.files.run_branch import RunBranch
-from gonogo.engine.files.writing import content_of, digest_of, patch
+from gonogo.engine.files.writing import patch
 from gonogo.engine.gates.gates import Decision, Gates
 from gonogo.engine.gates.request import GateRequest
 from gonogo.engine.hooks import RunHooks
+from gonogo.engine.host.changes import Changes
 from gonogo.engine.host.intent import Intent
 from gonogo.engine.host.permission import Permission
 from gonogo.engine.host.shell_runner import ShellRunner
@@ -18,6 +19,7 @@ from gonogo.engine.host.tool_context import ToolContext
 from gonogo.engine.spend.calls import Caller
 from gonogo.engine.spend.streaming import Streams
 from gonogo.guard.guard import Guard
+from gonogo.guard.verdict import Denied
 from gonogo.journal import events as ev
 from gonogo.journal.messages import ToolCall, ToolResult
 from gonogo.journal.recorder import Recorder
@@ -26,8 +28,13 @@ from gonogo.spec.agent.contract import Agent
 from gonogo.spec.handoff import CheckedClaim, Handoff
 from gonogo.spec.run import RunSpec
 from gonogo.tools.base import Outcome, Ran, Tool
-from gonogo.workspace.services import RunningService
-from gonogo.workspace.workspace import CommandResult, Workspace
+from gonogo.workspace.files import digest_at, file_in
+from gonogo.workspace.process.run import CommandResult
+from gonogo.workspace.sandbox.services import RunningService
+from gonogo.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gonogo.workspace.git.merging import Conflict
 
 T = TypeVar("T")
 StartDelegate = Callable[[TaskState, Workspace], asyncio.Task[None]]
@@ -65,19 +72,21 @@ class TaskHost:
         start_delegate: StartDelegate,
     ) -> None:
         self.state, self.task, self.workspace, self.tools = recorder.state, task, workspace, tools
-        self.service_url = service and service.url
+        self.service_url = service.url if service else None
         self._recorder, self._activity, self._gates = recorder, activity, gates
         self._branch, self._slot, self._start_delegate = branch, slot, start_delegate
         browsers = ("screenshot", "web_fetch")
         own = [f"{tool}(domain:127.0.0.1:{service.port})" for tool in browsers] if service else []
         self._permission = Permission(recorder, gates, hooks, task, workspace, slot, own)
+        self._changes = Changes(recorder, activity, gates, self._permission, task, workspace, slot)
         self._shell = ShellRunner(
-            recorder, gates, streams, self._permission, task, workspace, slot, service
+            recorder, streams, self._permission, self._changes, task, workspace, self.service_url
         )
         # What a runner may use as it is.
         self.guard_for, self.writes_for = self._permission.guard, self._permission.writes
         self.refuse, self.reply = self._permission.refuse, caller.reply
         self.gate, self.wait_while_halted = gates.latest, gates.wait_while_halted
+        self.settle_changes, self.diff = self._changes.before_hand_over, branch.diff
         self.unapplied, self.together = branch.unapplied, activity.together
 
     @property
@@ -118,10 +127,7 @@ class TaskHost:
     async def patch_by(self, task: TaskState) -> str:
         return await patch(self._recorder, task.events(ev.FileWritten))
 
-    async def diff(self, base: str, head: str) -> str:
-        return await self._branch.git.diff(base, head)
-
-    async def apply(self, commit: str) -> tuple[tuple[str, ...], str]:
+    async def apply(self, commit: str) -> "Conflict | None":
         return await self._branch.apply(self.task.id, commit)
 
     async def delegate(self, delegation: ev.Delegated) -> TaskState:
@@ -139,7 +145,9 @@ class TaskHost:
 
     def context(self, call_id: str, agent: Agent) -> ToolContext:
         guard = self.guard_for(agent)
-        return ToolContext(call_id, self.spec, self.workspace, self.task, agent, guard, self._shell)
+        return ToolContext(
+            call_id, self.spec, self.workspace, self.task, agent, guard, self._shell, self._changes
+        )
 
     async def call(self, tool: Tool[Any], call: ToolCall) -> None:
         """Authorize an agent's call, run it, and record its result."""
@@ -156,16 +164,31 @@ class TaskHost:
             return self.answer(call, outcome)
         started = time.monotonic()
         try:
-            outcome = await tool.run(arguments, context)
+            outcome = await self._run_tool(tool, intent, arguments, context)
         except OSError as error:
             outcome = Outcome.error(f"{call.name} failed: {error}")
         return await self.finish(intent, outcome, (time.monotonic() - started) * tool.is_timed)
+
+    async def _run_tool(
+        self, tool: Tool[Any], intent: Intent, arguments: object, context: ToolContext
+    ) -> Outcome:
+        if not self.workspace.checkout or not any(
+            a.kind in ("read", "write") for a in intent.accesses
+        ):
+            return await tool.run(arguments, context)
+        async with self.workspace.paused():
+            # A command in the background may have moved a link since the call was judged.
+            if isinstance(verdict := self.guard.judge(intent.tool, intent.accesses), Denied):
+                return Outcome.error(verdict.reason, verdict.rule)
+            return await tool.run(arguments, context)
 
     async def begin(self, intent: Intent, effect: str) -> Outcome | None:
         """Get permission and journal the intent. Returns an outcome if the call must not run."""
         if effect == "other" and intent.call_id in self.task.attempt.started_calls:
             if self._shell.finished_before_restart():
                 return None
+            if intent.command and self._changes.are_judged_after_each_command:
+                await self._changes.undo(since_ns=self._started_ns(intent.call_id))
             if not await self._permission.may_repeat(intent):
                 return Outcome.error(UNKNOWN_OUTCOME)
         if refusal := await self._permission.authorize(intent, self._permission.agent):
@@ -176,9 +199,13 @@ class TaskHost:
             await self._recorder.commit()
         return None
 
+    def _started_ns(self, call_id: str) -> int:
+        started = ev.ToolStarted(self.task.id, call_id)
+        return int(max(at for _, at, event in self.task.attempt_records if event == started) * 1e9)
+
     async def run(self, intent: Intent, timeout_s: float, stdin: bytes | None) -> Ran:
         """A command that `begin` has let through."""
-        return await self._shell.run(intent.call_id, intent.command or "", timeout_s, True, stdin)
+        return await self._shell.run(intent.call_id, intent.command or "", timeout_s, stdin=stdin)
 
     async def finish(self, intent: Intent, outcome: Outcome, elapsed_s: float) -> None:
         call = ToolCall(intent.call_id, intent.tool, intent.arguments)
@@ -196,7 +223,7 @@ class TaskHost:
         intent = Intent.to_run(f"signal:{command}", command)
         if refusal := await self._permission.authorize(intent, None):
             return refusal
-        result = await self._shell.execute(command, timeout_s)
+        result = await self._shell.observe(command, timeout_s)
         code = result.exit_code
         outcome = Outcome(result.output, code != 0, source=command, exit_code=code)
         self.answer(ToolCall("signal", "shell", ""), outcome)
@@ -209,6 +236,6 @@ class TaskHost:
             if isinstance(event, ev.ToolStarted):
                 break
             if isinstance(event, ev.FileWritten):
-                if digest_of(content_of(self.workspace.root / event.path)) == event.after:
+                if digest_at(file_in(self.workspace.root, event.path)) == event.after:
                     return Outcome(f"Wrote {event.path}.", source=event.path, digest=event.after)
         return None

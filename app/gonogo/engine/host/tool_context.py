@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from gonogo.engine.host.changes import Changes
 from gonogo.engine.host.shell_runner import ShellRunner
 from gonogo.guard.guard import Guard
 from gonogo.guard.verdict import Allowed, Denied
@@ -10,7 +11,8 @@ from gonogo.journal.state import TaskState
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.run import RunSpec
 from gonogo.tools.base import Access, Ran
-from gonogo.workspace.workspace import Change, Workspace
+from gonogo.workspace.files import Change
+from gonogo.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class ToolContext:
     _agent: Agent
     _guard: Guard
     _shell: ShellRunner
+    _changes: Changes
 
     @property
     def seen(self) -> Mapping[str, str | None]:
@@ -39,8 +42,16 @@ class ToolContext:
         return verdict.reason if isinstance(verdict, Denied) else None
 
     async def write(self, change: Change) -> None:
-        await self._shell.write(change)
+        await self._changes.write(change)
 
-    async def run(self, command: str, timeout_s: float, *, sandboxed: bool = True) -> Ran:
+    async def run(
+        self, command: str, timeout_s: float, *, sandboxed: bool, background: bool
+    ) -> Ran:
         left_s = max(self._agent.budget.timeout_s - self._task.attempt.tally.busy_s, 1)
-        return await self._shell.run(self.call_id, command, min(timeout_s, left_s), sandboxed, None)
+        return await self._shell.run(
+            self.call_id,
+            command,
+            min(timeout_s, left_s),
+            sandboxed=sandboxed,
+            background=background,
+        )

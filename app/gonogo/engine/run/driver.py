@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gonogo.engine.activity import stop
+from gonogo.engine.files.writing import settle_cut_writes
 from gonogo.engine.gates.gates import HALT
 from gonogo.engine.hooks import announce_end
 from gonogo.engine.run.assembly import Engine, NewLedger
@@ -51,6 +52,7 @@ class Driver:
 
     async def _drive(self, recorder: Recorder, retry: bool) -> None:
         state, had_ended = recorder.state, recorder.state.has_ended
+        settle_cut_writes(recorder)
         recorder.emit(*lost_calls(state))
         await recorder.take_commands()
         if retry:
@@ -71,6 +73,7 @@ class Driver:
             raise
         finally:
             await recorder.commit()
+            settle_cut_writes(recorder)
 
     async def _work(self, engine: Engine) -> None:
         recorder, state = engine.recorder, engine.recorder.state

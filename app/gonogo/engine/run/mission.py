@@ -6,7 +6,7 @@ from gonogo.engine.gates.request import GateRequest
 from gonogo.engine.run.assembly import Engine
 from gonogo.engine.scope import Scope, wanted_grants
 from gonogo.engine.spend.calls import Connect
-from gonogo.engine.start.launch import prepare
+from gonogo.engine.start.launch import prepare, take_over_files
 from gonogo.engine.start.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState
@@ -81,6 +81,7 @@ async def _follow_route(engine: Engine) -> str | None:
     # The router's choice may lower the budget that the user saw at the start, and never raise it.
     is_lower = spec.budget_usd < state.budget_usd == state.spec.budget_usd
     engine.recorder.emit(ev.SpecFrozen(spec))
+    take_over_files(engine.recorder)
     if is_lower:
         engine.recorder.emit(ev.BudgetSet(max(spec.budget_usd, state.spent_usd)))
     return None

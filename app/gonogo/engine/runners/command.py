@@ -13,10 +13,9 @@ from gonogo.journal import events as ev
 from gonogo.journal.messages import ToolCall
 from gonogo.spec.handoff import Handoff
 from gonogo.spec.parse.source import explain
-from gonogo.tools.base import Outcome, Ran
+from gonogo.tools.base import Outcome
 
 CALL_ID = "command"
-MAX_DROPPED_SHOWN = 10
 
 
 async def run_command(host: TaskHost) -> None:
@@ -39,9 +38,11 @@ async def run_command(host: TaskHost) -> None:
     ran = await host.run(intent, task.spec.timeout_s, stdin)
     exit_code = ran.result.exit_code
     is_ok = exit_code in task.spec.ok_exit
-    text = "\n".join(filter(None, [ran.result.output, *_remarks(ran)]))
+    text = "\n".join(filter(None, [ran.result.output, *ran.remarks]))
     outcome = Outcome(text, not is_ok, source=command, exit_code=exit_code)
     await host.finish(intent, outcome, time.monotonic() - started)
+    if is_ok and ran.refusal:
+        raise TaskFailed(f"none of its changes was kept. {ran.refusal}")
     if is_ok and prints_handoff:
         handoff = _printed_handoff(ran.result.stdout)
     else:
@@ -53,13 +54,6 @@ async def run_command(host: TaskHost) -> None:
             status="done" if is_ok else "blocked",
         )
     host.hand_over(handoff)
-
-
-def _remarks(ran: Ran) -> list[str]:
-    remarks = [f"[{path} was not kept: {why}]" for path, why in ran.dropped[:MAX_DROPPED_SHOWN]]
-    if len(ran.dropped) > MAX_DROPPED_SHOWN:
-        remarks.append(f"[nor were {len(ran.dropped) - MAX_DROPPED_SHOWN} more changes]")
-    return [*remarks, ran.result.hint]
 
 
 def _printed_handoff(stdout: str) -> Handoff:

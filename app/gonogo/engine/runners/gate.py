@@ -63,9 +63,9 @@ async def _apply(host: TaskHost, commit: str) -> None:
         if earlier := host.gate(subject):
             prompt, shown = earlier.opened.prompt, earlier.opened.exhibits
         else:
-            paths, diff = await host.apply(commit)
-            if not paths:
+            if not (conflict := await host.apply(commit)):
                 return
+            paths, diff = conflict.paths, conflict.diff
             prompt = (
                 f"You and the run changed the same lines of {', '.join(paths):.200}. "
                 "Nothing was applied. Settle those lines in your files, then try again."
@@ -74,7 +74,9 @@ async def _apply(host: TaskHost, commit: str) -> None:
         labels = ("Try again", "Leave it on the branch")
         request = GateRequest(task.id, "recovery", prompt, shown, *labels)
         if not (await host.ask(subject, request)).go:
-            raise TaskFailed(f"the changes were not applied; they are on gonogo/{host.state.id}")
+            raise TaskFailed(
+                f"the changes were not applied; `gonogo apply {host.state.id}` takes them"
+            )
 
 
 def _may_pass_in_advance(state: RunState, task: TaskState) -> bool:

@@ -9,6 +9,7 @@ from gonogo.engine.gates.gates import Gates
 from gonogo.engine.gates.request import GateRequest
 from gonogo.journal import events as ev
 from gonogo.journal.state import TaskState
+from gonogo.workspace.workspace import Workspace
 
 
 class Merger:
@@ -16,26 +17,24 @@ class Merger:
         self._branch, self._gates, self._activity = branch, gates, activity
         self._turn = asyncio.Semaphore(1)
 
-    async def merge(self, task: TaskState) -> None:
+    async def merge(self, task: TaskState, workspace: Workspace) -> None:
         async def merge_or_ask() -> GateRequest | None:
-            if not (conflict := await self._branch.merge(task)):
+            if not (conflict := await self._branch.merge(task, workspace)):
                 return None
-            kept = f"{conflict.branch} and {self._branch.git.name} hold them."
             return GateRequest(
                 task.id,
                 "recovery",
                 f"{task.id} and an earlier task changed the same lines of "
                 f"{', '.join(conflict.paths):.200}. Take {task.id}'s side?",
-                (ev.Exhibit("diff", "Both sides", conflict.diff), ev.Exhibit("text", "Kept", kept)),
+                (ev.Exhibit("diff", "Both sides", conflict.diff),),
                 f"Take {task.id}'s side",
                 "Fail the task",
-                target=conflict.branch,
             )
 
         # Held from the re-check to the merge, so that no other conflict can arise between them.
         async with Slot(self._activity, self._turn) as turn:
             decision = await self._gates.decide(f"{task.attempt.id}:merge", merge_or_ask, turn)
-            if decision and (not decision.go or await self._branch.merge(task, prefer="task")):
-                raise TaskFailed(
-                    f"its changes conflict with the run's; {decision.target} keeps them"
-                )
+            if decision and (
+                not decision.go or await self._branch.merge(task, workspace, prefer_task=True)
+            ):
+                raise TaskFailed("its changes conflict with the run's")

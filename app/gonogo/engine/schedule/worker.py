@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from gonogo.engine.activity import Activity, Slot
 from gonogo.engine.failure import TaskFailed
-from gonogo.engine.files.run_branch import RunBranch
+from gonogo.engine.files.run_branch import RunBranch, only_reads
 from gonogo.engine.gates.gates import Gates
 from gonogo.engine.hooks import RunHooks
 from gonogo.engine.host.permission import task_payload
@@ -26,11 +26,10 @@ from gonogo.spec.config.settings import HookEvent
 from gonogo.spec.expressions import ExpressionError, as_text
 from gonogo.spec.globs import inside_project
 from gonogo.spec.handoff import Finding
-from gonogo.spec.mission.roster import own_denials
 from gonogo.spec.problems import BadInput
-from gonogo.workspace.git import GitFailed
-from gonogo.workspace.protected import Protected
-from gonogo.workspace.services import RunningService, ServiceFailed
+from gonogo.spec.text import some
+from gonogo.workspace.git.command import GitFailed
+from gonogo.workspace.sandbox.services import RunningService, ServiceFailed
 from gonogo.workspace.workspace import Workspace
 
 MAX_OBJECTION_CHARS = 8_000
@@ -69,7 +68,7 @@ class Workers:
             await self._work(task, shared, start_delegate)
             ending = _ending(task)
         except asyncio.CancelledError:
-            # A task that was only interrupted keeps its worktree for the resume.
+            # A task that was only interrupted keeps its checkout for the resume.
             if task.has_ended:
                 await self._branch.release(task)
             raise
@@ -111,25 +110,23 @@ class Workers:
                 elif task.reason:
                     emit(ev.TaskHeld(task.id, ""))
                 workspace = shared or await held.enter_async_context(self._branch.workspace(task))
-                if not shared:
-                    self._hide_what_its_agents_deny(task, workspace)
                 if spec.kind != "gate" and not task.has_begun:
                     await self._fire_start_hooks(task, workspace)
                 async with self._service(task, workspace) as service:
                     host = self._new_host(task, workspace, slot, service, start_delegate)
                     await RUNNERS[spec.kind](host)
-            is_done = task.handoff and task.handoff.status == "done"
-            if spec.isolation and is_done and not task.events(ev.Merged):
-                await self._merger.merge(task)
+            if not shared and task.handoff and task.handoff.status == "done":
+                await self._pass_on(task, workspace)
 
-    def _hide_what_its_agents_deny(self, task: TaskState, workspace: Workspace) -> None:
-        """The guard judges a command's words; only the sandbox keeps a file from `grep -r`."""
-        spec = self._state.spec
-        if denials := own_denials(task.spec.agent, spec.agents):
-            rules = spec.settings.permissions
-            rules = rules.model_copy(update={"deny": (*rules.deny, *denials)})
-            settings = spec.settings.model_copy(update={"permissions": rules})
-            workspace.protected = Protected(workspace.protected.places, settings, spec.secret_env)
+    async def _pass_on(self, task: TaskState, workspace: Workspace) -> None:
+        await workspace.close()
+        if task.spec.isolation and not task.events(ev.Merged):
+            await self._merger.merge(task, workspace)
+        if task.spec.command or not only_reads(self._state, task):
+            await workspace.hand_on_installs()
+        if scratch := [*workspace.scratch_files]:
+            note = f"{task.id} left scratch files, which were dropped: {some(scratch)}"
+            self._recorder.emit(ev.Noted(note, task.id))
 
     async def _fire_start_hooks(self, task: TaskState, workspace: Workspace) -> None:
         events: tuple[HookEvent, ...] = ("worktree_created", "task_start")

@@ -1,6 +1,11 @@
 """A new run that starts from a task of an earlier one, with the files as they were then."""
 
+from functools import partial
+from pathlib import Path
+
+from gonogo.engine.files.blobs import restore_file
 from gonogo.engine.files.run_branch import RunBranch
+from gonogo.engine.files.writing import scratch_folder
 from gonogo.engine.start.freeze import freeze
 from gonogo.engine.start.launch import begin
 from gonogo.engine.start.setup import Setup
@@ -12,8 +17,11 @@ from gonogo.journal.store import Journal
 from gonogo.spec.mission.graph import downstream, in_order
 from gonogo.spec.problems import BadInput, suggestion
 from gonogo.spec.run import RunSpec
-from gonogo.workspace.branch import check_repository
-from gonogo.workspace.files import replace_file
+from gonogo.workspace.git.repository import check_repository
+from gonogo.workspace.threads import in_thread
+
+Version = tuple[str | None, int | None]
+"""A file's digest and mode."""
 
 
 async def fork(journal: Journal, setup: Setup, run_id: str, task_id: str, model: str | None) -> str:
@@ -73,18 +81,18 @@ def _reusable(first: RunState, spec: RunSpec, start: str, cut: int) -> list[Task
 
 def _files_as_they_were(
     first: RunState, records: list[ev.Record], reused: list[TaskState], cut: int
-) -> dict[str, str | None]:
-    """For each path that the first run wrote in place, the digest that the fork starts from."""
+) -> dict[str, Version]:
+    """For each path that the first run wrote in place, the file that the fork starts from."""
     kept = {task.id for task in reused}
-    files: dict[str, str | None] = {}
+    files: dict[str, Version] = {}
     for seq, _, event in records:
         if isinstance(event, ev.FileWritten) and event.in_place:
             if seq < cut or event.task.partition("/")[0] in kept:
-                files[event.path] = event.after
+                files[event.path] = event.after, event.mode_after or event.mode_before
             else:
-                files.setdefault(event.path, event.before)
+                files.setdefault(event.path, (event.before, event.mode_before))
     on_branch = {write.path for write in first.written if not write.in_place}
-    return {path: digest for path, digest in files.items() if path not in on_branch}
+    return {path: version for path, version in files.items() if path not in on_branch}
 
 
 async def _check_can_isolate(setup: Setup, run_id: str) -> None:
@@ -123,19 +131,20 @@ async def _start_branch(
     setup: Setup,
     first: RunState,
     head: str | None,
-    files: dict[str, str | None],
+    files: dict[str, Version],
 ) -> None:
-    branch = RunBranch(recorder, setup.places).git
-    start = await branch.start(head)
+    run_files = RunBranch(recorder, setup.places).files
+    start = head or await in_thread(partial(run_files.first_commit, setup.settings.worktree.base))
     base = first.base_commit or start
     if files:
-        root, _ = await branch.checkout("fork")
-        for path, digest in files.items():
-            content = await recorder.journal.blob(first.id, digest) if digest else None
-            replace_file(root / path, content)
-        merged = await branch.merge("fork", f"Restore the files of run {first.id}", list(files))
-        assert isinstance(merged, str), "nothing else has touched the new branch"
-        await branch.release("fork")
+        with scratch_folder(recorder) as folder:
+            store, restore = run_files.store, partial(restore_file, recorder.journal, first.id)
+            restored = {
+                store.layout.prefix + path: await restore(*version, Path(folder, str(number)))
+                for number, (path, version) in enumerate(files.items())
+            }
+            message = f"Restore the files of run {first.id}"
+            commit = await in_thread(partial(store.commit_files, start, restored, message))
         # The restored files are where the fork starts, and are not among its changes.
-        base, start = (merged if base == start else base), merged
+        base, start = (commit if base == start else base), commit
     recorder.emit(ev.BranchStarted(base, start))

@@ -133,7 +133,7 @@ async def _check_repository(setup: Setup, mission: Mission, inherited: Inheritan
     if any(task.isolation and not task.optional for task in mission.tasks) or (
         inherited and inherited.head_commit
     ):
-        from gonogo.workspace.branch import check_repository
+        from gonogo.workspace.git.repository import check_repository
 
         await check_repository(setup.places.project, setup.settings.worktree)
 

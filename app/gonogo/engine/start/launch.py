@@ -1,6 +1,7 @@
 """Makes a new run, with what it inherits from the one that it follows."""
 
 import secrets
+from dataclasses import replace
 
 from gonogo.engine.start.freeze import freeze
 from gonogo.engine.start.setup import Setup
@@ -10,6 +11,7 @@ from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
 from gonogo.models.catalog.resolve import require_keys
+from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
 from gonogo.spec.run import Inheritance, Launch, RunSpec
 
@@ -52,7 +54,20 @@ def begin(journal: Journal, spec: RunSpec, forked_from: str | None = None) -> Re
     first = ev.SpecFrozen(spec, forked_from)
     recorder = Recorder.begin(journal, secrets.token_hex(4), first)
     recorder.emit(ev.BudgetSet(spec.budget_usd))
+    take_over_files(recorder)
     return recorder
+
+
+def take_over_files(recorder: Recorder) -> None:
+    """Of the run that this one forks, or whose unapplied work it builds on."""
+    state, inherited = recorder.state, recorder.state.spec.inherited
+    if earlier := state.forked_from or (
+        inherited.head_commit and inherited.run_id if inherited else None
+    ):
+        from gonogo.workspace.run_files import inherit
+
+        places = replace(Places.of(state.project), data=recorder.journal.data)
+        inherit(places.scratch(earlier), places.scratch(state.id))
 
 
 async def create(journal: Journal, spec: RunSpec) -> str:

@@ -15,7 +15,7 @@ from gonogo.guard.paths import judge_read, judge_write
 from gonogo.guard.policy import READERS, Policy, asked_by, denied_by, first, written
 from gonogo.guard.verdict import Allowed, Asks, Denied, Verdict, strictest
 from gonogo.spec.config.rules import UNSANDBOXED, Rule
-from gonogo.workspace import sandbox
+from gonogo.workspace.sandbox import confine as sandbox
 
 _MAX_NAMED_FILES = 2000
 

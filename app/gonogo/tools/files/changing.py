@@ -15,8 +15,7 @@ from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
 from gonogo.tools.files.diffs import unified
 from gonogo.tools.files.locations import MAX_WHOLE_BYTES, lookalike_path, shown
-from gonogo.workspace.files import digest
-from gonogo.workspace.workspace import Change
+from gonogo.workspace.files import Change, digest
 
 READ_BEFORE_WRITE = "read-before-write"
 SNIFFED_BYTES = 8000
@@ -64,7 +63,7 @@ class ChangingTool(TypedTool[A]):
             if content != old:
                 await context.write(Change(path, content))
         except OSError as error:
-            return Outcome.error(f"{path} could not be written: {error.strerror}.")
+            return Outcome.error(f"{path} could not be written: {error.strerror or error}.")
         diff = await asyncio.to_thread(unified, path, old, content)
         return Outcome(report, source=path, digest=digest(content), diff=diff)
 

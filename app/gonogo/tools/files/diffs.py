@@ -13,13 +13,28 @@ def unified(path: str, old: bytes | None, new: bytes | None) -> str:
     """None stands for no file."""
     if old == new:
         return ""
-    sides = "/dev/null" if old is None else f"a/{path}", "/dev/null" if new is None else f"b/{path}"
-    header = "--- {}\n+++ {}\n".format(*sides)
+    header = _header(path, old is not None, new is not None)
     if b"\0" in (old or b"") or b"\0" in (new or b""):
-        return f"{header}Binary files differ\n"
+        return too_large(path, old is not None, new is not None)
     lines = _hunks(_lines(old), _lines(new))
     unended = "\n\\ No newline at end of file\n"
     return header + "".join(line if line.endswith("\n") else line + unended for line in lines)
+
+
+def _header(path: str, has_old: bool, has_new: bool) -> str:
+    sides = f"a/{path}" if has_old else "/dev/null", f"b/{path}" if has_new else "/dev/null"
+    return "--- {}\n+++ {}\n".format(*sides)
+
+
+def too_large(path: str, has_old: bool, has_new: bool) -> str:
+    return f"{_header(path, has_old, has_new)}Binary files differ\n"
+
+
+def mode_lines(path: str, old: int | None, new: int | None) -> str:
+    if old is None or new is None or old == new:
+        return ""
+    old, new = (mode if mode > 0o7777 else mode | 0o100000 for mode in (old, new))
+    return f"diff --git a/{path} b/{path}\nold mode {old:o}\nnew mode {new:o}\n"
 
 
 def _lines(content: bytes | None) -> list[str]:

@@ -30,7 +30,7 @@ from gonogo.tools.files.searching import (
     skipped,
     tracked_but_ignored,
 )
-from gonogo.workspace.processes import CommandResult
+from gonogo.workspace.process.run import CommandResult
 
 _LIMIT = 200
 _LINE_CHARS = 400

@@ -1,12 +1,11 @@
 """Paths as a model writes and reads them."""
 
-import asyncio
 import os
 from pathlib import Path
 
 from gonogo.tools.base import Access, Context
 from gonogo.tools.files.lookalikes import differences, plain
-from gonogo.workspace.workspace import Location
+from gonogo.workspace.protected import Location
 
 MAX_WHOLE_BYTES = 20_000_000
 """A larger file is read page by page, and no file tool changes it."""
@@ -20,11 +19,7 @@ async def to_read(path: str, context: Context) -> Location:
     """Where a path that the guard has passed is read."""
     workspace = context.workspace
     location = workspace.locate(path)
-    if workspace.root == workspace.project:
-        return location
-    from gonogo.workspace.ignored import lent
-
-    found = await asyncio.to_thread(lent, workspace, location)
+    found = workspace.where_read(location)
     is_judged = found.relative == location.relative
     return found if is_judged or context.permits(Access("read", shown(found))) else location
 

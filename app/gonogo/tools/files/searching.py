@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from gonogo.tools.base import Access, Context
 from gonogo.tools.paging import PAGE_CHARS
-from gonogo.workspace.processes import CommandResult, run_process
+from gonogo.workspace.process.run import CommandResult, run_process
 
 TIMEOUT_S = 30
 MAX_FILE_BYTES = 256 * 2**20
@@ -27,6 +27,7 @@ class ListingFailed(Exception):
 async def git(folder: Path, context: Context, *arguments: str, stdin: str = "") -> CommandResult:
     inherited = context.workspace.protected.environment()
     env = {name: value for name, value in inherited.items() if not name.startswith("GIT_")}
+    env |= context.workspace.git_variables(folder)
     return await run_process(
         [*_GIT, *arguments],
         cwd=folder,

@@ -18,7 +18,7 @@ from gonogo.spec.config.claude.servers import filled_in, secret_values
 from gonogo.spec.config.settings import McpServer
 from gonogo.spec.places import Places
 from gonogo.tools.mcp.sign_in import signed_in
-from gonogo.workspace.processes import tethered
+from gonogo.workspace.process.run import tethered
 from gonogo.workspace.protected import Protected
 
 _BASIC_ENV = re.compile(r"LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|SSL_CERT_\w+|(?i:(https?|no|all)_proxy)")

@@ -90,7 +90,7 @@ def _add_files(page: Page, state: RunState, width: int, unfolded: bool) -> None:
         page.add(line((f"{len(paths) - _MOST_FILES} more; t lists them", MUTED)))
     if has_branch:
         fate = f"are {'not ' * state.has_unapplied_changes}applied to the project"
-        text = f"The changes on gonogo/{state.id} {fate}. `gonogo diff {state.id}` shows them."
+        text = f"The run's changes {fate}. `gonogo diff {state.id}` shows them."
         page.add(*markdown(text, width))
 
 

@@ -55,6 +55,9 @@ async def run_agent(host: TaskHost) -> None:
         await conversation.start(host, host.agent)
     elif host.service_url:
         notices.append(f"The service was restarted, and now runs at {host.service_url}")
+    shells = (each for each in task.events(ev.ToolFinished) if each.tool == "shell")
+    if any(each.exit_code is None and not each.result.is_error for each in shells):
+        notices.append("The engine restarted, so what you had running in the background has ended.")
     while True:
         try:
             return await _converse(host, notices)

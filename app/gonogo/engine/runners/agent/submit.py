@@ -141,6 +141,8 @@ def _parse(host: TaskHost, arguments: str) -> Handoff | str:
 async def failed_checks(host: TaskHost, handoff: Handoff) -> list[tuple[str, str]]:
     """Each rule that a finished handoff breaks, with the reason."""
     state, task = host.state, host.task
+    if refusal := await host.settle_changes():
+        return [("changes", refusal)]
     claims = evidence.check_claims(state, task, handoff.claims)
     problems = await failures(host, signals_of(host), handoff, claims)
     if not problems and (missing := _never_written(host)):

@@ -1,0 +1,161 @@
+"""A task's own `.venv` and `node_modules`, and how what it installs reaches the tasks after it.
+
+Each is an overlay on the user's folder where the sandbox can mount one, and otherwise a copy, which
+costs nothing on a file system that clones. What a task installed becomes a layer of its run.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from gonogo.workspace.checkout.checkout import Checkout
+from gonogo.workspace.checkout.layout import CACHES, holds_dependencies, is_cache
+from gonogo.workspace.files import entries_of, make_way, remove_tree, replace_file
+
+_WHOLE = ".whole"
+"""Ends the name of a layer that hides all those below it."""
+_NAMING_THE_PROJECT = """
+    bin/* pyvenv.cfg lib/*/site-packages/*.pth lib/*/site-packages/*.egg-link .bin/*
+    lib/*/site-packages/__editable__*.py lib/*/site-packages/*.dist-info/direct_url.json
+"""
+_CLONE = ["cp", "-cRp"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=auto"]
+
+
+@dataclass(frozen=True)
+class Overlay:
+    lower: tuple[Path, ...]
+    """The oldest first."""
+    upper: Path
+    work: Path
+
+
+class Dependencies:
+    def __init__(self, checkout: Checkout, users: Mapping[str, Path], layers: Path) -> None:
+        self._checkout, self._layers = checkout, layers
+        self._own = checkout.folder / "dependencies"
+        # Fixed for the life of the checkout, since an overlay must not change underneath.
+        since_ns = (checkout.folder / "tree").stat().st_mtime_ns
+        self.stacks = {path: [real] for path, real in users.items()}
+        for name, entry in entries_of(layers).items():
+            for layer in sorted(Path(entry.path).iterdir()):
+                if int(layer.stem) < since_ns + 10**7:
+                    below = [] if layer.suffix == _WHOLE else self.stacks.get(unquote(name), [])
+                    self.stacks[unquote(name)] = [*below, layer]
+
+    def _folder(self, path: str) -> Path:
+        return self._own / quote(path, safe="")
+
+    def is_in_checkout(self, path: str) -> bool:
+        """It was copied, or `setup` or the task made it."""
+        place = self._checkout.tree / path
+        return (self._folder(path) / "copied").exists() or bool(entries_of(place))
+
+    def overlays(self) -> dict[str, Overlay]:
+        found = {}
+        for path, stack in self.stacks.items():
+            if not self.is_in_checkout(path):
+                folder = self._folder(path)
+                found[path] = Overlay(tuple(stack), folder / "upper", folder / "work")
+                for each in (folder / "upper", folder / "work"):
+                    each.mkdir(parents=True, exist_ok=True)
+        return found
+
+    def places_of(self, path: str) -> list[Path]:
+        """Where a file in an overlay may really be, the newest first."""
+        for folder, stack in self.stacks.items():
+            if f"{path}/".startswith(f"{folder}/") and not self.is_in_checkout(folder):
+                layers = [self._folder(folder) / "upper", *reversed(stack)]
+                return [layer / path[len(folder) + 1 :] for layer in layers]
+        return []
+
+    def copy_in(self, seen_at: Path) -> None:
+        """For commands that no mount serves. `seen_at` is where they will see the checkout."""
+        for path, overlay in self.overlays().items():
+            draft = self._folder(path) / "draft"
+            remove_tree(draft)
+            _copy(overlay.lower[0], draft)
+            for layer in (*overlay.lower[1:], overlay.upper):
+                _lay_on(layer, draft)
+            _relocate(draft, self._checkout.store.layout.top, seen_at)
+            has_installed = _has_changed(overlay.upper, 0)
+            draft.rename(make_way(self._checkout.tree, path))
+            replace_file(
+                self._folder(path) / "copied", b"%d" % (0 if has_installed else time.time_ns())
+            )
+
+    def hand_on(self) -> None:
+        """Call this when the task's commands have ended."""
+        tree, top = self._checkout.tree, self._checkout.store.layout.top
+        made = {path: overlay.upper for path, overlay in self.overlays().items()}
+        for path, folder in (made | dict(_installed_in(tree, ""))).items():
+            mark = self._folder(path) / "copied"
+            if _has_changed(folder, int(mark.read_bytes()) if mark.exists() else 0):
+                _relocate(folder, tree, top)
+                layer = self._layers / quote(path, safe="") / str(time.time_ns())
+                layer.parent.mkdir(parents=True, exist_ok=True)
+                folder.rename(layer if folder == made.get(path) else layer.with_suffix(_WHOLE))
+
+
+def _installed_in(folder: Path, prefix: str, depth: int = 4) -> Iterator[tuple[str, Path]]:
+    for name, entry in entries_of(folder).items():
+        if name != ".git" and entry.is_dir(follow_symlinks=False):
+            inner = entries_of(entry.path)
+            if holds_dependencies(name, inner):
+                yield from [(prefix + name, Path(entry.path))] * bool(inner)
+            elif depth and not is_cache(name, inner):
+                yield from _installed_in(Path(entry.path), f"{prefix}{name}/", depth - 1)
+
+
+def _has_changed(folder: Path | str, since_ns: int) -> bool:
+    return any(
+        _has_changed(entry.path, since_ns)
+        if entry.is_dir(follow_symlinks=False)
+        else entry.stat(follow_symlinks=False).st_ctime_ns > since_ns
+        for name, entry in entries_of(folder).items()
+        if name not in CACHES
+    )
+
+
+def _copy(source: Path | str, target: Path) -> None:
+    done = subprocess.run([*_CLONE, source, target], capture_output=True, text=True)
+    if not os.path.lexists(target):
+        raise OSError(f"{source} could not be copied: {done.stderr.strip()}")
+
+
+def _lay_on(layer: Path | str, target: Path) -> None:
+    """As an overlay does: a device marks a deletion, and an opaque folder hides what was there."""
+    for name, entry in entries_of(layer).items():
+        is_folder = entry.is_dir(follow_symlinks=False)
+        if is_folder and "user.overlay.opaque" not in os.listxattr(entry.path):
+            if (target / name).is_symlink() or not (target / name).is_dir():
+                make_way(target, name).mkdir()
+            _lay_on(entry.path, target / name)
+            continue
+        remove_tree(target / name)
+        if is_folder or entry.is_symlink() or entry.is_file():
+            _copy(entry.path, target / name)
+
+
+def _relocate(folder: Path, old: Path, new: Path) -> None:
+    """Scripts and editable installs name the project by its whole path."""
+    named = re.compile(re.escape(bytes(old)) + rb"(?![\w.-])")
+    for pattern in _NAMING_THE_PROJECT.split() if old != new else ():
+        for file in folder.glob(pattern):
+            if file.resolve() == file and file.is_file() and file.stat().st_size < 2**20:
+                text = file.read_bytes()
+                if b"\0" not in text and named.search(text):
+                    replace_file(file, _runnable(named.sub(lambda _: bytes(new), text), bytes(new)))
+
+
+def _runnable(script: bytes, folder: bytes) -> bytes:
+    """A first line cannot name an interpreter whose path has a space, or is long."""
+    first, _, rest = script.partition(b"\n")
+    if not first.startswith(b"#!" + folder):
+        return script
+    return b"#!/bin/sh\n'''exec' \"%s\" \"$0\" \"$@\"\n' '''\n%s" % (first[2:], rest)

@@ -1,0 +1,144 @@
+"""Sorts the user's files: what a checkout copies, what it borrows, and what it leaves out."""
+
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from gonogo.workspace.checkout.layout import (
+    ANY_NAME,
+    BUILD_OUTPUT,
+    DEPENDENCIES,
+    Layout,
+    holds_dependencies,
+    is_cache,
+)
+from gonogo.workspace.files import Stamp, entries_of, stamp, stamp_at
+from gonogo.workspace.git.store import Store
+from gonogo.workspace.protected import Protected, is_secret_name
+
+MAX_FILES = 500_000
+LARGE_FILE_BYTES = 32 * 2**20
+LARGE_FILES_BYTES = 10**9
+"""The most that a checkout copies in large files. It borrows the rest."""
+_HUGE_FOLDER_FILES, _HUGE_FOLDER_BYTES = 2_000, 100 * 2**20
+_MAX_HIDDEN = 500
+
+
+@dataclass
+class Inventory:
+    files: dict[str, Stamp] = field(default_factory=dict)
+    """The user's work, committed or not."""
+    extras: dict[str, Stamp] = field(default_factory=dict)
+    """What no commit holds: ignored files, submodules, and the secrets that settings let in."""
+    empty_folders: list[str] = field(default_factory=list)
+    dependencies: dict[str, Path] = field(default_factory=dict)
+    lent: dict[str, Path] = field(default_factory=dict)
+    """Too large to copy, and so read-only."""
+    secrets: set[str] = field(default_factory=set)
+
+
+def is_kept_out(path: str, layout: Layout, protected: Protected) -> bool:
+    relative = path.removeprefix(layout.prefix)
+    is_ours = layout.top / path in protected.project_secrets if protected.project_secrets else False
+    return is_secret_name(path.rpartition("/")[2]) or protected.is_denied(relative) or is_ours
+
+
+def take_inventory(store: Store, protected: Protected) -> Inventory:
+    layout, found = store.layout, Inventory()
+    git = layout.git if layout.repository else store.git_in(layout.top)
+    listed = git.attempt("ls-files", "-zoi", "--exclude-standard", "--directory").stdout
+    ignored = {path.rstrip("/") for path in os.fsdecode(listed).split("\0")}
+
+    def is_tracked(folder: str) -> bool:
+        return folder not in ignored and bool(git.answer("--literal-pathspecs", "ls-files", folder))
+
+    def add_folder(path: str, entry: os.DirEntry[str], is_extra: bool) -> None:
+        name, inner = entry.name, entries_of(entry.path)
+        is_extra = is_extra or ".git" in inner
+        is_by_product = is_cache(name, inner) and (name == "__pycache__" or not is_tracked(path))
+        if holds_dependencies(name, inner) and not is_tracked(path):
+            found.dependencies[path] = Path(entry.path).resolve()
+        elif is_by_product or (path in ignored and not path.startswith(layout.prefix)):
+            return
+        elif (path in ignored or ".git" in inner) and _is_huge(entry.path):
+            # A build must be able to write its output, so that folder starts empty.
+            if name not in BUILD_OUTPUT:
+                found.lent[path] = Path(entry.path)
+        elif inner:
+            pending.append((f"{path}/", inner, is_extra))
+        else:
+            found.empty_folders.append(path)
+
+    pending = [("", entries_of(layout.top), False)]
+    while pending:
+        folder, entries, all_extra = pending.pop()
+        for name, entry in entries.items():
+            path = folder + name
+            is_extra = all_extra or path in ignored
+            if name == ".git":
+                continue
+            if is_kept_out(path, layout, protected):
+                relative = path.removeprefix(layout.prefix)
+                if protected.is_denied(relative) or not protected.is_seeded(relative):
+                    found.secrets.add(path)
+                    continue
+                is_extra = True
+            if entry.is_dir(follow_symlinks=name in DEPENDENCIES):
+                add_folder(path, entry, is_extra)
+            elif (entry.is_symlink() or entry.is_file()) and (now := _readable(entry)):
+                (found.extras if is_extra else found.files)[path] = now
+        if len(found.files) > MAX_FILES:
+            raise OSError(
+                f"the project has over {MAX_FILES:,} files. "
+                "List its data folders in .gitignore, or run gonogo in a smaller folder"
+            )
+    _lend_large_files(found, layout.top)
+    return found
+
+
+def _readable(entry: os.DirEntry[str]) -> Stamp | None:
+    try:
+        status = entry.stat(follow_symlinks=False)
+    except OSError:
+        return None
+    is_open = status.st_mode & 0o444 == 0o444 or stat.S_ISLNK(status.st_mode)
+    return stamp(status) if is_open or os.access(entry.path, os.R_OK) else None
+
+
+def _lend_large_files(found: Inventory, top: Path) -> None:
+    room_bytes = LARGE_FILES_BYTES
+    for files in (found.files, found.extras):
+        for size, path in sorted((s[1], p) for p, s in files.items() if s[1] > LARGE_FILE_BYTES):
+            if (room_bytes := room_bytes - size) < 0 or files is found.extras:
+                found.lent[path] = top / path
+                del files[path]
+
+
+def entries_below(folder: str | Path) -> Iterator[os.DirEntry[str]]:
+    for entry in entries_of(folder).values():
+        yield entry
+        if entry.is_dir(follow_symlinks=False):
+            yield from entries_below(entry.path)
+
+
+def _is_huge(folder: str) -> bool:
+    entries = list(islice(entries_below(folder), _HUGE_FOLDER_FILES))
+    size_bytes = sum((stamp_at(entry.path) or (0, 0))[1] for entry in entries)
+    return len(entries) == _HUGE_FOLDER_FILES or size_bytes > _HUGE_FOLDER_BYTES
+
+
+def secrets_in_lent(path: str, real: Path, layout: Layout, protected: Protected) -> list[Path]:
+    """What to hide in a borrowed folder: all of it, if that is too much to hide one by one."""
+    hidden: list[Path] = []
+    for entry in entries_below(real):
+        inner = path + entry.path.removeprefix(str(real))
+        is_denied = entry.is_dir() and protected.is_denied(layout.in_project(f"{inner}/{ANY_NAME}"))
+        if is_denied or is_kept_out(inner, layout, protected) or inner.endswith("/.git/config"):
+            if not (hidden and hidden[-1] in Path(entry.path).parents):
+                hidden.append(Path(entry.path))
+        if len(hidden) > _MAX_HIDDEN:
+            return [real]
+    return hidden

@@ -1,0 +1,1 @@
+"""A run's commits: kept apart from the user's repository, merged, and brought back."""

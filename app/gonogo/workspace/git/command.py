@@ -1,0 +1,117 @@
+"""Calling git with no hooks, prompts or signing, and no need for the user's identity."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gonogo.workspace.process.run import tethered
+
+_CONFIG = (
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.splitIndex=false",
+    "core.safecrlf=false",
+    "core.quotePath=false",
+    "submodule.recurse=false",
+    "gc.auto=0",
+)
+_ENVIRONMENT = {
+    "GIT_AUTHOR_NAME": "gonogo",
+    "GIT_AUTHOR_EMAIL": "gonogo@localhost",
+    "GIT_COMMITTER_NAME": "gonogo",
+    "GIT_COMMITTER_EMAIL": "gonogo@localhost",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+# The rest, such as the GIT_DIR that a git hook inherits, would point us at the wrong repository.
+_INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES")
+# A checkout can take long. The others are better left to finish than killed while they hold a lock.
+_TETHERED = ("checkout-index",)
+
+
+class GitFailed(Exception):
+    pass
+
+
+def null_separated(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+@dataclass(frozen=True)
+class Git:
+    folder: Path
+    env: Mapping[str, str]
+
+    @classmethod
+    def at(cls, folder: Path, env: Mapping[str, str]) -> "Git":
+        kept = (name for name in env if not name.startswith("GIT_") or name.startswith(_INHERITED))
+        return cls(folder, {name: env[name] for name in kept} | _ENVIRONMENT)
+
+    def using(self, **variables: str | Path) -> "Git":
+        return replace(self, env={**self.env, **{k: str(v) for k, v in variables.items()}})
+
+    def attempt(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        argv = ["git", *(word for setting in _CONFIG for word in ("-c", setting)), *args]
+        try:
+            return subprocess.run(
+                tethered(argv) if args[0] in _TETHERED else argv,
+                cwd=self.folder,
+                env=self.env,
+                input=stdin,
+                capture_output=True,
+                start_new_session=True,
+            )
+        except OSError as error:
+            return subprocess.CompletedProcess(argv, 127, b"", str(error).encode())
+
+    def output(self, *args: str, stdin: bytes = b"") -> bytes:
+        done = self.attempt(*args, stdin=stdin)
+        if done.returncode:
+            reason = done.stderr.decode(errors="replace").strip()
+            raise GitFailed(f"git {args[0]} failed in {self.folder}: {reason}")
+        return done.stdout
+
+    def text(self, *args: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.output(*args, stdin=stdin)).removesuffix("\n")
+
+    def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
+        """The output of a command that was given -z."""
+        return os.fsdecode(self.output(*args, stdin=stdin)).split("\0")[:-1]
+
+    def answer(self, *args: str) -> str | None:
+        """The output of a question to which failure means no."""
+        done = self.attempt(*args)
+        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+    def commit_of(self, revision: str) -> str | None:
+        return self.answer(
+            "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}"
+        )
+
+    def commit(self, tree: str, message: str, *parents: str) -> str:
+        flags = [word for parent in parents for word in ("-p", parent)]
+        text = message.replace("\0", "").encode(errors="replace")
+        return self.text("commit-tree", "--no-gpg-sign", *flags, tree, stdin=text)
+
+
+@dataclass(frozen=True)
+class Repository:
+    top: Path
+    prefix: str
+    """From the top to the folder that was asked about: empty, or ending in a slash."""
+    git_dir: Path
+    common_dir: Path
+    """What all worktrees share: objects, branches and configuration."""
+
+    @classmethod
+    def around(cls, git: Git) -> "Repository":
+        flags = ("--show-toplevel", "--show-prefix", "--absolute-git-dir", "--git-common-dir")
+        top, prefix, git_dir, common_dir = git.text("rev-parse", *flags).rsplit("\n", 3)
+        if prefix and Path.home().resolve().is_relative_to(top):
+            raise GitFailed(f"the repository at {top} holds your whole home folder")
+        if prefix and git.answer("check-ignore", "-q", str(git.folder)) is not None:
+            raise GitFailed(f"the repository at {top} ignores this folder")
+        return cls(Path(top), prefix, Path(git_dir), (git.folder / common_dir).resolve())

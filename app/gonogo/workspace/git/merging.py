@@ -1,0 +1,76 @@
+"""Git's own merge, which follows renames, between two of a run's commits."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from gonogo.workspace.git.command import GitFailed
+from gonogo.workspace.git.store import ABSENT, Entry, Store
+
+# Where a file and a folder want one path, git puts the file beside it, named for its commit.
+_SET_ASIDE = re.compile(r"~[0-9a-f]{40,64}$")
+
+
+@dataclass(frozen=True)
+class Conflict:
+    paths: tuple[str, ...]
+    """From the project."""
+    diff: str
+
+
+def merge_candidate(
+    store: Store, head: str, candidate: str, task: str, prefer_task: bool
+) -> str | Conflict:
+    merged = merge(store, head, candidate, f"Merge {task}\n", prefer_theirs=prefer_task)
+    if isinstance(merged, str):
+        return merged
+    base = store.git.text("merge-base", head, candidate)
+    ours, theirs = (store.diff(base, end, merged) for end in (head, candidate))
+    paths = tuple(map(store.layout.in_project, merged))
+    return Conflict(paths, f"# The run's\n{ours}# {task}'s\n{theirs}")
+
+
+def merge(
+    store: Store, ours: str, theirs: str, message: str, *, prefer_theirs: bool = False
+) -> str | list[str]:
+    """The merged commit, or else the paths that conflict."""
+    base = store.git.text("merge-base", ours, theirs)
+    if base in (ours, theirs):
+        return theirs if base == ours else ours
+    done = store.git.attempt("merge-tree", "--write-tree", "-z", "--no-messages", ours, theirs)
+    if done.returncode > 1 or not done.stdout:
+        raise GitFailed(f"git merge-tree failed: {done.stderr.decode(errors='replace').strip()}")
+    tree, *lines = done.stdout.decode(errors="surrogateescape").rstrip("\0").split("\0")
+    stages: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
+    for head, path in (line.split("\t", 1) for line in lines):
+        mode, blob, stage = head.split()
+        stages[path][stage] = mode, blob
+    if stages and not prefer_theirs:
+        return sorted({_SET_ASIDE.sub("", path) for path in stages})
+    if stages:
+        taken = dict.fromkeys(stages, (ABSENT, ""))
+        for path, sides in stages.items():
+            if "3" in sides:
+                taken[_SET_ASIDE.sub("", path)] = _their_lines(store, sides)
+        tree = store.tree_with(tree, taken)
+    before, mine, other = map(store.modes, (base, ours, theirs))
+    changed = {path for path, _ in before.items() ^ other.items()}
+    modes = {path: mode for path, mode in mine.items() if path not in changed}
+    modes |= {path: other[path] for path in changed if path in other}
+    return store.commit(tree, modes, message, ours, theirs)
+
+
+def _their_lines(store: Store, sides: dict[str, Entry]) -> Entry:
+    """Our side keeps the lines that theirs did not touch."""
+    if len(sides) < 3 or not all(mode.startswith("100") for mode, _ in sides.values()):
+        return sides["3"]
+    with TemporaryDirectory() as folder:
+        for stage, (_, blob) in sides.items():
+            Path(folder, stage).write_bytes(store.git.output("cat-file", "blob", blob))
+        files = [f"{folder}/{stage}" for stage in "213"]
+        done = store.git.attempt("merge-file", "-p", "--theirs", *files)
+    if done.returncode:
+        return sides["3"]
+    return sides["3"][0], store.git.text("hash-object", "-w", "--stdin", stdin=done.stdout)

@@ -1,0 +1,53 @@
+"""The commit that a run starts from. The user's index, HEAD and stash are only read."""
+
+import stat
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from gonogo.workspace.checkout.inventory import Inventory, is_kept_out
+from gonogo.workspace.git.store import SUBMODULE, USUAL_MODES, Store
+from gonogo.workspace.protected import Protected
+
+_FILTERED = ("ls-files", "-z", "--", ":(exclude,attr:!filter)")
+
+
+def snapshot_files(store: Store, inventory: Inventory) -> str:
+    """The user's files as they are: HEAD itself, if it holds exactly those."""
+    git, top = store.layout.git, store.layout.top
+    head = git.commit_of("HEAD")
+    committed = _listing(store, head) if head else {}
+    doubtful = {*git.fields(*_FILTERED)}
+    doubtful.update(git.fields("diff-index", "-z", "--name-only", head) if head else ())
+    # Git was told not to look at those that have another letter.
+    doubtful.update(line[2:] for line in git.fields("ls-files", "-zv") if line[0] != "H")
+    gone = committed.keys() - inventory.files.keys()
+    files: dict[str, Path | None] = {p: None for p in gone if committed[p][0] != SUBMODULE}
+    modes = {}
+    for path, (full_mode, size, *_) in inventory.files.items():
+        mode = stat.S_IFLNK if stat.S_ISLNK(full_mode) else full_mode & 0o777
+        kind = USUAL_MODES.get(mode) or ("100755" if mode & 0o100 else "100644")
+        # A file that git converts, as for its line endings, has another size than its blob.
+        if path in doubtful or committed.get(path) != (kind, str(size)):
+            files[path] = top / path
+        elif mode not in USUAL_MODES:
+            modes[path] = mode
+    return store.commit_files(head, files, "Snapshot uncommitted work\n", modes)
+
+
+def snapshot_commit(store: Store, commit: str, protected: Protected) -> str:
+    """Another of the user's branches, as a checkout of it would be, but for its secrets."""
+    layout, committed = store.layout, _listing(store, commit)
+    with TemporaryDirectory() as folder:
+        files: dict[str, Path | None] = {}
+        for number, path in enumerate(committed.keys() & layout.git.fields(*_FILTERED)):
+            file = files[path] = Path(folder, str(number))
+            file.write_bytes(layout.git.output("cat-file", "--filters", f"{commit}:{path}"))
+            file.chmod(int(committed[path][0][3:], 8))
+        files |= dict.fromkeys(path for path in committed if is_kept_out(path, layout, protected))
+        return store.commit_files(commit, files, "Snapshot the base branch\n")
+
+
+def _listing(store: Store, commit: str) -> dict[str, tuple[str, str]]:
+    """Each path's mode and size."""
+    lines = (line.split("\t", 1) for line in store.git.fields("ls-tree", "-rlz", commit))
+    return {path: (head[:6], head.rpartition(" ")[2]) for head, path in lines}

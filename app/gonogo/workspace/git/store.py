@@ -1,0 +1,228 @@
+"""The repository that holds a run's commits.
+
+It borrows the user's objects and adds nothing to them, so no push of theirs can publish it. It has
+none of their configuration, and holds each file byte for byte: no filter or line ending changes it
+on the way in or out.
+"""
+
+import json
+import os
+import stat
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from gonogo.workspace.checkout.layout import Layout, read_if_there
+from gonogo.workspace.files import bytes_of, mode_of, replace_file
+from gonogo.workspace.git.command import Git, null_separated
+
+Entry = tuple[str, str]
+"""A path's mode and object id in a commit."""
+ABSENT, LINK, SUBMODULE = "000000", "120000", "160000"
+UNCONVERTED = "* -text -filter -ident !working-tree-encoding\n"
+_CONFIG = """\
+[core]
+repositoryformatversion = 1
+bigFileThreshold = 8m
+compression = 1
+[extensions]
+objectformat = {}
+[checkout]
+workers = 0
+[merge]
+directoryRenames = false
+"""
+os.umask(_UMASK := os.umask(0o022))
+USUAL_MODES = {0o666 & ~_UMASK: "100644", 0o777 & ~_UMASK: "100755", stat.S_IFLNK: LINK}
+
+
+def make_git_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    for name in ("refs", "objects/pack"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        if read_if_there(folder / name) != os.fsencode(content):
+            replace_file(folder / name, os.fsencode(content))
+
+
+class Store:
+    """Nothing here moves or is deleted: the journal names the commits that count."""
+
+    def __init__(self, folder: Path, layout: Layout) -> None:
+        self.folder, self.layout = folder, layout
+        self.object_format = layout.git.answer("rev-parse", "--show-object-format") or "sha1"
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        files: dict[str, str | bytes] = {
+            "HEAD": "ref: refs/heads/none\n",
+            "config": _CONFIG.format(self.object_format),
+            "info/attributes": UNCONVERTED,
+            "info/exclude": layout.excludes(),
+        }
+        make_git_folder(folder, files)
+
+    @cached_property
+    def git(self) -> Git:
+        env = {k: v for k, v in self.layout.git.env.items() if not k.startswith("GIT_CONFIG_")}
+        # Quoted, since a colon would end the path. No file names it, so the project may move.
+        lent = "".join(
+            json.dumps(str(path), ensure_ascii=False) for path in self.layout.object_stores()[:1]
+        )
+        alone = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        return Git(self.folder, env | alone).using(
+            GIT_DIR=self.folder, GIT_ALTERNATE_OBJECT_DIRECTORIES=lent
+        )
+
+    def git_in(self, folder: Path) -> Git:
+        return Git(folder, self.git.env).using(GIT_WORK_TREE=folder)
+
+    def modes(self, commit: str | None) -> dict[str, int]:
+        """The permissions that a commit cannot hold: all but the usual two."""
+        found = json.loads((commit and read_if_there(self.folder / "modes" / commit)) or "{}")
+        return dict(found)
+
+    def commit(self, tree: str, modes: Mapping[str, int], message: str, *parents: str) -> str:
+        commit = self.git.commit(tree, message, *parents)
+        if modes:
+            replace_file(self.folder / "modes" / commit, json.dumps(modes).encode())
+        return commit
+
+    def commit_files(
+        self,
+        parent: str | None,
+        files: Mapping[str, Path | None],
+        message: str,
+        modes: Mapping[str, int] | None = None,
+    ) -> str:
+        """`parent` with these files in it; itself, if that changes nothing. None deletes."""
+        known = self.modes(parent) if modes is None else modes
+        unusual = {path: mode for path, mode in known.items() if path not in files}
+        present = {path: file for path, file in files.items() if file}
+        entries = dict.fromkeys(files, (ABSENT, ""))
+        for (path, file), blob in zip(present.items(), self._hashed(present.values()), strict=True):
+            mode = mode_of(file) or 0
+            entries[path] = USUAL_MODES.get(mode, "100755" if mode & 0o100 else "100644"), blob
+            if mode not in USUAL_MODES:
+                unusual[path] = mode
+        before = parent and self.git.text("rev-parse", f"{parent}^{{tree}}")
+        tree = before if before and not entries else self.tree_with(parent, entries)
+        if parent and tree == before and unusual == self.modes(parent):
+            return parent
+        return self.commit(tree, unusual, message, *filter(None, [parent]))
+
+    def _hashed(self, files: Collection[Path]) -> list[str]:
+        with TemporaryDirectory() as folder:
+            lines = []
+            for number, file in enumerate(files):
+                # Git would follow a link, and reads one name from each line.
+                stand_in = Path(folder, str(number))
+                if file.is_symlink():
+                    stand_in.write_bytes(bytes_of(file))
+                else:
+                    stand_in.symlink_to(file)
+                lines.append(bytes(stand_in) + b"\n")
+            flags = ("-w", "--no-filters", "--stdin-paths")
+            return (
+                self.git.text("hash-object", *flags, stdin=b"".join(lines)).split() if lines else []
+            )
+
+    def tree_with(self, base: str | None, entries: Mapping[str, Entry]) -> str:
+        none = "0" * (64 if self.object_format == "sha256" else 40)
+        lines = sorted(f"{mode} {blob or none}\t{path}" for path, (mode, blob) in entries.items())
+        with TemporaryDirectory() as folder:
+            git = self.git.using(GIT_INDEX_FILE=Path(folder, "index"))
+            git.output("read-tree", base or "--empty")
+            git.output("update-index", "-z", "--index-info", stdin=null_separated(lines))
+            return git.text("write-tree", "--missing-ok")
+
+    def differences(self, old: str, new: str) -> dict[str, tuple[Entry, Entry]]:
+        fields = self.git.fields("diff-tree", "-r", "-z", "--no-renames", old, new)
+        found = {}
+        for record, path in zip(fields[::2], fields[1::2], strict=True):
+            old_mode, new_mode, old_id, new_id, _ = record.removeprefix(":").split()
+            found[path] = (old_mode, old_id), (new_mode, new_id)
+        before, after = self.modes(old), self.modes(new)
+        chmodded = {path for path, _ in before.items() ^ after.items()} - found.keys()
+        return found | {path: (same, same) for path, same in self.entries(new, chmodded).items()}
+
+    def entries(self, commit: str, paths: Collection[str]) -> dict[str, Entry]:
+        """Those of the paths that are files in the commit."""
+        named = ["--", *paths] if len(paths) < 500 else []
+        listing = ("--literal-pathspecs", "ls-tree", "-rz", commit, *named)
+        lines = (line.split("\t", 1) for line in (self.git.fields(*listing) if paths else ()))
+        return {path: (head[:6], head.split()[2]) for head, path in lines if path in paths}
+
+    def export(self, commit: str, folder: Path, entries: Mapping[str, Entry]) -> dict[str, Path]:
+        """Writes some of a commit's files."""
+        files = {
+            path: entry for path, entry in entries.items() if entry[0] not in (ABSENT, SUBMODULE)
+        }
+        if files:
+            lines = null_separated(f"{mode} {blob}\t{path}" for path, (mode, blob) in files.items())
+            with TemporaryDirectory() as temporary:
+                index = Path(temporary, "index")
+                self.git.using(GIT_INDEX_FILE=index).output(
+                    "update-index", "-z", "--index-info", stdin=lines
+                )
+                self._write(
+                    folder, index, {p: m for p, m in self.modes(commit).items() if p in files}
+                )
+        return {path: folder / path for path in files}
+
+    def check_out(self, commit: str, folder: Path, index: Path) -> None:
+        self.git.using(GIT_INDEX_FILE=index).output("read-tree", commit)
+        self._write(folder, index, self.modes(commit))
+
+    def _write(self, folder: Path, index: Path, modes: Mapping[str, int]) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.git_in(folder).using(GIT_INDEX_FILE=index).output("checkout-index", "-afu")
+        for path, mode in modes.items():
+            # After a merge, the commit has the last word on whether a file is a program.
+            if (file := folder / path).is_file() and not file.is_symlink():
+                is_program = file.stat().st_mode & 0o100
+                if bool(is_program) != bool(mode & 0o100):
+                    mode = mode | (mode & 0o444) >> 2 if is_program else mode & ~0o111
+                file.chmod(mode)
+
+    def diff(self, base: str, head: str, paths: Collection[str] = ()) -> str:
+        """With paths from the project."""
+        prefix = self.layout.prefix
+        flags = ("-p", "-M", f"--relative={prefix}", base, head, "--", *paths)
+        patch = self.git.output("--literal-pathspecs", "diff-tree", *flags).decode(errors="replace")
+        before, after = self.modes(base), self.modes(head)
+        usual = {kind: mode for mode, kind in USUAL_MODES.items()}
+        for path, (old, new) in self.differences(base, head).items() if before != after else ():
+            was, now = before.get(path, usual.get(old[0])), after.get(path, usual.get(new[0]))
+            is_unusual = path in before or path in after
+            if (
+                is_unusual
+                and now
+                and now not in (was, stat.S_IFLNK)
+                and (not paths or path in paths)
+            ):
+                name, was = path.removeprefix(prefix), (was or usual[new[0]]) & 0o777
+                patch += (
+                    f"diff --git a/{name} b/{name}\nold mode 100{was:03o}\nnew mode 100{now:03o}\n"
+                )
+        return patch
+
+    def content(self, commit: str, path: str) -> bytes | None:
+        """For a path from the project."""
+        done = self.git.attempt("cat-file", "blob", f"{commit}:{self.layout.prefix}{path}")
+        return None if done.returncode else done.stdout
+
+    def contains(self, commit: str, ancestor: str) -> bool:
+        return self.git.answer("merge-base", "--is-ancestor", ancestor, commit) is not None
+
+    def pin(self, base: str, head: str) -> None:
+        """Copies what a diff and an apply need, since the user's `git gc` may drop it."""
+        ends = [base, head, f"{base}^{{tree}}", f"{head}^{{tree}}"]
+        records = self.git.fields("diff-tree", "-r", "-t", "-z", "--no-renames", base, head)[::2]
+        sides = (each[1:].split() for each in records)
+        names = [s[i + 2] for s in sides for i in (0, 1) if s[i] not in (ABSENT, SUBMODULE)]
+        names += self.git.text("rev-parse", *ends).split()
+        # Those that are here already would only be stored twice.
+        objects = self.folder / "objects"
+        lent = "".join(
+            f"{name}\n" for name in names if not (objects / name[:2] / name[2:]).exists()
+        )
+        self.git.output("pack-objects", "-q", "--window=0", "objects/pack/pin", stdin=lent.encode())

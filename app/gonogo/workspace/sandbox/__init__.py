@@ -1,0 +1,1 @@
+"""Where a task's commands run, and what they can reach."""

@@ -1,0 +1,105 @@
+"""Guesses, from a failed command's output, which grant it lacked."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from gonogo.workspace.checkout.layout import read_if_there
+from gonogo.workspace.protected import Location, Protected, is_secret_name
+from gonogo.workspace.sandbox.confine import Confinement
+from gonogo.workspace.sandbox.mounts import Mount, covering
+
+_REFUSED = re.compile(r"connection refused|ECONNREFUSED|(couldn't|failed to) connect", re.I)
+_PORT = re.compile(r"(?:\bport[ =]|(?:localhost|127\.0\.0\.1|::1\]?)(?::|', ))(\d{2,5})\b", re.I)
+_NO_NETWORK = re.compile(
+    r"name resolution|could not resolve|EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable"
+    r"|name or service not known|dns error|network was disabled",
+    re.I,
+)
+_READ_ONLY = re.compile(r"read-only file system|EROFS", re.I)
+_ABSENT = re.compile(r"no such file|ENOENT|not found|cannot (open|access)|not permitted", re.I)
+_PATH = re.compile(r"(?<![\w.:/])/[\w.@+/-]+")
+_SPEAKER = re.compile(r"^/\S+: (?=.*: )")
+"""The program that complains, as in "/usr/bin/bash: line 1: a: Read-only file system"."""
+_VARIABLE = re.compile(r"\b[A-Z][A-Z0-9_]{3,}\b")
+_UNSET = re.compile(r"KeyError|unbound|not set|unset|missing|undefined|required|variable", re.I)
+_OUTSIDE = "or ask to run the command outside the sandbox."
+
+
+def secret_hint(output: str, left_out: Iterable[str], protected: Protected) -> str:
+    missed = "\n".join(filter(_ABSENT.search, output.splitlines()[-200:]))
+    for path in sorted(left_out):
+        name = os.path.basename(path)
+        is_missed = re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", missed)
+        if is_missed and is_secret_name(name) and not protected.is_denied(path):
+            return (
+                f"The sandbox leaves out {path}, which may hold secrets. The user can add "
+                f'`copy = ["{path}"]` under [worktree] in .gonogo/settings.toml.'
+            )
+    return ""
+
+
+def grant_hint(
+    output: str,
+    project: Path,
+    protected: Protected,
+    confinement: Confinement,
+    env: Mapping[str, str],
+) -> str:
+    lines = [line[:500] for line in output.splitlines()[-200:]]
+    by_path = {mount.path: mount for mount in confinement.mounts}
+    for line in lines:
+        paths = [Path(path) for path in _PATH.findall(_SPEAKER.sub("", line))]
+        paths = [p for p in paths if not p.is_relative_to(project)]
+        paths = [p for p in paths if not protected.is_secret(Location(p, None))]
+        if _READ_ONLY.search(line):
+            if paths:
+                return _grant("can write only to the project and /tmp", "caches", paths[-1].parent)
+            return (
+                "In the sandbox, very large files and huge ignored folders are read-only. "
+                "To change them, ask to run the command outside the sandbox."
+            )
+        for path in paths if _ABSENT.search(line) or _REFUSED.search(line) else ():
+            if os.path.exists(path) and path.is_socket():
+                return _grant("hides that socket", "sockets", path)
+            if os.path.exists(path) and not _is_visible(path, by_path):
+                return _grant("hides that path", "read", path)
+        for name in _VARIABLE.findall(line) if _UNSET.search(line) else ():
+            if name in os.environ and name not in env and not protected.is_key(name):
+                return _grant(f"does not pass on ${name}", "env", name)
+    text = "\n".join(lines)
+    if _REFUSED.search(text):
+        named = [int(port) for port in _PORT.findall(text)]
+        # A port that nothing outside listens on is that of a server which has not come up.
+        if lacking := [
+            p for p in named if p not in confinement.reach_ports and _is_served_outside(p)
+        ]:
+            return _grant("has a network of its own", "ports", lacking[0])
+        if not named:
+            own = "If the server is yours, see that it runs, with `background`. "
+            return own + _grant("has a network of its own", "ports", None)
+    if _NO_NETWORK.search(text):
+        return "The sandbox has no network. Ask to run the command outside the sandbox."
+    return ""
+
+
+def _is_served_outside(port: int) -> bool:
+    tables = (read_if_there(Path("/proc/net", name)) for name in ("tcp", "tcp6"))
+    return sys.platform != "linux" or any(
+        re.search(rb":%04X \S+ 0A " % port, each) for each in tables
+    )
+
+
+def _is_visible(path: Path, by_path: dict[Path, Mount]) -> bool:
+    mount = by_path.get(path) or covering(path, by_path)
+    return mount is not None and mount.source == mount.path
+
+
+def _grant(problem: str, key: str, value: Path | str | int | None) -> str:
+    entry = "PORT" if value is None else value if isinstance(value, int) else f'"{value}"'
+    return (
+        f"The sandbox {problem}. The user can add `{key} = [{entry}]` under [sandbox] in "
+        f".gonogo/settings.toml; {_OUTSIDE}"
+    )

@@ -1,0 +1,165 @@
+"""Runs a task's commands, in the foreground or the background, in one lasting sandbox."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from gonogo.spec.config.settings import SandboxSettings
+from gonogo.workspace.process.run import (
+    HEAD_BYTES,
+    STDOUT_LIMIT_BYTES,
+    TAIL_BYTES,
+    Command,
+    CommandResult,
+    Excerpt,
+    run_process,
+    shell,
+)
+from gonogo.workspace.protected import MOUNTED_LOGS, Protected
+from gonogo.workspace.sandbox.hints import grant_hint, secret_hint
+from gonogo.workspace.sandbox.output import Output
+from gonogo.workspace.sandbox.ports import forward, listening, own_socket
+from gonogo.workspace.sandbox.session import Process, Session
+from gonogo.workspace.sandbox.view import Launch, View
+from gonogo.workspace.threads import in_thread
+
+LONG_OUTPUT_BYTES = 16_000
+
+
+class Terminal:
+    def __init__(
+        self, view: View, protected: Protected, grants: SandboxSettings, left_out: Collection[str]
+    ) -> None:
+        self._view, self._protected, self._grants, self._left_out = (
+            view,
+            protected,
+            grants,
+            left_out,
+        )
+        self._session: Session | None = None
+        self._launch: Launch | None = None
+        self._readable: set[Path] = set()
+        self._starting = asyncio.Lock()
+
+    async def session(self, readable: Sequence[Path] = ()) -> Session:
+        """A folder that a new rule opens needs a new sandbox, which ends what ran in the last."""
+        async with self._starting:
+            if self._session and self._session.is_alive and self._readable.issuperset(readable):
+                return self._session
+            await self.close()
+            self._readable.update(readable)
+            ports = self._grants.ports
+            launch = self._launch = await in_thread(
+                partial(self._view.launch, ports, [*self._readable])
+            )
+            session = self._session = await Session.start(
+                launch.argv, launch.cwd, {"PATH": os.defpath}
+            )
+            for port in set(ports) if self._view.can_mount else ():
+                inside = listening(session.new_socket, port, partial(forward, own_socket, port))
+                await session.held.enter_async_context(inside)
+            return session
+
+    async def close(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            await asyncio.shield(session.close())
+
+    @asynccontextmanager
+    async def paused(self) -> AsyncIterator[None]:
+        is_confined = self._launch and self._launch.confinement
+        async with self._session.paused() if self._session and is_confined else nullcontext():
+            yield
+
+    @asynccontextmanager
+    async def serving(self, port: int, readable: Sequence[Path]) -> AsyncIterator[None]:
+        """Makes a port of the sandbox reachable on this machine's loopback."""
+        dial = partial(forward, (await self.session(readable)).new_socket, port)
+        async with listening(own_socket, port, dial) if self._view.can_mount else nullcontext():
+            yield
+
+    async def run(self, command: Command, root: Path) -> CommandResult:
+        if not command.sandboxed:
+            return await self._run_outside(command, root)
+        session = await self.session(command.readable)
+        env = self._view.variables() | dict(command.env)
+        numbers = (int(each.stem) for each in self._view.logs.iterdir())
+        log = self._view.logs / f"{max(numbers, default=0) + 1}.txt"
+        output = Output(Excerpt(HEAD_BYTES, TAIL_BYTES), log, command.on_output)
+        stdout = (
+            output if command.stdin is None else Output(Excerpt(STDOUT_LIMIT_BYTES, 0), None, None)
+        )
+        with ExitStack() as ours:
+            for each in {output, stdout}:
+                ours.callback(os.close, each.writer)
+                session.held.callback(each.close)
+            source = ours.enter_context(TemporaryFile()).fileno()
+            os.pwrite(source, command.stdin or b"", 0)
+            if command.timeout_s is None or command.background:
+                # Some servers stop when their input ends, so theirs stays open.
+                source, silent = os.pipe()
+                ours.callback(os.close, source)
+                session.held.callback(os.close, silent)
+            process = await session.spawn(
+                shell(command.text), env, (source, stdout.writer, output.writer)
+            )
+        shown = str(MOUNTED_LOGS / log.name if self._view.can_mount else log)
+        if command.background:
+            waiting = asyncio.create_task(_note_end(process, output, log))
+            session.held.callback(waiting.cancel)
+            output.drain()
+            return CommandResult(0, "", log=shown, pid=process.pid)
+        try:
+            exit_code = await asyncio.wait_for(process.wait(), command.timeout_s)
+        except TimeoutError:
+            exit_code = None
+        finally:
+            output.drain()
+            stdout.drain()
+        text, is_long = output.excerpt.text(), output.size_bytes > LONG_OUTPUT_BYTES
+        if not is_long and not output.is_open:
+            log.unlink()
+        return CommandResult(
+            exit_code,
+            text,
+            "" if stdout is output else stdout.excerpt.text(),
+            output.excerpt.omitted_bytes + stdout.excerpt.omitted_bytes,
+            self._hint(text, env) if exit_code else "",
+            shown if is_long else "",
+        )
+
+    async def _run_outside(self, command: Command, root: Path) -> CommandResult:
+        await self.close()
+        await in_thread(self._view.do_without_mounts)
+        await in_thread(partial(self._view.reset_git, is_mounted=False))
+        env = self._view.variables(sandboxed=False)
+        return await run_unconfined(command, root, env)
+
+    def _hint(self, output: str, env: Mapping[str, str]) -> str:
+        protected, confinement = self._protected, self._launch and self._launch.confinement
+        if not confinement:
+            return ""
+        return secret_hint(output, self._left_out, protected) or grant_hint(
+            output, protected.places.project, protected, confinement, env
+        )
+
+
+async def run_unconfined(command: Command, folder: Path, env: Mapping[str, str]) -> CommandResult:
+    return await run_process(
+        shell(command.text),
+        cwd=folder,
+        env={**env, **command.env},
+        timeout_s=command.timeout_s,
+        on_output=command.on_output,
+    )
+
+
+async def _note_end(process: Process, output: Output, log: Path) -> None:
+    exit_code = await process.wait()
+    output.drain()
+    with log.open("a") as file:
+        file.write(f"\n[Exit code {exit_code}]\n")

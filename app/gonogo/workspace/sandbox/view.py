@@ -1,0 +1,183 @@
+"""What a task's commands see: their files, the rest of the machine, and their variables."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gonogo.spec.config.settings import SandboxSettings
+from gonogo.workspace.checkout.checkout import Checkout
+from gonogo.workspace.checkout.dependencies import Dependencies
+from gonogo.workspace.checkout.inventory import secrets_in_lent
+from gonogo.workspace.checkout.own_git import object_stores, reset_git_settings
+from gonogo.workspace.files import make_way
+from gonogo.workspace.process.run import script_argv
+from gonogo.workspace.protected import MOUNTED_LOGS, Protected
+from gonogo.workspace.sandbox import confine, mounts, toolchains
+from gonogo.workspace.sandbox.confine import Confinement
+from gonogo.workspace.sandbox.mounts import Mount
+
+_SERVER = Path(__file__).with_name("server.py")
+# At a path of its own, since gonogo itself may be the project that the checkout replaces.
+_MOUNTED_SERVER = Path("/run/gonogo/session")
+# The user's objects lie in the project, where the checkout's own now are.
+_MOUNTED_OBJECTS = Path("/run/gonogo/objects")
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: list[str]
+    cwd: Path
+    confinement: Confinement | None = None
+
+
+class View:
+    """Its methods block, and belong in a thread."""
+
+    def __init__(
+        self,
+        checkout: Checkout,
+        dependencies: Dependencies,
+        protected: Protected,
+        grants: SandboxSettings,
+    ) -> None:
+        self._checkout, self._dependencies = checkout, dependencies
+        self._protected, self._grants, self._layout = protected, grants, checkout.store.layout
+        self._project = self._layout.top / self._layout.prefix
+        self.can_mount = confine.can_mount()
+        self._tmp, self._cache, self.logs = (
+            checkout.folder / n for n in ("tmp", "cache", "output")
+        )
+        for folder in (self._tmp, self._cache, self.logs):
+            folder.mkdir(exist_ok=True)
+
+    def launch(self, ports: Sequence[int], readable: Sequence[Path]) -> Launch:
+        checkout = self._checkout
+        if not self.can_mount:
+            self.do_without_mounts()
+        elif self._dependencies.stacks and not confine.can_overlay(
+            checkout.folder.parent.parent.parent
+        ):
+            self._dependencies.copy_in(self._layout.top)
+        self.reset_git(is_mounted=self.can_mount)
+        if confine.sandbox_problem():
+            return Launch(script_argv(_SERVER), checkout.root)
+        granted = mounts.granted_mounts(self._grants, self._project, self._protected)
+        arranged = self._arrange(granted, readable)
+        sockets = [(self._project / os.path.expanduser(path)) for path in self._grants.sockets]
+        cwd = self._project if self.can_mount else checkout.root
+        confinement = Confinement(arranged, cwd, ports, [*sockets, self._tmp])
+        confine.clear_mount_points(arranged)
+        argv = confine.confine(
+            script_argv(_MOUNTED_SERVER if self.can_mount else _SERVER), confinement
+        )
+        # What starts the sandbox runs outside it, so not from a folder that commands write.
+        return Launch(argv, Path("/") if self.can_mount else cwd, confinement)
+
+    def reset_git(self, *, is_mounted: bool) -> None:
+        stores = object_stores(self._checkout.store)
+        mounted = [_MOUNTED_OBJECTS / str(number) for number in range(len(stores))]
+        reset_git_settings(
+            self._checkout.tree, self._checkout.store, mounted if is_mounted else stores
+        )
+
+    def do_without_mounts(self) -> None:
+        """Readies the checkout for commands that see it at its own path."""
+        tree = self._checkout.tree
+        self._dependencies.copy_in(tree)
+        for path, real in self._checkout.lent.items():
+            make_way(tree, path).symlink_to(real)
+        (self._checkout.folder / "lent").touch()
+
+    def variables(self, *, sandboxed: bool = True) -> dict[str, str]:
+        env = self._protected.environment()
+        is_confined = sandboxed and confine.sandbox_problem() is None
+        is_mounted = sandboxed and self.can_mount
+        if is_confined:
+            env = toolchains.allowed_variables(env, self._grants.env)
+        env = toolchains.with_virtualenv(env, self._virtualenv(env, is_mounted))
+        if is_mounted:
+            return env | {"HOME": str(Path.home().resolve()), "TMPDIR": "/tmp"}
+        env = {
+            name: value
+            for name, value in env.items()
+            if not name.startswith("GIT_") or "SSH" in name
+        }
+        private = {"TMPDIR": str(self._tmp), "GIT_CEILING_DIRECTORIES": str(self._checkout.folder)}
+        if is_confined:
+            private |= {"XDG_CACHE_HOME": str(self._cache), "GIT_CONFIG_GLOBAL": os.devnull}
+        return toolchains.with_source_roots(env, self._project, self._checkout.root) | private
+
+    def _virtualenv(self, env: Mapping[str, str], is_mounted: bool) -> Path | None:
+        """The project's own, unless the user has another of its virtualenvs active."""
+        top, tree = self._layout.top, self._checkout.tree
+        active = Path(env.get("VIRTUAL_ENV", "/"))
+        paths = [os.path.relpath(active, top)] if active.is_relative_to(top) else []
+        for path in (
+            *paths,
+            *(at + name for at in (self._layout.prefix, "") for name in (".venv", "venv")),
+        ):
+            config = f"{path}/pyvenv.cfg"
+            if any(
+                each.is_file() for each in (tree / config, *self._dependencies.places_of(config))
+            ):
+                return (top if is_mounted else tree) / path
+        return None
+
+    def _arrange(self, granted: list[Mount], readable: Sequence[Path]) -> list[Mount]:
+        layout, protected = self._layout, self._protected
+        installed = [layer for stack in self._dependencies.stacks.values() for layer in stack]
+        installed += [self._checkout.root / name for name in (".venv", "venv")]
+        folders = toolchains.toolchain_folders(self.variables(), installed)
+        tools = mounts.toolchain_mounts(folders, layout.top, protected)
+        asked = [
+            mount
+            for path in readable
+            for mount in mounts.shown(path)
+            if not mount.path.is_relative_to(self._project)
+            or any(map(mount.path.is_relative_to, protected.own_paths))
+        ]
+        hidden = [*protected.secret_paths, *mounts.listening_sockets()]
+        hidden += mounts.secrets_at_top([*tools, *granted, *asked])
+        lent = {}
+        for path, real in self._checkout.lent.items():
+            if (secrets := secrets_in_lent(path, real, layout, protected)) != [real]:
+                lent[path] = real
+                hidden += secrets
+        listed = [*mounts.system_mounts(), *self._private_mounts(), *tools, *granted, *asked]
+        opened = {mount.source for mount in granted if mount.source}
+        socket_folders = [Path(os.path.realpath(path)) for path in self._grants.sockets]
+        opened |= {path for path in hidden if path.parent in socket_folders and path.is_socket()}
+        return mounts.arrange([*listed, *self._project_mounts(lent)], hidden, opened)
+
+    def _private_mounts(self) -> list[Mount]:
+        if not self.can_mount:
+            writable = (Mount(path, path, writable=True) for path in (self._tmp, self._cache))
+            return [*writable, Mount(self.logs, self.logs)]
+        home = Path.home().resolve()
+        empty = {Path("/run"), Path("/var/tmp"), home} - {Path("/")}
+        cache = [] if home.is_relative_to(self._layout.top) else [home / ".cache"]
+        return [
+            *(Mount(path, None) for path in empty),
+            *(Mount(path, path) for path in [Path("/var/run")] if path.is_symlink()),
+            *(Mount(path, self._cache, writable=True) for path in cache),
+            Mount(Path("/tmp"), self._tmp, writable=True),
+            Mount(_MOUNTED_SERVER, _SERVER),
+            Mount(MOUNTED_LOGS, self.logs),
+        ]
+
+    def _project_mounts(self, lent: Mapping[str, Path]) -> list[Mount]:
+        top, tree = self._layout.top, self._checkout.tree
+        stores = object_stores(self._checkout.store)
+        if not self.can_mount:
+            read_only = (Mount(path, path) for path in (*stores, *lent.values()))
+            return [*read_only, Mount(tree, tree, writable=True)]
+        (self._checkout.folder / "lent").touch()
+        overlays = self._dependencies.overlays().items()
+        return [
+            # What was installed outside the sandbox names the checkout by its own path.
+            *(Mount(place, tree, writable=True) for place in (top, tree)),
+            *(Mount(_MOUNTED_OBJECTS / str(n), store) for n, store in enumerate(stores)),
+            *(Mount(top / path, real) for path, real in lent.items()),
+            *(Mount(top / path, each.upper, True, each) for path, each in overlays),
+        ]
