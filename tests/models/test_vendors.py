@@ -113,3 +113,36 @@ async def test_openrouter_takes_effort_inside_reasoning(talk):
 def test_a_hand_priced_models_cache_writes_cost_a_quarter_more(resolver):
     found = resolver(f'[families.openai]\nbalanced = "gpt-next"\n[models.gpt-next]\n{PRICED}')
     assert found.model_of("openai", "balanced").rates[0].cache_write_usd_per_mtok == Decimal("2.5")
+
+
+@pytest.mark.parametrize(
+    ("family", "asked", "sent"),
+    [
+        ("shipped:gemini", "xhigh", "high"),
+        ("shipped:deepseek", "max", "max"),
+        (AT + 'balanced = "claude-sonnet-4-6"', "high", "high"),
+        (
+            AT + 'dialect = "gemini"\nbalanced = "gemini-4-hydrogen"\n'
+            '[models.gemini-4-hydrogen]\nefforts = ["high", "xhigh"]',
+            "max",
+            "xhigh",
+        ),
+    ],
+)
+async def test_an_effort_becomes_a_level_that_the_address_takes(talk, family, asked, sent):
+    chat = talk(family, READS)
+    await chat.turn(effort=asked)
+    assert chat.provider.requests[0].body["reasoning_effort"] == sent
+
+
+@pytest.mark.parametrize("model_id", ["gemini/gemini-4-carbon", "vertex_ai/gemini-4-hydrogen"])
+def test_gemini_is_asked_for_no_more_than_one_request_gives(resolver, model_id):
+    model = resolver(f'[families.own]\nbalanced = "{model_id}"').model_of("own", "balanced")
+    assert model.max_output_tokens == 65_536
+
+
+async def test_a_message_goes_back_to_responses_with_its_id_and_a_status(talk):
+    chat = talk("shipped:openai", says("Hi."))
+    await chat.turn()
+    (said,) = [i for i in request_body(chat.request())["input"] if i.get("role") == "assistant"]
+    assert said["id"] and said["status"] == "completed"

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cache
 
-from gonogo.spec.base import Json
+from gonogo.spec.base import Effort, Json
 from gonogo.spec.config.model import Api, Dialect, Model
 
 
@@ -18,6 +18,10 @@ class Quirks:
     list_prices: dict[str, str] = field(default_factory=dict)
     """The makers whose own prices it charges: its prefix for each, and the table's."""
     shortest_cached_tokens: int = 1024
+    takes_effort: dict[Effort, bool] = field(default_factory=dict)
+    """The levels on which litellm's table is wrong."""
+    longest_reply_tokens: int | None = None
+    """Where one request gives less than the table's limit."""
 
     responses_fields: Json = field(default_factory=dict)
 
@@ -27,6 +31,10 @@ class Quirks:
     effort_inside: str | None = None
     """The object that holds `effort`, in place of the field `reasoning_effort`."""
     thinking_budget_field: str | None = None
+    budget_of_effort: dict[Effort, int] = field(default_factory=dict)
+    """The thinking budget that litellm makes of each level. The cap must be larger."""
+    thinking_field: str | None = None
+    """Where thinking goes back, if not in the field that it came in."""
     tool_fields: Json = field(default_factory=dict)
     reasoning_fields: Json = field(default_factory=dict)
     reply_fields: Json = field(default_factory=dict)
@@ -42,7 +50,13 @@ class Quirks:
 _BY_NAME: dict[str, Json] = {
     r"claude": {"cache_marks": True},
     r"claude-(haiku|opus)-4": {"shortest_cached_tokens": 4096},
-    r"gemini": {"shortest_cached_tokens": 4096},
+    r"claude-(3|[a-z]+-4(?![-.][6-9]))": {
+        "budget_of_effort": {"low": 1024, "medium": 2048, "high": 4096}
+    },
+    # A longer reply takes further requests, each billed for the whole prompt again.
+    r"gemini": {"shortest_cached_tokens": 4096, "longest_reply_tokens": 65_536},
+    # litellm renames Groq's field on the way in, and drops the new name on the way out.
+    r"^groq/": {"thinking_field": "reasoning"},
     r"(mi|mini|magi|dev|code)stral|[mp]ixtral": {"user_may_follow_tool": False},
     # A name with a vendor's prefix belongs to a gateway, which translates for the model.
     r"^(gpt-[5-9]|o\d)": {"cap_field": "max_completion_tokens"},
@@ -60,12 +74,17 @@ _BY_DIALECT: dict[Dialect | None, Json] = {
     },
     "azure": {"api": "openai-responses", "cap_field": "max_completion_tokens"},
     "gemini": {
+        # The compatible address has refused this level, though Gemini's own API has it.
+        "takes_effort": {"xhigh": False},
         # Gemini wants a signature on every turn, and documents this one for another model's calls.
         "first_call_fields": {
             "extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}
         },
     },
-    "deepseek": {"reply_fields": {"reasoning_content": ""}},
+    "deepseek": {
+        "takes_effort": {"xhigh": True, "max": True},
+        "reply_fields": {"reasoning_content": ""},
+    },
     "zai": {
         "tool_fields": {"tool_stream": True},
         "reasoning_fields": {"thinking": {"type": "enabled", "clear_thinking": False}},
@@ -87,6 +106,9 @@ _BY_DIALECT: dict[Dialect | None, Json] = {
     },
     None: {"is_gateway": True},
 }
+
+UNSTREAMED_PROVIDERS = ("cohere", "cohere_chat")
+"""litellm never sees the end or the usage of their streams, so it asks for whole replies."""
 
 
 @cache

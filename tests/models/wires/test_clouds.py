@@ -26,7 +26,7 @@ async def cloud(resolver, monkeypatch, tmp_path):
         arrived.append((request.path, request.headers["authorization"], await request.text()))
         return web.json_response({"message": "Too many requests."}, status=429)
 
-    async def send(model_id, token_path="/token"):
+    async def send(model_id, token_path="/token", cap=100, effort=None):
         pem = rsa.generate_private_key(65537, 2048).private_bytes(
             serialization.Encoding.PEM,
             serialization.PrivateFormat.PKCS8,
@@ -51,7 +51,8 @@ async def cloud(resolver, monkeypatch, tmp_path):
         lines = f'[families.cloud]\napi = "litellm"\nbase_url = "{url}"\nbalanced = "{model_id}"'
         model = resolver(lines).model_of("cloud", "balanced")
         wire = connect(model)
-        fault = await wire.send(Request(model, "Be brief.", (), [UserMessage("Hi.")], 100), print)
+        request = Request(model, "Be brief.", (), [UserMessage("Hi.")], cap, effort)
+        fault = await wire.send(request, print)
         await wire.close()
         return fault, arrived
 
@@ -66,6 +67,7 @@ async def cloud(resolver, monkeypatch, tmp_path):
     ("model_id", "ending", "signature", "mark"),
     [
         ("bedrock/global.anthropic.claude-sonnet-5-5", "/converse-stream", "AWS4-", "cachePoint"),
+        ("global.anthropic.claude-sonnet-5-5", "/converse-stream", "AWS4-", "cachePoint"),
         ("vertex_ai/claude-sonnet-5-5", ":streamRawPredict", "Bearer made-up", "cache_control"),
     ],
 )
@@ -78,3 +80,15 @@ async def test_a_request_is_signed_and_marked_for_caching(cloud, model_id, endin
 async def test_a_sign_in_that_fails_is_a_bad_key_and_costs_nothing(cloud):
     fault, arrived = await cloud("vertex_ai/claude-sonnet-5-5", "/revoked")
     assert (fault.kind, fault.maybe_billed, arrived) == ("key", False, [])
+
+
+@pytest.mark.parametrize(
+    "model_id",
+    ["bedrock/global.anthropic.claude-haiku-4-5-20251001-v1:0", "vertex_ai/claude-haiku-4-5"],
+)
+@pytest.mark.parametrize(("cap", "budget"), [(4097, 4096), (4096, 2048), (2000, 1024), (900, None)])
+async def test_an_older_claudes_thinking_budget_is_below_the_cap(cloud, model_id, cap, budget):
+    _, ((_, _, text),) = await cloud(model_id, cap=cap, effort="high")
+    body = json.loads(text)
+    thinking = body.get("additionalModelRequestFields", body).get("thinking", {})
+    assert thinking.get("budget_tokens") == budget

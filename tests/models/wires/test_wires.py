@@ -174,7 +174,7 @@ async def test_another_models_call_ids_are_made_acceptable(talk, api):
     [
         ("anthropic", "max", {"output_config": {"effort": "max"}}),
         ("openai", "xhigh", {"reasoning": {"summary": "auto", "effort": "xhigh"}}),
-        ("gemini", "max", {"reasoning_effort": "xhigh"}),
+        ("gemini", "max", {"reasoning_effort": "high"}),
         ("glm", "medium", {"reasoning_effort": "high", "tool_stream": True}),
         ("qwen", "medium", {"thinking_budget": 250, "max_tokens": 750}),
     ],

@@ -7,7 +7,7 @@ from tests.support.provider.asked import check, pieces
 
 FIELDS = "model max_output_tokens stream store instructions input tools tool_choice reasoning"
 ITEM_FIELDS = {
-    "message": "role content phase",
+    "message": "role content phase status",
     "reasoning": "summary encrypted_content",
     "function_call": "call_id name arguments",
     "function_call_output": "call_id output",

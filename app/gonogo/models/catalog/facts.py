@@ -1,9 +1,11 @@
 """A model's prices, limits and capabilities: the registry's word first, then litellm's table."""
 
 from decimal import Decimal
+from typing import get_args
 
 from gonogo.models.catalog.table import Table
-from gonogo.spec.base import Json
+from gonogo.models.vendors import Quirks
+from gonogo.spec.base import Effort, Json
 from gonogo.spec.config.model import Api, Rates
 from gonogo.spec.config.registry import ModelFacts
 
@@ -16,7 +18,7 @@ _CACHE_WRITE_PREMIUM = Decimal("1.25")
 
 
 def describe(
-    table_id: str, api: Api, is_free: bool, facts: ModelFacts, table: Table
+    table_id: str, api: Api, is_free: bool, facts: ModelFacts, table: Table, quirks: Quirks
 ) -> Json | None:
     """The fields of a `Model` that do not depend on its address, or None if it has no price."""
     stated = facts.model_dump(exclude_none=True)
@@ -30,12 +32,15 @@ def describe(
         return None
     # The Messages wire asks for adaptive thinking, which older models refuse, as they do effort.
     reasons = row.get("thinks_adaptively" if api == "anthropic" else "reasons", False)
+    takes = dict.fromkeys(row.get("efforts", ()), True) | quirks.takes_effort
     found = {
         **{name: row.get(name, default) for name, default in _DEFAULT_LIMITS.items()},
         "sees_images": row.get("sees_images", api in ("anthropic", "openai-responses")),
         "reasons": reasons,
-        "efforts": row.get("efforts", ()) if reasons else (),
+        "efforts": [level for level in get_args(Effort) if reasons and takes.get(level)],
     }
+    if quirks.longest_reply_tokens:
+        found["max_output_tokens"] = min(found["max_output_tokens"], quirks.longest_reply_tokens)
     # A provider that charges for writes caches only what is marked, except OpenAI.
     if api == "litellm" and not table_id.startswith(("openai/", "azure/")):
         if Decimal(tiers[0].get(_CACHE_WRITE, 0)) > Decimal(tiers[0][_INPUT]):

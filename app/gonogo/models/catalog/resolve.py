@@ -145,7 +145,10 @@ class Resolver:
             raise self._problem(message, place)
         stated = self.registry.models.get(model_id) or ModelFacts()
         table_ids = [stated.base_model] if stated.base_model else _table_ids(family, model_id)
-        described = (describe(i, family.api, family.free, stated, self._table) for i in table_ids)
+        quirks = quirks_for(family.dialect, *table_ids)
+        described = (
+            describe(i, family.api, family.free, stated, self._table, quirks) for i in table_ids
+        )
         facts = next(filter(None, described), None)
         if facts is None:
             raise self._problem(

@@ -149,8 +149,10 @@ def _assistant(reply: Reply, model: Model, quirks: Quirks) -> Json:
             calls.append(call | native_of(part, model) if part.native else call)
         elif (native := native_of(part, model)).get("field") == "content":
             thoughts.append({"type": "thinking", "thinking": [{"type": "text", "text": part.text}]})
+        elif "field" in native:
+            sent[quirks.thinking_field or native["field"]] = part.text
         else:
-            sent |= {native["field"]: part.text} if "field" in native else native
+            sent |= native
     if calls:
         sent["tool_calls"] = [quirks.first_call_fields | calls[0], *calls[1:]]
     if not sent["content"].strip():

@@ -18,6 +18,7 @@ from gonogo.journal.messages import (
     ToolResult,
     Usage,
 )
+from gonogo.models.vendors import quirks_of
 from gonogo.models.wire import Answer, Request
 from gonogo.models.wires.encoding import json_object
 from gonogo.spec.base import Effort, Json
@@ -124,10 +125,12 @@ def finished(
 
 def effort_of(request: Request) -> Effort | None:
     """The model's nearest level to the one asked for; the higher of two as near."""
-    if not request.effort or not request.model.efforts:
+    budgets, cap = quirks_of(request.model).budget_of_effort, request.max_output_tokens
+    levels = [level for level in request.model.efforts if budgets.get(level, 0) < cap]
+    if not request.effort or not levels:
         return None
     wanted = _LEVELS.index(request.effort) + 0.1
-    return min(request.model.efforts, key=lambda level: abs(_LEVELS.index(level) - wanted))
+    return min(levels, key=lambda level: abs(_LEVELS.index(level) - wanted))
 
 
 def filled(text: str) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 import anyio
 
 from gonogo.models.catalog.keys import NO_KEY, read_headers, read_key, signs_in_by_itself, withhold
-from gonogo.models.vendors import needs_cache_marks
+from gonogo.models.vendors import UNSTREAMED_PROVIDERS, needs_cache_marks
 from gonogo.models.wire import Answer, Fault, OnDelta, Request
 from gonogo.models.wires import chat
 from gonogo.models.wires.chat_reader import Reader
@@ -69,20 +69,32 @@ class LitellmWire:
         self._litellm.in_memory_llm_clients_cache.flush_cache()
         vars(self._litellm).pop("module_level_aclient", None)
 
+    def _provider(self, model_id: str) -> str:
+        """An id such as Bedrock's own may come without litellm's prefix."""
+        prefix, slash, _ = model_id.partition("/")
+        return prefix if slash else str(self._litellm.get_llm_provider(model_id)[1])
+
     async def _attempt(self, request: Request, on_delta: OnDelta) -> Answer | Fault:
         model, reader, stream = request.model, Reader(request, on_delta), None
         try:
             async with asyncio.timeout(model.stall_timeout_s) as deadline:
-                stream = await self._litellm.acompletion(
-                    # A copy, since litellm edits its arguments and they share the journal's data.
-                    **decode(encode(body(request))),
+                provider = self._provider(model.id)
+                # A copy, since litellm edits its arguments and they share the journal's data.
+                sent = decode(encode(body(request)))
+                if provider in UNSTREAMED_PROVIDERS:
+                    del sent["stream"], sent["stream_options"]
+                response = await self._litellm.acompletion(
+                    **sent,
                     api_base=model.base_url,
-                    api_key=self._key or (None if signs_in_by_itself(model.id) else NO_KEY),
+                    api_key=self._key or (None if signs_in_by_itself(provider) else NO_KEY),
                     extra_headers=read_headers(model) or None,
                     max_retries=0,
                     timeout=2 * model.stall_timeout_s,
                     drop_params=True,
                 )
+                if "stream" not in sent:
+                    return reader.read(_as_chunk(response.model_dump())) or reader.outcome()
+                stream = response
                 async for chunk in stream:
                     deadline.reschedule(asyncio.get_running_loop().time() + model.stall_timeout_s)
                     if fault := reader.read(chunk.model_dump(exclude_none=True)):
@@ -99,13 +111,19 @@ class LitellmWire:
         return reader.outcome() if has_ended else CUT_OFF
 
 
+def _as_chunk(whole: Json) -> Json:
+    return whole | {"choices": [each | {"delta": each["message"]} for each in whole["choices"]]}
+
+
 def _fault(error: Exception, has_output: bool) -> Fault:
     causes = list(_causes(error))
     message = str(getattr(error, "message", error))
     message = message.partition("Traceback (most recent call last)")[0]
     kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
+    # The provider's own words. litellm's can be those of its failure to read them.
+    said = next(filter(None, (getattr(each, "body", None) for each in reversed(causes))), message)
     if has_output:
-        return stream_error(message)
+        return stream_error(said)
     if kinds & _NOT_SIGNED_IN:
         return Fault("key", message)
     if kinds & _NEVER_SENT:
@@ -114,14 +132,12 @@ def _fault(error: Exception, has_output: bool) -> Fault:
     for cause in reversed(causes):
         response: Any = getattr(cause, "response", None)
         if type(cause).__module__.startswith(("httpx", "openai")) and response is not None:
-            bodies = (getattr(each, "body", None) for each in reversed(causes))
-            return rejection(
-                response.status_code, next(filter(None, bodies), message), response.headers
-            )
+            return rejection(response.status_code, said, response.headers)
     status = getattr(error, "status_code", 500)
     if 400 <= status < 500 and status != 408:
         return rejection(status, message, {})
-    return stream_error({"message": message, "type": message}, has_output=False)
+    details = said if isinstance(said, dict) else {"message": message, "type": message}
+    return stream_error(details, has_output=False)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

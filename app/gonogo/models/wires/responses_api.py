@@ -118,7 +118,9 @@ def _reply_items(reply: Reply, model: Model) -> list[Json]:
             call = {"call_id": part.id, "name": part.name, "arguments": arguments}
             items.append({"type": "function_call", **native, **call})
         elif isinstance(part, Text):
-            items.append(_said(part.text if reply.calls else filled(part.text)) | native)
+            # The API's schema wants a status wherever a message has an id.
+            status = {"status": "completed"} if "id" in native else {}
+            items.append(_said(part.text if reply.calls else filled(part.text)) | native | status)
         elif native:
             items.append(native)
     # Reasoning is refused without the item that it led to, which a cut reply has lost.
