@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 
 from handoffs import Json, serve
-from markup import blocks, bullets, titled
+from markup import blocks, bullets, portable, titled
 
 SHOWN_FROM_SEVERITY = 25
 CRITICAL_ABOVE = 90
@@ -38,7 +38,9 @@ def handover(run: Json) -> Json:
         _section("Assumptions", plan["assumptions"]),
         _section("Open findings", _open_findings(tasks)),
     )
-    handoff: Json = {"summary": summary}
+    # It may be published, and this machine's paths mean nothing on another.
+    command = run["project"].get("test_command") or plan.get("test_command") or ""
+    handoff: Json = {"summary": portable(summary, command)}
     if not review:
         # Being critical, it keeps an approval given in advance from applying unfinished work.
         handoff["findings"] = [{"title": "The change was not reviewed", "severity": 100}]

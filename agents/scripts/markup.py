@@ -29,6 +29,15 @@ def fenced(source: str) -> str:
     return "\n".join([fence, _CONTROL.sub(" ", source.strip()), fence])
 
 
+def portable(text: str, command: str) -> str:
+    """Names the programs of a test command without this machine's folders."""
+    for path in re.findall(r"(?:^|(?<=[\s(]))('/[^']*/bin/[^'/]+'|/\S*/bin/[^\s/]+)", command):
+        bare = path.strip("'")
+        name = bare.rpartition("/")[2]
+        text = text.replace(path, name).replace(bare, name)
+    return text
+
+
 def shortened(value: object, limit: int) -> str:
     line = _one_line(value)
     return line if len(line) <= limit else f"{line[: limit - 1]}…"

@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from handoffs import Json, counted
+from markup import portable
 from results import Results, read_log
 
 # Less than a command task is allowed, so that a suite that hangs still gets its handoff.
@@ -129,7 +130,7 @@ def judge(mode: str, command: str, before: Json) -> Json:
     if not command.strip():
         advice = "The `test_command` setting can say how to run any that exist."
         return _handoff(f"No tests were found, so none were run. {advice}", "no tests")
-    ran = run(command)
+    ran, command = run(command), portable(command, command)
     if ran.results.found_nothing:
         if before.get("verdict") not in ("passing", "old failures"):
             return _handoff(f"`{command}` found no tests to run.", "no tests")

@@ -1,11 +1,13 @@
 """The pipeline: who is asked what, and where each objection leads."""
 
 import re
+import sys
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
-from gonogo.insight.results import result_task
+from gonogo.insight.results import findings, result_task
 from gonogo.journal import events as ev
 from tests.missions.delivery import (
     TEST_CALC,
@@ -52,7 +54,7 @@ async def test_a_change_takes_two_approvals_and_ends_in_a_handover(project):
     state = await project.decide(state)
     assert (state.status, len(state.gates), project.read("new.txt")) == ("succeeded", 2, "new\n")
     handover = result_task(state).handoff.summary
-    assert f"Tests: `{UNITTEST}` passes." in handover
+    assert f"Tests: `{Path(sys.executable).name} -m unittest` passes." in handover
     assert "Approved by ada (plan v1" in handover
     assert [statuses(state)[name] for name in ("repair", "retest", "ui")] == ["skipped"] * 3
 
@@ -227,7 +229,9 @@ async def test_the_plan_may_bring_the_first_tests(project):
     (project.root / "test_calc.py").unlink()
     planner = plans(step("first", "test_calc.py"), test_command=UNITTEST)
     project.serve(crew(planner=planner, executor=creates("test_calc.py", TEST_CALC)))
-    assert f"Tests: `{UNITTEST}` passes." in shown(await deliver(project))
+    assert f"Tests: `{Path(sys.executable).name} -m unittest` passes." in shown(
+        await deliver(project)
+    )
 
 
 def spendthrift(asked):
@@ -270,3 +274,14 @@ async def test_the_fact_checker_runs_only_when_it_is_called(project):
     await deliver(project)
     assert "claim of its own" in project.asked("fact-checker")[-1].last
     assert "C1 verified: add adds" in project.asked("executor")[-1].results[0]
+
+
+async def test_the_end_holds_no_heeded_finding_and_no_path_of_this_machine(project):
+    doubt = {"title": "The plan forgets rounding", "severity": 60}
+    challenge = submits(output={"verdict": "sound", "checked": ["calc.py"]}, findings=[doubt])
+    project.serve(crew(challenger=challenge))
+    state = await project.run("Change it.", mission="deliver")
+    assert [finding.title for _, finding in findings(state)] == [doubt["title"]]
+    state = await project.decide(state)
+    assert not findings(state)
+    assert f"Tests: `{Path(sys.executable).name} -m unittest` passes." in shown(state)

@@ -106,7 +106,8 @@ def test_a_character_that_reorders_text_is_spelled_out_in_the_page(project, gono
     project.serve({"p": submits("run\u202ethis, &#x2066;too")})
     asyncio.run(project.run())
     page = Tags(gonogo("export", "last", "--format", "html").out)
-    assert "run<U+202E>this, <U+2066>too" in page.text
+    assert "run<U+202E>this, &#x2066;too" in page.text
+    assert "\u2066" not in page.text
 
 
 def test_model_text_stays_text_in_markdown(gonogo, state):

@@ -48,6 +48,10 @@ def test_no_part_of_a_paste_becomes_a_key_however_it_is_read(cut):
     assert (first.key, pasted.text, last.key) == ("a", LOG, "b")
 
 
+def test_alt_enter_is_a_new_line():
+    assert [event.key for event in WholePastes().feed("\x1b\r\r")] == ["ctrl+j", "enter"]
+
+
 async def test_every_character_can_be_typed_in_every_field(screen, actions):
     async with screen() as user:
         await user.sees("Forecast")
@@ -151,6 +155,19 @@ async def test_a_secret_file_is_refused_with_the_message_still_there(staged, scr
         await user.press("backspace", "enter")
         await user.sees("you attached src/retry.py")
     assert [(each.task, each.file.text) for each in run.state.attached] == [("one", "x")]
+
+
+async def test_a_note_takes_its_picture_to_the_agent_that_asked(staged, screen, files):
+    run = staged()
+    run.start("one")
+    gate = run.gate("one")
+    async with screen(run) as user:
+        await user.answer("n")
+        await user.sees("A note, if you have one")
+        await user.press(*"like @shot.png", "enter")
+        await user.until(lambda: gate.decision)
+    assert gate.decision.note == "like @shot.png"
+    assert [(each.task, each.file.name) for each in run.state.attached] == [("one", "shot.png")]
 
 
 async def test_a_launch_keeps_its_files_on_the_home_screen(screen, actions, files):

@@ -67,7 +67,7 @@ async def test_keys_work_while_seven_agents_stream_long_markdown(staged, screen,
         )
         run.stream(name, "".join(parts))
     parsed, parse = [], markdown._parsed
-    monkeypatch.setattr(markdown, "_parsed", lambda t, w: parsed.append(t) or parse(t, w))
+    monkeypatch.setattr(markdown, "_parsed", lambda t, *how: parsed.append(t) or parse(t, *how))
 
     async def stream():
         for number in range(100_000):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,30 @@ class Terminal:
 
         wait_until(is_answered)
 
+    @contextmanager
+    def hidden_behind_a_client(self):
+        """Attaches a terminal that shows another window, and yields a reader of all it got."""
+        ours, theirs = os.openpty()
+        os.set_blocking(ours, False)
+        got = bytearray()
+
+        def received():
+            with suppress(BlockingIOError):
+                got.extend(os.read(ours, 65536))
+            return got
+
+        self._ask("new-window", "cat")
+        env = os.environ | {"TERM": "xterm-256color", "TMUX": ""}
+        client = subprocess.Popen([*self._tmux, "attach"], stdin=theirs, stdout=theirs, env=env)
+        try:
+            wait_until(lambda: received() and self._ask("list-clients"))
+            yield received
+        finally:
+            client.kill()
+            client.wait()
+            os.close(ours)
+            os.close(theirs)
+
     def close(self):
         self._ask("kill-server")
 
@@ -123,3 +148,22 @@ def test_a_run_outlives_its_terminal_and_is_attached_finished_and_replayed(proje
     third.press("$")
     third.sees("✓ succeeded")
     assert (len(project.asked("planner")), len(project.asked("builder"))) == (1, 1)
+
+
+def test_a_gate_reaches_the_terminal_outside_tmux_from_a_hidden_window(project, terminal):
+    may_finish = threading.Event()
+
+    async def planner(asked):
+        await asyncio.to_thread(may_finish.wait, 60)
+        return submits()
+
+    project.agent("planner")
+    project.agent("builder")
+    project.mission(MISSION)
+    project.serve({"planner": planner})
+    inner = terminal("run", "-m", "m", "Cap the backoff")
+    inner.sees("waiting for the model")
+    with inner.hidden_behind_a_client() as received:
+        may_finish.set()
+        code = "\x1b]777;notify;gonogo: a gate waits;Build this plan? · Cap the backoff\x1b\\"
+        wait_until(lambda: code.encode() in received())

@@ -8,8 +8,10 @@ from contextlib import suppress
 
 from gonogo.journal.state import RunState, TaskState
 from gonogo.spec.agent.output_template import rendered
-from gonogo.spec.expressions import ExpressionError, evaluate, fill
+from gonogo.spec.expressions import ExpressionError, evaluate, fill, paths_read
 from gonogo.spec.handoff import FOLDED_BELOW, CheckedClaim, Finding, Handoff
+
+_WITHDRAWING = {"output", "findings"}
 
 
 def result_task(state: RunState) -> TaskState | None:
@@ -34,6 +36,14 @@ def artifacts(state: RunState) -> list[str]:
     return [path for path, digest in last.items() if digest]
 
 
+def deleted(state: RunState) -> list[str]:
+    """The files that the project had before the run, and that the run removed."""
+    writes = [write for write in state.written if write.in_place]
+    before = {write.path: write.before for write in reversed(writes)}
+    after = {write.path: write.after for write in writes}
+    return [path for path, digest in after.items() if before[path] and not digest]
+
+
 def left_in_place(state: RunState, inherited: Iterable[str]) -> set[str]:
     """The paths that this run, or one before it, wrote in the project and not on its branch."""
     in_place = {*inherited, *(write.path for write in state.written if write.in_place)}
@@ -52,13 +62,20 @@ def standing_handoffs(state: RunState) -> dict[str, Handoff]:
     titles = None
     if expression := state.spec.mission.withdrawn:
         with suppress(ExpressionError):
-            titles = evaluate(expression, {n: {"output": h.output} for n, h in handoffs.items()})
+            scope = {
+                n: h.model_dump(mode="json", include=_WITHDRAWING) for n, h in handoffs.items()
+            }
+            titles = evaluate(expression, scope)
     if not titles or not isinstance(titles, list):
         return handoffs
+    # Titles taken from one task's findings leave alone another task that reports the same again.
+    named = {path[0] for path in paths_read(expression or "") if path[1:] == ("findings",)}
     return {
         name: each.model_copy(
             update={"findings": tuple(f for f in each.findings if f.title not in titles)}
         )
+        if name in named or not named
+        else each
         for name, each in handoffs.items()
     }
 

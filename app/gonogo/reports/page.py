@@ -4,10 +4,10 @@ import time
 from decimal import Decimal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markdown_it import MarkdownIt
 
 from gonogo.insight import results
 from gonogo.insight.periods import periods
+from gonogo.insight.prose import parser
 from gonogo.insight.scoreboard import scoreboard_of
 from gonogo.journal.state import ZERO, RunState, TaskState
 from gonogo.reports.transcript import entries
@@ -26,8 +26,7 @@ def run_page(state: RunState) -> str:
         lstrip_blocks=True,
     )
     # HTML is escaped, and a link or an image stays as it was typed.
-    prose = MarkdownIt("js-default", {"breaks": True})
-    prose.disable(["link", "image", "autolink", "reference", "lheading"])
+    prose = parser(has_links=False)
     environment.filters |= {"dollars": dollars, "duration": duration, "prose": prose.render}
     tasks = _parents_first(state)
     by_agent: dict[str, Decimal] = {}

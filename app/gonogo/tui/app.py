@@ -181,6 +181,16 @@ class Cockpit(App[str | None]):
             self._terminal_title = title
             self._write(f"\x1b]0;{line(title).plain:.100}\x07")
 
+    def tell_desktop(self, title: str, body: str) -> None:
+        async def tell() -> None:
+            from gonogo.tui.desktop import notify
+
+            self._write(await notify(title, body))
+
+        self.bell()
+        if not self.is_headless and not os.environ.get("GONOGO_NO_NOTIFY"):
+            self.spawn(tell)
+
     def _write(self, sequence: str) -> None:
         if self._driver:
             self._driver.write(sequence)

@@ -11,6 +11,9 @@ from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XT
 from textual.drivers import linux_driver
 from textual.message import Message
 
+_ALT_ENTER = "\x1b\r"
+"""Meant as a new line, and read by Textual as `enter`."""
+
 
 class WholePastes(XTermParser):
     _pasted: str | None = None
@@ -22,7 +25,7 @@ class WholePastes(XTermParser):
             if self._pasted is None:
                 keys, has_begun, data = data.partition(BRACKETED_PASTE_START)
                 if keys:
-                    yield from super().feed(keys)
+                    yield from super().feed(keys.replace(_ALT_ENTER, "\n"))
                 self._pasted = "" if has_begun else None
             else:
                 self._pasted, has_ended, data = (self._pasted + data).partition(BRACKETED_PASTE_END)

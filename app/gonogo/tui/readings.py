@@ -1,10 +1,12 @@
 """What several panels say about a task."""
 
+import re
 from decimal import Decimal
 
 from textual.content import Content
 
 from gonogo.journal.state import RunState, TaskState
+from gonogo.spec.expressions import as_text
 from gonogo.spec.handoff import Finding
 from gonogo.spec.mission.graph import in_order
 from gonogo.tui.amounts import cents
@@ -13,6 +15,8 @@ from gonogo.tui.text.colors import ASKS, GO, MUTED, NO_GO, STATUS
 from gonogo.tui.text.lines import BLANK, duration, joined, line
 
 VERDICTS = {"verified": ("✓", GO), "unverified": ("✗", NO_GO), "uncertain": ("?", ASKS)}
+_PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}", re.DOTALL)
+_OWN_SCRIPT = re.compile(r"\{\{ *gonogo\.python *\}\} \{\{ *gonogo\.scripts *\}\}/")
 
 
 def severity(finding: Finding) -> tuple[str, str]:
@@ -33,6 +37,19 @@ def glyph(feed: Feed, task: TaskState) -> tuple[str, str]:
     return STATUS[status(feed, task)]
 
 
+def filled(state: RunState | None, template: str) -> str:
+    """A command or a brief to read, with … for what only the engine can fill in."""
+    known: dict[str, object] = {}
+    if state:
+        known = {f"params.{name}": value for name, value in state.spec.params.items()}
+        known |= {"project.test_command": state.spec.test_command}
+
+    def value(found: re.Match[str]) -> str:
+        return as_text(known.get(found[1].partition("||")[0].strip()) or "…")
+
+    return _PLACEHOLDER.sub(value, _OWN_SCRIPT.sub("", template))
+
+
 def _ink(task: TaskState) -> str:
     return MUTED if task.status in ("pending", "skipped") else ""
 
@@ -46,7 +63,7 @@ def label(task: TaskState, *, short: bool = False) -> Content:
 
 def about(task: TaskState) -> Content:
     """What it is, unless its id says so."""
-    text = task.spec.title or task.agent or task.spec.command or ""
+    text = task.spec.title or task.agent or filled(None, task.spec.command or "")
     return BLANK if text.lower() in task.id.lower() else line((text[:200], _ink(task)))
 
 

@@ -25,6 +25,7 @@ def run_json(state: RunState) -> Json:
         "budget_usd": state.budget_usd,
         "report": results.report_path(state),
         "artifacts": results.artifacts(state),
+        "deleted": results.deleted(state),
         "tasks": [_task_json(task) for task in state.tasks.values()],
         "gates": [gate_json(gate) for gate in state.gates.values()],
         "findings": [{"task": task, **each.model_dump()} for task, each in results.findings(state)],
@@ -100,6 +101,8 @@ def result_text(state: RunState) -> str:
         blocks.append("**Findings of the run**\n\n" + "\n".join(lines))
     if gaps := results.gaps(state):
         blocks.append("**Not done**\n\n" + _gaps_text(gaps))
+    if deleted := results.deleted(state):
+        blocks.append("**Deleted**\n\n" + "\n".join(f"- {path}" for path in deleted))
     if report := results.report_path(state):
         is_here = report in results.artifacts(state)
         blocks.append(

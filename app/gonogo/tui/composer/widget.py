@@ -22,7 +22,7 @@ from gonogo.tui.text.colors import CURSOR, LIVE, MUTED
 from gonogo.tui.text.lines import fit, joined, line, spread, wrapped
 from gonogo.tui.text.stand_ins import held, original, pictured
 
-KEYS = (("ctrl+j", "new line"), ("ctrl+g", "editor"), ("@", "file"), ("↑", "history"))
+KEYS = (("ctrl+j", "new line"), ("ctrl+g", "edit"), ("@", "file"), ("↑", "history"))
 _NEW_LINE = ("ctrl+j", "shift+enter", "alt+enter")
 
 
@@ -82,7 +82,8 @@ class Composer(TextArea):
 
     @property
     def attached(self) -> tuple[Path, ...]:
-        return tuple(map(Path, dict.fromkeys(self._draft().mentions.values())))
+        paths = self._draft().mentions.values() if self._mentions else ()
+        return tuple(map(Path, dict.fromkeys(paths)))
 
     def keep(self) -> None:
         """Add the text to the history."""
@@ -160,8 +161,9 @@ class Composer(TextArea):
 
     async def _list_files(self) -> None:
         self._files = await self._host.actions.project_files(self._project)
-        if self.has_focus:
-            self._complete()
+        found = mentions.being_typed(self._before_cursor())
+        if self.has_focus and found and found[0] not in self._mentions:
+            self._show_offers(mentions.completions(self._project, self._files, found[1]))
 
     def _choose(self, pressed: str) -> None:
         found = mentions.being_typed(self._before_cursor())

@@ -20,7 +20,9 @@ from gonogo.tui.graph.layers import (
 from gonogo.tui.graph.shape import Node
 
 NARROWEST_BOX, ONE_LINE_BOX, WIDEST_BOX = 13, 34, 42
-_PASSAGE = 3
+LINE_CELLS = 38
+"""Room for a task's id, title and figures on one line."""
+_PASSAGE, _PITCH = 3, 20
 
 Borders = Literal["all", "parallel", "none"]
 """Which boxes have a border. One without is a tinted card, and two rows lower."""
@@ -92,6 +94,12 @@ def boxes(nodes: tuple[Node, ...], width: int, borders: Borders = "all") -> Layo
         rows += map(Row, channel(layer, least_rows=int(needs_row)))
         rows += _box_rows(layer, lefts, size, needed, has_border)
     return Layout(rows, is_boxed=True)
+
+
+def needed_width(nodes: tuple[Node, ...]) -> int:
+    """For boxes that are easy to read: a lone one on a line, and those side by side on two."""
+    cells = (sum(_PITCH if each.node else _PASSAGE for each in layer) for layer in layered(nodes))
+    return max(LINE_CELLS, *cells)
 
 
 def _spaced(layer: list[Place], pitch: int, size: int, width: int) -> dict[Place, int]:

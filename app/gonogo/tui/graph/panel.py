@@ -8,7 +8,7 @@ from textual.message import Message
 from gonogo.tui import readings
 from gonogo.tui.feed import Feed
 from gonogo.tui.graph.drawing import Drawing
-from gonogo.tui.graph.layout import BORDERS, Layout, boxes, rails
+from gonogo.tui.graph.layout import BORDERS, LINE_CELLS, Layout, boxes, needed_width, rails
 from gonogo.tui.graph.shape import Node, is_unfolded, shape, simplified
 from gonogo.tui.keyboard import key
 from gonogo.tui.sheet import Sheet
@@ -18,6 +18,7 @@ from gonogo.tui.text.lines import joined, line
 _ROWS_AROUND = 6
 """Taken by bars and borders. A replay has one more, and must still look the same."""
 _ROWS_FOR_ITEMS = 4
+_COLUMNS_AROUND = 4
 
 
 class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
@@ -47,6 +48,8 @@ class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
         self._restyled = False
         self._shaped: tuple[object, ...] = ()
         self._layout_now = Layout([], is_boxed=False)
+        self._known: tuple[object, tuple[Node, ...]] = (None, ())
+        self._wanted: tuple[object, int] = (None, 0)
         self._path: list[str] = []
         self._revealed: object = None
 
@@ -63,7 +66,7 @@ class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
             self._shaped = inputs
             self._follow()
             if width:
-                self._layout_now = self._arranged(shape(feed.state, self._unfolded))
+                self._layout_now = self._arranged(self._shape(), width)
                 self._path = readings.critical_path(feed)
         if not width:
             return
@@ -77,19 +80,36 @@ class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
         rounds = f"round {len(feed.state.rounds) + 1}" if feed.state.rounds else ""
         self.label(joined(["Graph", (f"{done}/{len(tops)}", MUTED), (rounds, ASKS)]), line())
 
-    def _arranged(self, nodes: tuple[Node, ...]) -> Layout:
+    def _shape(self) -> tuple[Node, ...]:
+        if self._known[0] != self.feed.revision:
+            self._known = (self.feed.revision, shape(self.feed.state, self._unfolded))
+        return self._known[1]
+
+    def wanted_width(self, most: int) -> int:
+        """What its shape needs, drawn in the style that it would have with the most room."""
+        nodes, room = self._shape(), most - _COLUMNS_AROUND
+        inputs = (nodes, most, self._restyled, self.app.size.height)
+        if self._wanted[0] != inputs:
+            roomy = self._arranged(nodes, room)
+            width = min(needed_width(nodes) if roomy.is_boxed else roomy.label_x + LINE_CELLS, room)
+            if self._arranged(nodes, width).is_boxed != roomy.is_boxed:
+                width = room
+            self._wanted = (inputs, width + _COLUMNS_AROUND)
+        return self._wanted[1]
+
+    def _arranged(self, nodes: tuple[Node, ...], width: int) -> Layout:
         # The mission alone decides the style, so that it holds when items and delegates come.
         plan = simplified(tuple(Node(t.id, t.needs) for t in self.feed.state.spec.mission.tasks))
         has_items = any(task.for_each for task in self.feed.state.spec.mission.tasks)
-        height = self.screen.size.height - _ROWS_AROUND - _ROWS_FOR_ITEMS * has_items
-        tried = {borders: boxes(plan, self.width, borders) for borders in BORDERS}
+        height = self.app.size.height - _ROWS_AROUND - _ROWS_FOR_ITEMS * has_items
+        tried = {borders: boxes(plan, width, borders) for borders in BORDERS}
         fitting = [borders for borders, each in tried.items() if each and len(each.rows) <= height]
         if bool(fitting) != self._restyled:
-            boxed = boxes(nodes, self.width, fitting[0] if fitting else "parallel")
+            boxed = boxes(nodes, width, fitting[0] if fitting else "parallel")
             if boxed:
                 return boxed
-        is_airy = len(rails(plan, self.width, airy=True).rows) <= height
-        return rails(nodes, self.width, is_airy)
+        is_airy = len(rails(plan, width, airy=True).rows) <= height
+        return rails(nodes, width, is_airy)
 
     def _follow(self) -> None:
         workers = [task for task in self.feed.state.tasks.values() if not task.spec.for_each]
@@ -117,8 +137,8 @@ class GraphPanel(Sheet, can_focus=True, inherit_bindings=False):
 
     def toggle(self, name: str) -> None:
         self._unfolded[name] = not is_unfolded(self.feed.state.tasks[name], self._unfolded)
-        self._shaped = ()
+        self._shaped, self._known = (), (None, ())
 
     def action_restyle(self) -> None:
         self._restyled = not self._restyled
-        self.redraw()
+        self.post_message(self.Moved())

@@ -21,6 +21,8 @@ def _as_typed(value: object) -> str:
     """As `--param` would take it."""
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, list) and all(isinstance(v, str) and "," not in v for v in value):
+        return ", ".join(value)
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 

@@ -85,8 +85,22 @@ class Home(FullScreen):
         self.set_interval(REFRESH_S, lambda: self.host.spawn(self._read_runs, owner=self))
 
     async def _read_runs(self) -> None:
-        self._runs, self._readings = await self.host.journal.runs(), self._readings + 1
+        runs = await self.host.journal.runs()
+        if self._readings:
+            self._announce(runs)
+        self._runs, self._readings = runs, self._readings + 1
         self.redraw()
+
+    def _announce(self, runs: list[RunSummary]) -> None:
+        before = {run.id: run for run in self._runs}
+        for run in runs:
+            was = before.get(run.id)
+            if was and run.status != was.status and run.status in ("succeeded", "failed"):
+                self.host.tell_desktop(f"gonogo: run {run.status}", run.request)
+            elif new := [gate for gate in run.gates if not was or gate not in was.gates]:
+                self.host.tell_desktop(
+                    "gonogo: a gate waits", f"{new[0].prompt:.120} · {run.request}"
+                )
 
     async def _look_around(self) -> None:
         actions = self.host.actions
@@ -121,11 +135,11 @@ class Home(FullScreen):
             hints = [hint("enter", "open"), hint("n", "new run"), hint("/", "search", "slash")]
             hints += [hint("P", "replay"), hint("C", "compare"), hint("D", "demo")]
             return self.key_bar(hints, width)
-        hints = [hint("enter", "start"), hint("tab", "next")]
+        hints = [hint("enter", "start"), hint("tab", "next"), hint("esc", "runs", "escape")]
         if self.focused is self.launcher.request:
             hints += [hint(name, label, "up" if name == "↑" else name) for name, label in KEYS]
         hints += [hint("←→", "choose", "right")] * isinstance(self.focused, Choice)
-        hints += [hint("esc", "runs", "escape"), hint("ctrl+q", "quit")]
+        hints += [hint("ctrl+q", "quit")]
         return spread(fitting(hints, width - 8, "  "), hint("f1", "help"), width)
 
     async def _forecast(self) -> None:

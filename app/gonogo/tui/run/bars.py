@@ -2,6 +2,7 @@
 
 from textual.content import Content
 
+from gonogo.spec.text import counted
 from gonogo.tui import readings
 from gonogo.tui.feed import Feed, Replay
 from gonogo.tui.run.panes import vitals
@@ -77,7 +78,11 @@ def selection(feed: Feed, name: str, width: int) -> Content:
     why = readings.why(feed, task)[:300]
     ink = NO_GO if task.status == "failed" else MUTED if task.status == "pending" else ASKS
     spec = task.spec
-    rounds = f"sends back to {spec.send_back} ({task.rounds}/{spec.max_rounds})"
+    rounds = f"sent work back to {spec.send_back} {counted(task.rounds, 'time')}" * bool(
+        task.rounds
+    )
+    if not (task.has_ended or feed.state.has_ended):
+        rounds = f"can send work back to {spec.send_back} ({task.rounds}/{spec.max_rounds})"
     facts: list[Part] = [
         line(readings.glyph(feed, task), " ", readings.name(task)),
         (why, ink) if why else (readings.status(feed, task), MUTED),

@@ -1,6 +1,7 @@
 """One event of a task's transcript, as lines."""
 
 import json
+import re
 from enum import IntEnum
 
 from textual.content import Content
@@ -10,6 +11,7 @@ from gonogo.insight.narrator import Drawn, Note, narrate
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Text, Thinking, ToolCall
 from gonogo.journal.state import RunState, TaskState
+from gonogo.spec.places import BUILTIN
 from gonogo.spec.text import counted
 from gonogo.tui.readings import VERDICTS, severity
 from gonogo.tui.text import code
@@ -17,6 +19,7 @@ from gonogo.tui.text.colors import ACCENT, ASKS, FAINT, GO, MUTED, NO_GO, STATUS
 from gonogo.tui.text.lines import BLANK, fit, hanging, heading, line, prose, spread
 from gonogo.tui.text.markdown import markdown
 
+_OWN_SCRIPT = re.compile(rf"^(\S+|'[^']+') {re.escape(str(BUILTIN))}/agents/scripts/")
 MAIN_ARGUMENTS = ("command", "pattern", "path", "url", "query", "agent")
 _TONES = {"quiet": MUTED, "accent": ACCENT, "warning": ASKS, "good": GO, "bad": NO_GO}
 
@@ -157,7 +160,8 @@ def _tool(
         )
     body += [line((f"an image ({image.media_type})", MUTED)) for image in result.images]
     mark = STATUS["failed" if result.is_error or event.exit_code else "succeeded"]
-    head = call_lines(mark, event.tool, target(call) or event.source, outcome, width, detail)
+    about = target(call) or _OWN_SCRIPT.sub("", event.source)
+    head = call_lines(mark, event.tool, about, outcome, width, detail)
     return head + hanging(("│ ", FAINT), body, ("│ ", FAINT))
 
 

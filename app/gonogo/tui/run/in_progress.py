@@ -11,7 +11,8 @@ from textual.content import Content
 
 from gonogo.insight.results import outline
 from gonogo.journal.events import CallReserved
-from gonogo.journal.state import TaskState
+from gonogo.journal.state import RunState, TaskState
+from gonogo.tui.readings import filled
 from gonogo.tui.run.entries import MAIN_ARGUMENTS, Detail, call_lines, target
 from gonogo.tui.text.code import code
 from gonogo.tui.text.colors import FAINT, LIVE, MUTED, STATUS
@@ -25,13 +26,16 @@ _HEADLINES = {"findings": "title", "claims": "text"}
 _BAR = ("│ ", FAINT)
 
 
-def in_progress(task: TaskState, width: int, detail: Detail, last: int | None) -> list[Content]:
+def in_progress(
+    state: RunState, task: TaskState, width: int, detail: Detail, last: int | None
+) -> list[Content]:
     """With `last`, lines before that many may be left out."""
     lines: list[Content] = []
     for call in () if task.has_ended else task.open_calls.values():
         lines += call_lines(STATUS["running"], call.name, target(call), BLANK, width, detail)
     if task.spec.command and task.attempt.started_calls and not task.has_ended:
-        lines += call_lines(STATUS["running"], "$", task.spec.command, BLANK, width, detail)
+        command = filled(state, task.spec.command)
+        lines += call_lines(STATUS["running"], "$", command, BLANK, width, detail)
     if not task.stream and task.transcript and type(task.transcript[-1].event) is CallReserved:
         lines.append(line(("… waiting for the model", MUTED)))
     room = max(width - 2, 2)

@@ -44,8 +44,13 @@ class Following(RunPart[Live]):
     def _announce(self) -> None:
         state, waiting = self.state, {gate.opened.gate for gate in self.state.pending_gates}
         has_just_ended = state.has_ended and not self._had_ended
-        if has_just_ended or not waiting <= self._announced:
-            self.screen.app.bell()
+        about = state.spec.launch.request or state.spec.mission.name
+        if has_just_ended:
+            self.host.tell_desktop(f"gonogo: run {state.status}", about)
+        elif new := [
+            gate for gate in state.pending_gates if gate.opened.gate not in self._announced
+        ]:
+            self.host.tell_desktop("gonogo: a gate waits", f"{new[0].opened.prompt:.120} · {about}")
         if has_just_ended and self.screen.view == "agents":
             self.screen.show_view("result")
         self._announced, self._had_ended = self._announced | waiting, state.has_ended

@@ -26,8 +26,8 @@ def report_digest(state: RunState) -> str | None:
 
 
 @lru_cache(4)
-def _document(text: str, width: int) -> list[Content]:
-    return markdown(text, width)
+def _document(text: str, width: int, *, is_escaped: bool = False) -> list[Content]:
+    return markdown(text, width, is_escaped=is_escaped)
 
 
 def result_page(feed: Feed, width: int, report: str | None, *, unfolded: bool) -> Page:
@@ -57,7 +57,7 @@ def result_page(feed: Feed, width: int, report: str | None, *, unfolded: bool) -
             page.add(*hanging(("i ", MUTED), prose(note.text, width - 2)))
     if report:
         page.add(BLANK, heading("Report", width, results.report_path(state) or ""), BLANK)
-        page.add(*_document(report, width))
+        page.add(*_document(report, width, is_escaped=True))
     return page
 
 
@@ -80,14 +80,17 @@ def _add_findings(page: Page, state: RunState, width: int, unfolded: bool) -> No
 
 def _add_files(page: Page, state: RunState, width: int, unfolded: bool) -> None:
     paths, has_branch = results.artifacts(state), state.head_commit != state.base_commit
-    if paths or has_branch:
+    deleted = results.deleted(state)
+    if paths or deleted or has_branch:
         page.add(BLANK, heading("Files", width, "o opens one" if paths else ""))
     report = results.report_path(state)
     paths.sort(key=lambda path: path != report)
     for path in paths if unfolded else paths[:_MOST_FILES]:
         page.add(*(link(each, f"file:{path}") for each in prose(path, width, LIVE)))
-    if len(paths) > _MOST_FILES and not unfolded:
-        page.add(line((f"{len(paths) - _MOST_FILES} more; t lists them", MUTED)))
+    for path in deleted if unfolded else deleted[:_MOST_FILES]:
+        page.add(*wrapped(line(path, ("  deleted", NO_GO)), width))
+    if not unfolded and (more := len(paths[_MOST_FILES:]) + len(deleted[_MOST_FILES:])):
+        page.add(line((f"{more} more; t lists them", MUTED)))
     if has_branch:
         fate = f"are {'not ' * state.has_unapplied_changes}applied to the project"
         text = f"The run's changes {fate}. `gonogo diff {state.id}` shows them."

@@ -148,7 +148,9 @@ class Panes(Sheet):
                 if len(settled) >= height:
                     break
             self._settled[task.id] = (key, settled)
-        lines = self._settled[task.id][1] + in_progress(task, width, detail, height)
+        lines = self._settled[task.id][1] + in_progress(
+            self.feed.state, task, width, detail, height
+        )
         lines = lines or [line(("…" if not task.has_ended else task.status, MUTED))]
         return [*lines[max(len(lines) - height, 0) :], *[BLANK] * (height - len(lines))]
 

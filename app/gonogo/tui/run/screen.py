@@ -31,7 +31,7 @@ NARROW = 110
 """Below this many columns, a view that is for reading takes the graph's place."""
 
 
-def _graph_width(columns: int) -> int:
+def _widest_graph(columns: int) -> int:
     return columns * 3 // 8 if columns < NARROW else min(columns * 3 // 10 + 21, 84)
 
 
@@ -81,6 +81,7 @@ class RunScreen(FullScreen):
         self._came_from, self._hides_graph, self._is_unfolded = "agents", False, False
         self._drawn: object = None
         self._arranged: object = None
+        self._graph_width = 0
         self.bars = {name: Sheet(name) for name in ("header", "meter", "tabs", "banner")}
         self.bars |= {name: Sheet(name) for name in ("selection", "scrubber", "keys")}
         self.views: dict[str, Sheet] = {"agents": self.panes, "task": self.transcript}
@@ -185,6 +186,8 @@ class RunScreen(FullScreen):
         width, is_reading_gate = self.app.size.width, self.gates.is_expanded
         gives_way = width < NARROW and (self.view != "agents" or is_reading_gate)
         has_graph = not (gives_way or self._hides_graph)
+        self._graph_width = self.graph.wanted_width(_widest_graph(width)) if has_graph else 0
+        self.graph.styles.width = self._graph_width
         arrangement = (width, self.view, is_reading_gate, has_graph)
         for name, view in self.views.items():
             view.display = name == self.view and not (is_reading_gate or self.gates.fills)
@@ -192,14 +195,13 @@ class RunScreen(FullScreen):
             return
         self._arranged = arrangement
         self.graph.display = has_graph
-        self.graph.styles.width = _graph_width(width)
         self.gates.text.can_focus = is_reading_gate
         wanted = self.graph if self.view == "agents" else self.views[self.view]
         self.set_focus(self.gates.text if is_reading_gate else wanted, scroll_visible=False)
 
     def _draw_bars(self) -> None:
         feed, width = self.feed, self.app.size.width - 2
-        column = width + 2 - (_graph_width(width + 2) if self.graph.display else 0)
+        column = width + 2 - self._graph_width
         self.bars["header"].show([bars.header(feed, width)])
         self.bars["meter"].show([meter.meter(feed, width)])
         self.bars["tabs"].show([bars.tabs(self.view, column)])

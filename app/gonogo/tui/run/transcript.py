@@ -1,7 +1,5 @@
 """One task in full."""
 
-import re
-
 from textual.content import Content
 
 from gonogo.insight import results
@@ -20,7 +18,6 @@ from gonogo.tui.text.lines import BLANK, Part, fitting, heading, line, prose
 from gonogo.tui.text.markdown import markdown
 
 _PAGE_EVENTS = 120
-_PLACEHOLDER = re.compile(r"\{\{.+?\}\}")
 
 
 class Transcript(Pager):
@@ -62,7 +59,7 @@ class Transcript(Pager):
         if cited:
             self._first = min(self._first, cited[1])
         lines = self._history(task, cited[1] if cited else -1)
-        tail = in_progress(task, self.width, self.detail, None)
+        tail = in_progress(self.feed.state, task, self.width, self.detail, None)
         self.show([*lines, *tail] if task.transcript else self._preview(task))
         title = line(readings.glyph(self.feed, task), " ", readings.name(task))
         facts: list[Part] = [readings.figures(self.feed, task), *vitals(self.feed, task)]
@@ -108,10 +105,10 @@ class Transcript(Pager):
         needs = f"needs {', '.join(spec.needs)}" if spec.needs else ""
         lines = [*prose(readings.why(self.feed, task), width, ASKS), *prose(needs, width, MUTED)]
         if spec.command:
-            lines += [BLANK, *code(spec.command, width, "bash")]
+            lines += [BLANK, *code(readings.filled(self.feed.state, spec.command), width, "bash")]
         else:
-            # What goes in a placeholder is not known before the task starts.
-            lines += [BLANK, *markdown(_PLACEHOLDER.sub("…", spec.brief or spec.gate or ""), width)]
+            text = readings.filled(self.feed.state, spec.brief or spec.gate or "")
+            lines += [BLANK, *markdown(text, width)]
         if task.item is not None:
             lines += [BLANK, *markdown(results.outline(task.item), width)]
         return lines

@@ -5,7 +5,7 @@ Textual's own widget mounts a widget for each block, which many streams at once 
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
@@ -16,25 +16,30 @@ from gonogo.tui.text.colors import ACCENT, ASKS, FAINT, LIVE, MUTED
 from gonogo.tui.text.lines import BLANK, Part, fit, hanging, joined, line, visible, wrapped
 
 if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode as Node
 
 _FENCE = re.compile(r" *(`{3,}(?=[^`]*$)|~{3,})\s*([\w+#-]*)")
 _ITEM = re.compile(r" *(?:[-*+]|\d+[.)]) ")
 _MARKS = re.compile(r"[*_`\[\\|<>#~&]|^\s|^[-+=\d]", re.MULTILINE)
-_EMPHASIS = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline"}
+_COMPARISON = re.compile(r"^[-+*\d. ]*>[=>\d]", re.MULTILINE)
+_EMPHASIS = {"strong": "bold", "link": "underline"}
 _DEEPEST = 24
 
 Chunk = tuple[str, str | None]
 """Text that can be drawn alone, and its language if it is a line of code."""
 
 
-def markdown(text: str, width: int, last: int | None = None) -> list[Content]:
-    """With `last`, at least that many of the final lines, at the cost of those alone."""
+def markdown(
+    text: str, width: int, last: int | None = None, *, is_escaped: bool = False
+) -> list[Content]:
+    """With `last`, at least that many of the final lines, at the cost of those alone.
+
+    `is_escaped` is for a report, whose writer escaped the outside text in it.
+    """
     drawn: list[tuple[Content, ...]] = []
     count = 0
     for chunk in reversed(list(_chunks(visible(text).strip("\n")))):
-        drawn.append(_drawn(chunk, width))
+        drawn.append(_drawn(chunk, width, is_escaped))
         count += len(drawn[-1])
         if last is not None and count >= last:
             break
@@ -68,31 +73,27 @@ def _chunks(text: str) -> Iterator[Chunk]:
         yield "\n".join(rows), None
 
 
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    # Without "code", an indented piece of a list is still prose.
-    return MarkdownIt("js-default").disable(["reference", "image", "code", "lheading"])
-
-
 @lru_cache(4096)
-def _drawn(chunk: Chunk, width: int) -> tuple[Content, ...]:
+def _drawn(chunk: Chunk, width: int, is_escaped: bool) -> tuple[Content, ...]:
     text, language = chunk
     if language is not None:
         is_diff = language == "diff"
         lines = code.diff(text, width - 2) if is_diff else code.code(text, width - 2, language)
         return tuple(hanging(("▏ ", FAINT), lines, ("▏ ", FAINT)))
-    if _MARKS.search(text) and (lines := _parsed(text, width)):
+    if _MARKS.search(text) and (lines := _parsed(text, width, is_escaped)):
         return tuple(lines)
     return tuple(each for row in text.split("\n") for each in wrapped(line(row), width))
 
 
-def _parsed(text: str, width: int) -> list[Content]:
-    """Nothing, where the parser would drop some of the text: deep nesting or a ragged table."""
+def _parsed(text: str, width: int, is_escaped: bool) -> list[Content]:
+    """Nothing, where the parser would drop some of the text, as in a ragged table."""
     from markdown_it.tree import SyntaxTreeNode
 
-    tokens = _parser().parse(text)
+    from gonogo.insight.prose import parser
+
+    if _COMPARISON.search(text):
+        return []
+    tokens = parser(is_escaped=is_escaped).parse(text)
     inner = [child for token in tokens for child in token.children or ()]
     if any(token.level > _DEEPEST for token in (*tokens, *inner)):
         return []
@@ -116,7 +117,7 @@ def _block(node: "Node", width: int) -> list[Content]:
             ink = f"bold {ACCENT}" if node.tag in ("h1", "h2") else f"bold {LIVE}"
             return [each.stylize_before(ink) for each in _blocks(node, width)]
         case "list_item":
-            marker = f"{node.info}. " if node.info else "• "
+            marker = f"{node.info}{node.markup} " if node.info or node.markup == "+" else "• "
             return hanging((marker, LIVE), _blocks(node, width - len(marker)) or [BLANK])
         case "blockquote":
             return hanging(("▎ ", MUTED), _blocks(node, width - 2), ("▎ ", MUTED))
