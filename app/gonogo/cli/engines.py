@@ -43,12 +43,13 @@ async def drive_here(
     retry: bool,
     linger_s: float = 0,
     on_commit: OnCommit | None = None,
+    only_answers: bool = False,
 ) -> RunState:
     from gonogo.engine.run.driver import Driver
 
     if retry:
         await make_way(journal, run_id)
-    driver = Driver(journal, places, _connect, linger_s, on_commit)
+    driver = Driver(journal, places, _connect, linger_s, on_commit, only_answers=only_answers)
     loop = asyncio.get_running_loop()
     # Under nohup, the user has said that a lost terminal must not stop the run.
     stops = [signal.SIGINT, signal.SIGTERM]

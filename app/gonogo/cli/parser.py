@@ -190,6 +190,10 @@ def _add_deciding(command: Command) -> None:
     how = edit.add_mutually_exclusive_group()
     how.add_argument("--drop", **_REPEATABLE, metavar="STEP", help="no editor: take this step out")
     how.add_argument("--file", metavar="FILE", help="no editor: take this YAML or JSON instead")
+    about = "ask about a gate or a finished task; the gate stays open"
+    discuss = command("discuss", "discussing:discuss", about, "run", "--json")
+    discuss.add_argument("about", metavar="GATE|TASK")
+    discuss.add_argument("words", nargs="+", metavar="TEXT", help='"-" reads standard input')
     command("cancel", "deciding:cancel", "stop a run", "run")
     command("write-off", "deciding:write_off", "drop a run's unconfirmed charges", "run")
 

@@ -2,12 +2,12 @@
 
 import getpass
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
 from gonogo.journal import events as ev
-from gonogo.journal.addressing import authors, gate_task, reads_note
+from gonogo.journal.addressing import authors, gate_task, reads_note, who_knows
 from gonogo.journal.edits import edit, editable
 from gonogo.journal.messages import Attachment
 from gonogo.journal.state import RunState, TaskState
@@ -20,6 +20,7 @@ from gonogo.journal.transitions import (
     with_stopped_items,
 )
 from gonogo.spec.base import dollars
+from gonogo.spec.problems import suggestion
 
 
 def _user() -> str:
@@ -50,6 +51,16 @@ class Edit:
     gate: str
     digest: str
     output: Any
+    by: str = field(default_factory=_user)
+
+
+@dataclass(frozen=True, slots=True)
+class Discuss:
+    """An engine answers it, even for a run that has ended. See `RunState.discussions`."""
+
+    about: str
+    """The id of a gate, or of a task that waits at one or has ended."""
+    text: str
     by: str = field(default_factory=_user)
 
 
@@ -110,6 +121,7 @@ class RetryTask:
 Command = (
     Decide
     | Edit
+    | Discuss
     | SetBudget
     | WriteOff
     | SetPaused
@@ -130,6 +142,8 @@ def why_refused(state: RunState, command: Command) -> str | None:
             return _why_gate_closed(state, command) or _why_decision_refused(state, command)
         case Edit():
             return _why_gate_closed(state, command) or _why_edit_refused(state, command)
+        case Discuss():
+            return asked if isinstance(asked := question_of(state, command), str) else None
         case SetBudget(budget_usd):
             committed_usd = state.spent_usd + state.reserved_usd
             if budget_usd < committed_usd:
@@ -203,6 +217,26 @@ def _as_message(state: RunState, gate: ev.GateOpened, note: str) -> list[ev.Even
     return [ev.MessageQueued(gate.task, note)]
 
 
+def question_of(state: RunState, command: Discuss) -> ev.Asked | str:
+    """Or why it cannot be asked. One that is repeated before its answer is the same question."""
+    name, text = command.about, command.text.strip()
+    waiting = (each for each in state.pending_gates if each.opened.task == name)
+    gate = state.gates.get(name) or next(waiting, None)
+    task = state.tasks.get(gate.opened.task or "" if gate else name)
+    if not gate and not task:
+        return f'there is no gate or task "{name}". {suggestion(name, state.tasks)}'.rstrip(". ")
+    if not gate and task and not (task.has_ended and task.started_at):
+        return f"{name} is still at work" if task.started_at else f"{name} has not run"
+    if not text:
+        return "the question is empty"
+    if not (agent := who_knows(state, task, text)):
+        return "the run has no agent to ask"
+    asked = ev.Asked("", agent.id, text, command.by, gate.opened.gate if gate else None)
+    repeats = (replace(asked, id=each.id) for each in state.open_discussions)
+    new = replace(asked, id=f"?{len(state.questions) + 1}")
+    return next((each for each in repeats if each in state.questions), new)
+
+
 def _why_edit_refused(state: RunState, command: Edit) -> str | None:
     task = editable(state, state.gates[command.gate].opened)
     if not task or not task.handoff:
@@ -261,6 +295,9 @@ def consequences(state: RunState, command: Command) -> list[ev.Event]:
         case Edit(gate, _, output, by):
             edited = edit(state, state.gates[gate].opened, output, by)
             return [ev.GateWithdrawn(gate, f"{by} edited {edited.task}"), edited]
+        case Discuss():
+            asked = question_of(state, command)
+            return [asked] if isinstance(asked, ev.Asked) and asked not in state.questions else []
         case SetBudget(budget_usd):
             return [*_new_budget(state, budget_usd), *_outdated_budget_gates(state)]
         case WriteOff(calls):

@@ -11,7 +11,9 @@ def cancellation(state: RunState, reason: str) -> list[ev.Event]:
     closed = {event.gate for event in ended if isinstance(event, ev.GateWithdrawn)}
     rest = [gate.opened.gate for gate in state.pending_gates if gate.opened.gate not in closed]
     withdrawn = [ev.GateWithdrawn(gate, reason) for gate in rest]
-    return [*ended, *withdrawn, ev.StatusChanged("cancelled", reason)]
+    asked = (each for each in state.questions if not state.task(each.id).has_ended)
+    dropped = [ev.Answered(each.id, each.task, reason, failed=True) for each in asked]
+    return [*ended, *withdrawn, *dropped, ev.StatusChanged("cancelled", reason)]
 
 
 def ending(state: RunState, names: list[str], status: ev.Ending, reason: str) -> list[ev.Event]:

@@ -30,6 +30,7 @@ def run_json(state: RunState) -> Json:
         "gates": [gate_json(gate) for gate in state.gates.values()],
         "findings": [{"task": task, **each.model_dump()} for task, each in results.findings(state)],
         "claims": [c.model_dump(mode="json") for task in state.tasks.values() for c in task.claims],
+        "discussions": [discussion_json(task) for task in state.discussions],
         "notes": [note.text for note in state.notes],
     }
 
@@ -46,6 +47,20 @@ def _task_json(task: TaskState) -> Json:
         "spent_usd": task.spent_usd,
         "summary": task.handoff and task.handoff.summary,
         "output": task.handoff and task.handoff.output,
+    }
+
+
+def discussion_json(task: TaskState) -> Json:
+    assert task.question
+    return {
+        "task": task.question.task,
+        "gate": task.question.gate,
+        "by": task.question.by,
+        "question": task.question.text,
+        "status": task.status,
+        "reason": task.reason,
+        "answer": task.handoff and task.handoff.summary,
+        "spent_usd": task.spent_usd,
     }
 
 
@@ -76,6 +91,8 @@ def gate_text(state: RunState, gate: ev.GateOpened) -> str:
         answers.append((choice.label, "approve" if choice.go else "reject", more))
     if edited := editable(state, gate):
         answers.append((f"Edit {edited.id}", "edit", ""))
+    if gate.kind == "task" and state.spec.agents:
+        answers.append(("Ask about it", "discuss", " TEXT"))
     if gate.questions:
         answers.append(("Answer, once for each question", "approve", " --answer TEXT"))
     lines = (

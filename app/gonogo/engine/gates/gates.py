@@ -17,6 +17,7 @@ from gonogo.journal.state import GateState
 T = TypeVar("T")
 HALT = "halt:"
 """Starts the subject of a gate that holds up the whole run."""
+OVERRUN = "overrun"
 
 
 @dataclass(frozen=True, slots=True)

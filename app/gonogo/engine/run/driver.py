@@ -8,11 +8,12 @@ from typing import Any
 
 from gonogo.engine.activity import stop
 from gonogo.engine.files.writing import settle_cut_writes
-from gonogo.engine.gates.gates import HALT
+from gonogo.engine.gates.gates import HALT, OVERRUN
 from gonogo.engine.hooks import announce_end
 from gonogo.engine.run.assembly import Engine, NewLedger
+from gonogo.engine.run.discussions import Discussions
 from gonogo.engine.run.mission import run_mission
-from gonogo.engine.spend.calls import OVERRUN, Connect
+from gonogo.engine.spend.calls import Connect
 from gonogo.engine.spend.ledger import Ledger
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import OnCommit, Recorder, lost_calls, recording
@@ -39,6 +40,8 @@ class Driver:
     new_ledger: NewLedger = Ledger
     mission: Callable[[Engine, Connect], Coroutine[Any, Any, ev.StatusChanged]] = run_mission
     """An eval adds its scoring to this."""
+    only_answers: bool = False
+    """Answer the questions that a person has asked, and leave the run where it stands."""
 
     async def drive(self, run_id: str, *, retry: bool = False) -> RunState:
         """With `retry`, the user has said to go on: failed tasks, a pause and an outage too."""
@@ -46,7 +49,10 @@ class Driver:
             async with recording(self.journal, run_id, self.on_commit) as recorder:
                 await self._drive(recorder, retry)
             # A command may have come after the last look, from a view that saw the lock held.
-            if self.interrupted.is_set() or not await self.journal.waiting_commands(run_id):
+            owes_answer = recorder.state.has_ended and recorder.state.open_discussions
+            if self.interrupted.is_set() or not (
+                owes_answer or await self.journal.waiting_commands(run_id)
+            ):
                 return recorder.state
             retry = False
 
@@ -57,17 +63,17 @@ class Driver:
         await recorder.take_commands()
         if retry:
             recorder.emit(*_going_on(state))
-        is_over = state.has_ended and all(task.has_ended for task in state.tasks.values())
-        if is_over and not (retry and state.spec.routes):
-            if not had_ended:
+        if state.open_discussions and (self.only_answers or _is_over(state)):
+            await self._answer(self._engine(recorder))
+        if self.only_answers or (_is_over(state) and not (retry and state.spec.routes)):
+            if state.has_ended and not had_ended:
                 await announce_end(recorder)
             return await recorder.commit()
         try:
             _check_can_run(state)
             recorder.emit(ev.StatusChanged("running"))
             await recorder.commit()
-            places = replace(self.places, project=state.project)
-            await self._work(Engine(recorder, places, self.new_ledger))
+            await self._work(self._engine(recorder))
         except BadInput as problem:
             recorder.emit(ev.StatusChanged("interrupted", str(problem)))
             raise
@@ -75,13 +81,40 @@ class Driver:
             await recorder.commit()
             settle_cut_writes(recorder)
 
+    def _engine(self, recorder: Recorder) -> Engine:
+        places = replace(self.places, project=recorder.state.project)
+        return Engine(recorder, places, self.new_ledger)
+
+    async def _answer(self, engine: Engine) -> None:
+        """No task starts, and the run's status stays as it is."""
+        recorder, discussions = engine.recorder, Discussions(engine, self.connect)
+        try:
+            while recorder.state.open_discussions and not self.interrupted.is_set():
+                discussions.review()
+                await asyncio.sleep(TICK_S)
+                await recorder.take_commands()
+                engine.streams.flush()
+                await recorder.commit()
+        finally:
+            await discussions.stop()
+            await engine.caller.close()
+
     async def _work(self, engine: Engine) -> None:
         recorder, state = engine.recorder, engine.recorder.state
-        mission = engine.activity.spawn(self.mission(engine, self.connect))
+        discussions = Discussions(engine, self.connect)
+
+        async def to_the_end() -> ev.StatusChanged:
+            discussions.review()
+            ending = await self.mission(engine, self.connect)
+            await discussions.finish()
+            return ending
+
+        mission = engine.activity.spawn(to_the_end())
         try:
-            status = await self._watch(engine, mission)
+            status = await self._watch(engine, mission, discussions)
         finally:
             await stop([mission])
+            await discussions.stop()
             await engine.caller.close()
         if status and status.status != state.status:
             recorder.emit(status)
@@ -90,7 +123,7 @@ class Driver:
         await engine.hooks.close()
 
     async def _watch(
-        self, engine: Engine, mission: asyncio.Task[ev.StatusChanged]
+        self, engine: Engine, mission: asyncio.Task[ev.StatusChanged], discussions: Discussions
     ) -> ev.StatusChanged | None:
         """Carries commands in and streamed text out. Returns the status to leave the run in."""
         recorder, state = engine.recorder, engine.recorder.state
@@ -105,6 +138,7 @@ class Driver:
                     engine.scheduler.review(events)
                     return None
                 engine.scheduler.review(events)
+                discussions.review()
                 engine.gates.changed.send()
                 engine.ledger.changed.send()
             engine.streams.flush()
@@ -120,6 +154,10 @@ class Driver:
                 if time.monotonic() - waiting_since >= self.linger_s:
                     return None
         return mission.result()
+
+
+def _is_over(state: RunState) -> bool:
+    return state.has_ended and all(task.has_ended for task in state.tasks.values())
 
 
 def _waits_for(state: RunState) -> str:

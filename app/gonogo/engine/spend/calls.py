@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Literal
 
-from gonogo.engine.gates.gates import Gates
+from gonogo.engine.gates.gates import OVERRUN, Gates
 from gonogo.engine.spend.ledger import Ledger, ReservationRequest
 from gonogo.engine.spend.sizes import Size, grown_size, whole_size
 from gonogo.engine.spend.streaming import Streams
@@ -25,7 +25,6 @@ from gonogo.spec.config.settings import Retries
 
 Connect = Callable[[Model], Wire]
 
-OVERRUN = "overrun"
 USEFUL_OUTPUT_TOKENS = 2_000
 MAX_UNCONFIRMED_IN_A_ROW = 3
 ATTEMPTS_BEFORE_FALLBACK = 3
@@ -115,6 +114,11 @@ class Caller:
                 cause: Literal["overflow", "rejected"] = result.kind
                 where = f"{model.id} at {model.base_url}" if model.base_url else model.id
                 return NoReply(cause, f"{where} rejected the request: {result.message}")
+            if call.task.question and (
+                result.maybe_billed or (delay_s is None and not has_fallback)
+            ):
+                # Whoever asked is there to ask again, so a question never halts the run.
+                return NoReply("rejected", f"{model.id} did not answer: {result.message}")
             if delay_s is None:
                 failures = 0
                 self._give_up_on(call, model, result, has_fallback)
@@ -195,7 +199,7 @@ class Caller:
         self._check_overrun(reserved, charged_usd, fault.usage)
 
     def _count_unconfirmed(self, reserved: ev.CallReserved, reason: str) -> None:
-        self._unconfirmed_in_a_row += reserved.reserved_usd > 0
+        self._unconfirmed_in_a_row += reserved.reserved_usd > 0 and self._ledger.may_halt(reserved)
         if self._unconfirmed_in_a_row >= MAX_UNCONFIRMED_IN_A_ROW:
             self._unconfirmed_in_a_row = 0
             self._gates.halt(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
 
 from gonogo.engine.activity import Activity, Broadcast, Slot
-from gonogo.engine.gates.gates import Gates
+from gonogo.engine.gates.gates import HALT, OVERRUN, Gates
 from gonogo.engine.gates.request import GateRequest
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
@@ -49,7 +49,8 @@ class Ledger:
         task, model = wanted.task, wanted.model
         if self._queue.locked() or wanted.cost_usd(wanted.output_tokens) > self.room_usd_for(task):
             self._recorder.emit(ev.TaskHeld(task.id, "waiting for room in the budget"))
-        async with Slot(self._activity, self._queue):
+        # The head of the queue may wait at the very gate that a question is about.
+        async with Slot(self._activity, None if task.question else self._queue):
             cap = await self._affordable_cap(wanted)
             if cap is None:
                 return None
@@ -69,12 +70,19 @@ class Ledger:
         self._recorder.emit(outcome)
         self.changed.send()
 
+    def may_halt(self, call: ev.CallReserved) -> bool:
+        return not self._state.task(call.task).question
+
     async def _affordable_cap(self, wanted: ReservationRequest) -> int | None:
         top = self._state.top_of(wanted.task).spec
         while True:
-            await self._gates.wait_while_halted()
-            if self._state.wrapping_up and not top.closing:
-                return None
+            if wanted.task.question:
+                if any(gate.opened.subject == HALT + OVERRUN for gate in self._gates.halts):
+                    return None
+            else:
+                await self._gates.wait_while_halted()
+                if self._state.wrapping_up and not top.closing:
+                    return None
             room_usd = self.room_usd_for(wanted.task)
             if wanted.cost_usd(wanted.output_tokens) <= room_usd:
                 return wanted.output_tokens
@@ -85,17 +93,19 @@ class Ledger:
             caps = range(min(wanted.floor_tokens, wanted.output_tokens), wanted.output_tokens)
             if fitting := bisect_right(caps, room_usd, key=wanted.cost_usd):
                 return caps[fitting - 1]
-            if self._state.wrapping_up and top.optional:
+            if wanted.task.question or (self._state.wrapping_up and top.optional):
                 return None
             await self._ask_for_more(wanted)
 
     def room_usd_for(self, task: TaskState) -> Decimal:
         state = self._state
-        limit_usd = min(self._budget_limit_usd(task), self._ceiling_limit_usd())
+        limit_usd = self._budget_limit_usd(task)
+        if not task.question:
+            limit_usd = min(limit_usd, self._ceiling_limit_usd())
         return max(ZERO, limit_usd - state.spent_usd - state.reserved_usd)
 
     def _share(self, task: TaskState) -> Decimal:
-        is_closing = self._state.top_of(task).spec.closing
+        is_closing = self._state.top_of(task).spec.closing or self._state.has_ended
         return Decimal(1) if is_closing else 1 - self._state.spec.mission.hold_back
 
     def _budget_limit_usd(self, task: TaskState) -> Decimal:

@@ -124,7 +124,7 @@ async def _take_turn(host: TaskHost, notices: list[str]) -> None:
         elif _context_is_nearly_full(host):
             text = f"Your context is nearly full. {conversation.NOTE_REQUEST}"
             emit(ev.Told(task.id, text, "context"))
-    match await host.reply(_next_call(host)):
+    match await host.reply(next_call(host)):
         case NoReply("overflow"):
             await _continue_afresh(host, "")
         case NoReply("rejected", reason):
@@ -150,7 +150,7 @@ def _has_pictures(message: Message) -> bool:
     return not isinstance(message, Reply) and bool(message.images)
 
 
-def _next_call(host: TaskHost) -> Call:
+def next_call(host: TaskHost) -> Call:
     task, started, messages = host.task, host.conversation.started, host.conversation.messages
     growth = 2 ** min(task.attempt.tally.cut_replies, 8)
     left_tokens = host.agent.budget.max_tokens - task.attempt.tally.output_tokens
@@ -166,9 +166,7 @@ def _context_is_nearly_full(host: TaskHost) -> bool:
     model = host.spec.models[host.agent.id][0]
     # With only one exchange behind it, a fresh conversation would be as full.
     has_history = sum(isinstance(each, Reply) for each in host.conversation.messages[:200]) > 1
-    return (
-        has_history and _next_call(host).size(model).likely > model.context_tokens * CONTEXT_SHARE
-    )
+    return has_history and next_call(host).size(model).likely > model.context_tokens * CONTEXT_SHARE
 
 
 async def _continue_afresh(host: TaskHost, note: str) -> None:
