@@ -185,6 +185,9 @@ class Actions:
     async def resume(self, run_id, *, retry=False):
         self._note("resume", run_id, retry)
 
+    async def answer_questions(self, run_id):
+        self._note("answer_questions", run_id)
+
     async def forecast(self, launch):
         forecast = Forecast(Decimal("1.80"), f"past runs of {launch.mission or 'the router'}")
         return self._note("forecast", launch, result=(forecast, launch.budget_usd or Decimal(5)))

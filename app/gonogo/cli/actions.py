@@ -53,6 +53,11 @@ class Actions:
 
         await detach(self.journal, self.places, run_id, retry=retry)
 
+    async def answer_questions(self, run_id: str) -> None:
+        from gonogo.cli.engines import detach
+
+        await detach(self.journal, self.places, run_id, only_answers=True)
+
     async def send(self, run_id: str, command: Command) -> str | None:
         from gonogo.engine.hooks import send
 

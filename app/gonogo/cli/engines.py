@@ -73,7 +73,14 @@ async def make_way(journal: Journal, run_id: str) -> None:
             await asyncio.sleep(0.02)
 
 
-async def detach(journal: Journal, places: Places, run_id: str, *, retry: bool = False) -> None:
+async def detach(
+    journal: Journal,
+    places: Places,
+    run_id: str,
+    *,
+    retry: bool = False,
+    only_answers: bool = False,
+) -> None:
     """Returns once an engine holds the run."""
     if retry:
         await make_way(journal, run_id)
@@ -85,6 +92,7 @@ async def detach(journal: Journal, places: Places, run_id: str, *, retry: bool =
     home = {"GONOGO_HOME": str(places.data)} if os.environ.get("GONOGO_HOME") else {}
     # -P keeps the project's own modules from shadowing ours.
     argv = [sys.executable, "-P", "-m", "gonogo", "engine", run_id, *(["--retry"] if retry else [])]
+    argv += ["--only-answers"] * only_answers
     with log.open("ab") as output:
         start = output.tell()
         process = subprocess.Popen(

@@ -146,7 +146,9 @@ def _add_running(command: Command) -> None:
         *_SESSION,
     )
     fork.add_argument("--from", dest="task", required=True, metavar="TASK")
-    command("engine", "running:engine", None, "run").add_argument("--retry", action="store_true")
+    engine = command("engine", "running:engine", None, "run")
+    for flag in ("--retry", "--only-answers"):
+        engine.add_argument(flag, action="store_true")
 
 
 def _add_launch(parser: argparse.ArgumentParser) -> None:

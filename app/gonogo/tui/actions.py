@@ -26,6 +26,9 @@ class Actions(Protocol):
     async def resume(self, run_id: str, *, retry: bool = False) -> None:
         """Start an engine unless one is alive. `retry` also reopens failed tasks."""
 
+    async def answer_questions(self, run_id: str) -> None:
+        """Start an engine that answers them and leaves the run where it stands."""
+
     async def send(self, run_id: str, command: "Command") -> str | None:
         """Returns why it was refused, if it was."""
 

@@ -7,12 +7,14 @@ from types import SimpleNamespace
 import pytest
 
 from gonogo.cli.actions import Actions
+from gonogo.journal import events as ev
 from gonogo.journal.store import Journal
 from gonogo.spec.places import Places
 from gonogo.tui.run import editing
-from tests.missions.delivery import built, by_item, creates, crew, lay_out, plans, step
+from tests.missions.delivery import built, by_item, creates, crew, deliver, lay_out, plans, step
+from tests.missions.test_discuss import answering
 from tests.missions.test_revise import change, revising
-from tests.support.provider import calls
+from tests.support.provider import calls, says
 from tests.tui.review.test_review_screen import answer, write
 from tests.tui.stage import sitting
 
@@ -107,3 +109,39 @@ async def test_a_refused_edit_is_kept_for_the_next_try(project, at_the_plan, mon
         await user.sees("has yet to be approved")
     plan = (await project.drive(at_the_plan.id)).tasks["plan"]
     assert (plan.version, plan.handoff.output["scope"]) == (2, "Less.")
+
+
+async def test_a_question_about_a_line_is_answered_and_leaves_the_gate(project):
+    project.stays_live = False
+    lay_out(project)
+    project.commit()
+    provider = project.serve(answering(crew(), says("It was **missing**.")))
+    state = await deliver(project)
+    async with attached(project, state) as user:
+        await user.sees("Q  Ask")
+        await user.press("d", "]", "Q")
+        await user.sees("Your question about new.txt, line 1")
+        await user.press(*"Why, yes or no?", "enter")
+        await user.sees("┃ Why, yes or no?", "while you wait")
+        after = await project.drive(state.id)
+        await user.sees("It was missing.")
+        await user.press("escape")
+        await user.sees("0/1 seen")
+    assert "new.txt:1 (line 1)\n    +new\nWhy, yes or no?" in provider.requests[-1].last
+    assert after.gates == state.gates
+
+
+async def test_a_question_does_not_resume_a_stopped_run(staged, screen, actions):
+    run = staged()
+    run.finish("one")
+    run.emit(ev.StatusChanged("interrupted", "it was stopped"))
+    await run.commit()
+    run.die()
+    async with screen(run) as user:
+        user.app.screen.graph.chosen = "two"
+        await user.press("2", "Q")
+        await user.sees("two has not run")
+        user.app.screen.graph.chosen = "one"
+        await user.press("2", "Q", *"Why?", "enter")
+        await user.until(lambda: actions.asked("answer_questions"))
+    assert not actions.asked("resume")

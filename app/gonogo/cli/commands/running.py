@@ -80,7 +80,14 @@ async def fork(args: Namespace) -> int:
 async def engine(args: Namespace) -> None:
     """What `detach` starts."""
     async with named_run(args.run) as (journal, run_id):
-        await drive_here(journal, here(), run_id, retry=args.retry, linger_s=LINGER_S)
+        await drive_here(
+            journal,
+            here(),
+            run_id,
+            retry=args.retry,
+            linger_s=LINGER_S,
+            only_answers=args.only_answers,
+        )
 
 
 async def _carry_out(args: Namespace, journal: Journal, run_id: str, *, retry: bool = False) -> int:

@@ -28,8 +28,9 @@ async def versions_of(recorder: Recorder, path: str, commit: str) -> list[str]:
     """The texts that a diff of this file may be about, likeliest first. `commit` is a gate's."""
     state, found = recorder.state, []
     if head := commit or (state.has_unapplied_changes and state.head_commit):
-        files = RunBranch(recorder, Places.of(state.project)).files
-        found.append(await in_thread(lambda: files.store.content(head, path)))
+        with suppress(GitFailed):
+            files = RunBranch(recorder, Places.of(state.project)).files
+            found.append(await in_thread(lambda: files.store.content(head, path)))
     if last := next((each for each in reversed(state.written) if each.path == path), None):
         found.append(await recorder.blob(last.after))
     elif not commit:

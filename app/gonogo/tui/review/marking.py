@@ -57,6 +57,10 @@ class Marking:
     def select(self) -> None:
         self._view.selected_from = None if self._view.selected_from else self._view.cursor
 
+    def lines_here(self) -> Comment | None:
+        lines = self._view.selected()
+        return _on_lines(self._view.section.file.path, lines) if lines else None
+
     async def comment(self) -> None:
         view = self._view
         about, path = None if view.selected_from else view.row.about, view.section.file.path

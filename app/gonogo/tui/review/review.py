@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -26,6 +26,8 @@ class Answers(NamedTuple):
 
     keys: list[Key]
     offers: Callable[[int], list[Content]]
+    ask: Callable[[Comment | None], Awaitable[None]]
+    """Opens a question, perhaps about some lines."""
 
 
 class Review:

@@ -51,7 +51,10 @@ class ReviewScreen(FullScreen):
         self._open(0)
         self.add_keys("View", self._view_keys())
         self.add_keys("Move", self._move_keys())
-        self.add_keys("Answer", answers.keys if answers else [])
+        if answers:
+            about = "Ask the agent, about the line or the selection if you are on one"
+            ask = Key("Q", lambda: answers.ask(self.marking.lines_here()), about)
+            self.add_keys("Answer", [*answers.keys, ask])
         self.add_keys("Review", self.marking.keys())
 
     def _move_keys(self) -> list[Key]:
@@ -306,23 +309,34 @@ class ReviewScreen(FullScreen):
         if self._is_choosing:
             self._is_choosing = section.is_folded = False
         elif isinstance(row.about, int):
-            await self.reveal(row.about)
+            self.reveal(row.about)
         elif row.kind == "heading" and not self.view.selected_from:
             self.view.rearrange(lambda: setattr(section, "is_folded", not section.is_folded))
         else:
             await self.marking.comment()
 
-    async def reveal(self, gap: int | None) -> None:
+    def reveal(self, gap: int | None) -> None:
         section, gate = self.view.section, self.review.gate
-        if section.file.status in ("added", "deleted") or section.file.is_binary:
-            return self.notify("There is no more of this file to show.")
-        if section.text is None:
+
+        def show() -> None:
+            section.is_folded = False
+            section.reveal(gap)
+
+        async def fetch() -> None:
             commit = gate.target if gate else ""
             versions = await self.host.actions.versions_of(self.state, section.file.path, commit)
-            if not section.take_text(versions):
-                return self.notify("The file that this diff was made from is no longer at hand.")
-        section.is_folded = False
-        return self.view.rearrange(partial(section.reveal, gap))
+            if section.take_text(versions):
+                self.view.rearrange(show)
+                self.redraw()
+            else:
+                self.notify("The file that this diff was made from is no longer at hand.")
+
+        if section.file.status in ("added", "deleted") or section.file.is_binary:
+            self.notify("There is no more of this file to show.")
+        elif section.text is None:
+            self.host.spawn(fetch, owner=self)
+        else:
+            self.view.rearrange(show)
 
     def flip_split(self) -> None:
         self.view.wants_split = not self.view.is_split

@@ -14,7 +14,8 @@ from gonogo.tui.dialogs import Field, Form, Reader
 from gonogo.tui.feed import Live
 from gonogo.tui.keyboard import ARMING_S, TYPING_GAP_S, Key
 from gonogo.tui.review.review import Answers, Review
-from gonogo.tui.run.gates import offer_lines
+from gonogo.tui.run.discussing import Discussing
+from gonogo.tui.run.gates import ASK, offer_lines
 from gonogo.tui.run.screen import RunPart
 from gonogo.tui.run.steering import composing, send
 from gonogo.tui.text.colors import ASKS
@@ -56,11 +57,12 @@ class Answering(RunPart[Live]):
         def offers(width: int) -> list[Content]:
             if (status := self.state.gates[gate.gate].status) != "pending":
                 return prose(f"This gate was {status}. esc goes back to the run.", width, ASKS)
-            return offer_lines(gate, review, width, is_armed=time.monotonic() >= armed_at)
+            is_armed = time.monotonic() >= armed_at
+            return offer_lines(gate, review, width, is_armed=is_armed, more=[ASK])
 
         offered = {"y", "n", "Y", *(choice.key for choice in gate.choices)}
         keys = [Key(k, partial(answer, k), about) for k, about in _ANSWERS.items() if k in offered]
-        return Answers(keys, offers)
+        return Answers(keys, offers, partial(self.screen.part(Discussing).open, gate.gate))
 
     async def _heed(self, gate: ev.GateOpened, pressed: str, is_armed: bool) -> None:
         if not is_armed:

@@ -27,6 +27,7 @@ from gonogo.tui.text.markdown import markdown
 
 Offers = Sequence[tuple[str, str, str]]
 """Each a key, its label and its colour."""
+ASK = ("Q", "Ask", LIVE)
 _LONGEST_DIFF = 3000
 """Lines. The panel lays out all that it shows, so a longer diff is left to the review."""
 
@@ -210,4 +211,5 @@ class GatePanel(Vertical):
         if (task := editable(self.feed.state, gate)) and task.handoff:
             more += [("e", "Edit", LIVE)]
             more += [("D", "Drop a step", LIVE)] * bool(parts(task.handoff.output))
+        more += [ASK] * (gate.kind == "task" and bool(self.feed.state.spec.agents))
         return offer_lines(gate, review, width, is_armed=is_armed, more=more)

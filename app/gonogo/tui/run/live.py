@@ -7,6 +7,7 @@ from gonogo.spec.text import counted
 from gonogo.tui.feed import Live
 from gonogo.tui.run.answering import Answering
 from gonogo.tui.run.bars import run_status
+from gonogo.tui.run.discussing import Discussing
 from gonogo.tui.run.editing import Editing
 from gonogo.tui.run.inspecting import Inspecting
 from gonogo.tui.run.reviewing import Reviewing
@@ -59,4 +60,4 @@ class Following(RunPart[Live]):
         self.host.set_title(f"{news} · {state.spec.mission.name} · gonogo")
 
 
-LIVE_PARTS = (Answering, Reviewing, Editing, Steering, Inspecting, Following)
+LIVE_PARTS = (Answering, Reviewing, Editing, Discussing, Steering, Inspecting, Following)
