@@ -285,3 +285,19 @@ async def test_the_end_holds_no_heeded_finding_and_no_path_of_this_machine(proje
     state = await project.decide(state)
     assert not findings(state)
     assert f"Tests: `{Path(sys.executable).name} -m unittest` passes." in shown(state)
+
+
+async def test_a_long_step_is_not_cut_off_while_the_budget_lasts(project):
+    looks = [calls(("read_file", {"path": f"absent-{number}"})) for number in range(210)]
+    project.serve(crew(executor=[*looks, *creates("new.txt")]))
+    assert waiting_at(await deliver(project)).task == "ship"
+
+
+async def test_the_planner_and_the_challenger_can_run_things_and_change_nothing(project):
+    tries = calls(("shell", {"command": "rm calc.py; git status --short; git log --format=%s"}))
+    usual = crew()
+    project.serve(crew(**{name: [tries, usual[name]] for name in ("planner", "challenger")}))
+    state = await deliver(project)
+    for name in ("planner", "challenger"):
+        assert project.asked(name)[-1].results[0].startswith(" D calc.py\n")
+    assert "calc.py" not in waiting_at(state).exhibits[-1].body and project.read("calc.py")

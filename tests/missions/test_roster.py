@@ -97,7 +97,7 @@ def test_each_contract_is_complete_and_holds_its_boundaries(catalog):
         agent = catalog.agent(name)
         assert agent.use_when.startswith("Use when") and len(agent.use_when) < 400, name
         assert agent.goal and agent.inputs and agent.output and agent.success_signals, name
-        assert "max_turns" in agent.budget.model_fields_set and not agent.passed_over, name
+        assert agent.budget.model_fields_set and not agent.passed_over, name
         assert not input_problems(agent, "A request.") and agent.model == tier, name
         assert [tool for tool in (SHELL, WEB) if tool in agent.menu] == reaching, name
         assert agent.writes is not None or agent.autonomy == "plan-only", name

@@ -31,7 +31,7 @@ success_signals:
   - expr: "length(output.answer) > `0`"
     hint: output.answer is not empty.
 
-budget: {{max_turns: 20}}
+budget: {{max_usd: 2}}
 ---
 Read the files that bear on the request, then answer it in a sentence or two.
 If the files do not hold the answer, hand over as blocked and say what is missing.

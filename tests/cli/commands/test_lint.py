@@ -21,7 +21,7 @@ def test_the_built_in_files_have_no_error_and_no_gap(gonogo):
         ("goal:", "# goal:", "has no goal"),
         ("inputs:\n  request: string\n", "", "declares no inputs"),
         ("output:\n  answer: string\n", "", "declares no output"),
-        ("budget:", "# budget:", "has no turn limit"),
+        ("budget:", "# budget:", "has no limit"),
         ("model: balanced", "delegates_to: [explaner]", 'Did you mean "explainer"?'),
         ("tools: [read_file,", 'tools: ["shell(git *)",', "passes over"),
     ],

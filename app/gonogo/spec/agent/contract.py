@@ -51,8 +51,8 @@ def _about_a_task(hook: Hook) -> Hook:
 
 
 class Limits(Frozen):
-    max_turns: PositiveInt = 40
-    max_tool_calls: int = Field(default=200, ge=0)
+    max_turns: PositiveInt | None = None
+    max_tool_calls: int | None = Field(default=None, ge=0)
     max_tokens: PositiveInt = 200_000
     max_usd: Usd | None = None
     timeout_s: float = Field(default=3600, gt=0)

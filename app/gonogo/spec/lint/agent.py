@@ -34,8 +34,7 @@ def agent_gaps(agent: Agent, source: Source, catalog: Catalog) -> Iterator[BadIn
         or writes_document,
         "has no done-condition. Add a check under success_signals.": agent.success_signals
         or agent.evidence == "required",
-        "has no turn limit of its own. Add budget: {max_turns: 20}": "max_turns"
-        in agent.budget.model_fields_set,
+        "has no limit of its own. Add budget: {max_usd: 2}": agent.budget.model_fields_set,
     }
     yield from (source.problem(message, "id") for message, given in stated.items() if not given)
     named = [("delegates_to", each.agent) for each in agent.delegates_to]

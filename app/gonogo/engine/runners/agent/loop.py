@@ -178,16 +178,18 @@ async def _continue_afresh(host: TaskHost, note: str) -> None:
 
 def _limit_reached(host: TaskHost) -> str | None:
     tally, limits = host.task.attempt.tally, host.agent.budget
-    reached = {
-        f"max_turns ({limits.max_turns})": tally.turns >= limits.max_turns,
+    used = {
+        "max_turns": tally.turns,
         # One that used its last call may still finish; one that asked for another may not.
-        f"max_tool_calls ({limits.max_tool_calls})": tally.tool_calls > limits.max_tool_calls,
-        f"max_tokens ({limits.max_tokens})": tally.output_tokens >= limits.max_tokens,
-        f"timeout_s ({limits.timeout_s:g})": tally.busy_s >= limits.timeout_s,
-        f"max_usd ({limits.max_usd})": limits.max_usd is not None
-        and tally.spent_usd >= limits.max_usd,
+        "max_tool_calls": tally.tool_calls - 1,
+        "max_tokens": tally.output_tokens,
+        "timeout_s": tally.busy_s,
+        "max_usd": tally.spent_usd,
     }
-    return next((f"the limit {name} is reached" for name, hit in reached.items() if hit), None)
+    for name, amount in used.items():
+        if (most := getattr(limits, name)) is not None and amount >= most:
+            return f"the limit {name} ({most:{'g' * (name == 'timeout_s')}}) is reached"
+    return None
 
 
 def _hand_over_what_exists(host: TaskHost) -> None:

@@ -25,12 +25,13 @@ AMENDING = "To ask the user for one more path, change it with `edit_file` or `wr
 
 
 def system_prompt(spec: RunSpec, agent: Agent, guidance: Iterable[str] = ()) -> str:
-    limits = agent.budget
+    most = {"turns": agent.budget.max_turns, "tool calls": agent.budget.max_tool_calls}
+    limits = [f"{count} {what}" for what, count in most.items() if count is not None]
     contract = [
         f"You are {agent.id}.",
         agent.goal and f"Goal: {agent.goal}",
         f"Your handoff is of the type {agent.artifact}." if agent.artifact else "",
-        f"Limits: {limits.max_turns} turns and {limits.max_tool_calls} tool calls. "
+        f"Limits: {' and '.join(limits)}." if limits else "",
         "One turn can hold several calls.",
         "A handoff with an unverified claim is refused." if agent.evidence == "required" else "",
     ]

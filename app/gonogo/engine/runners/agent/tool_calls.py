@@ -18,7 +18,8 @@ WRITE_FAILED = "Not taken, since a write in this turn failed. Deal with that, th
 async def answer_calls(host: TaskHost, tools: dict[str, Tool[Any]]) -> None:
     """In the model's order, but `submit` last, so that it vouches for all the others."""
     calls = sorted(host.task.open_calls.values(), key=lambda call: call.name == SUBMIT)
-    allowance = host.agent.budget.max_tool_calls - host.task.attempt.tally.tool_calls
+    most = host.agent.budget.max_tool_calls
+    allowance = len(calls) if most is None else most - host.task.attempt.tally.tool_calls
     if "limit" in host.task.attempt.tally.told_at:
         allowance = 0
     allowed = {call.id for call in calls[: max(allowance, 0)]}
