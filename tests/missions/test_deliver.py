@@ -276,6 +276,7 @@ async def test_the_fact_checker_runs_only_when_it_is_called(project):
     assert "C1 verified: add adds" in project.asked("executor")[-1].results[0]
 
 
+@pytest.mark.usefixtures("both_ways")
 async def test_the_end_holds_no_heeded_finding_and_no_path_of_this_machine(project):
     doubt = {"title": "The plan forgets rounding", "severity": 60}
     challenge = submits(output={"verdict": "sound", "checked": ["calc.py"]}, findings=[doubt])
