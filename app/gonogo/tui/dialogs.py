@@ -30,7 +30,7 @@ class Field(NamedTuple):
     placeholder: str = ""
     value: str = ""
     history: str | None = None
-    """Makes it a composer, with the history of this name: "request", "note" or "message"."""
+    """Makes it a composer, with the history of this name, such as "note"."""
 
 
 class Form(ModalScreen[list[str] | None]):

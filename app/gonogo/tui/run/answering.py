@@ -133,10 +133,10 @@ class Answering(RunPart[Live]):
 
 def _field(question: ev.Question) -> Field:
     options = (f"\n  {number}) {text}" for number, text in enumerate(question.options, start=1))
-    return Field(question.text + "".join(options), question.default)
+    return Field(question.text + "".join(options), question.default, history="answer")
 
 
 def _option(question: ev.Question, typed: str) -> str:
     """An option's number stands for it, unless the options are numbers themselves."""
     numbered = {str(number): text for number, text in enumerate(question.options, start=1)}
-    return typed if typed in question.options else numbered.get(typed, typed)
+    return typed if typed in question.options else numbered.get(typed.strip(), typed)
