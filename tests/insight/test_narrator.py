@@ -6,13 +6,14 @@ import pytest
 from gonogo.insight.narrator import narrate
 from gonogo.journal import events as ev
 from gonogo.journal.fold import fold
-from gonogo.journal.messages import Reply, Text, Thinking, ToolResult
+from gonogo.journal.messages import Attachment, Reply, Text, Thinking, ToolResult
 from gonogo.spec.handoff import Finding, Handoff
 from tests.tui.stage import PAIR, agent, spec_of
 
 FINDING = Finding(severity=90, title="No cap")
 HANDOFF = Handoff(summary="Capped.")
 REPLY = Reply("model", (Thinking("Hm."), Text("Yes.")))
+ATTACHED = ev.Attached(None, Attachment("a.log", "It failed."))
 EVERYWHERE = "screen export progress"
 TOLD = [
     (ev.TaskStarted("one"), "progress"),
@@ -28,6 +29,8 @@ TOLD = [
     (ev.HandoffAccepted("one", HANDOFF), "screen"),
     (ev.HandoffRefused("one", "schema", "no summary"), "screen"),
     (ev.MessageQueued("one", "Hurry"), "screen"),
+    (ATTACHED, "screen"),
+    (ev.AttachmentSent("one", 0, "The user attached a.log."), "screen export"),
     (ev.Told("one", "Hurry", "person"), "export"),
     (ev.Told("one", "Two turns left", "limit"), "screen export"),
     (ev.PicturesRefused("one", "Unreadable"), "screen export"),
@@ -52,7 +55,8 @@ TOLD = [
 
 @pytest.fixture
 def state(tmp_path):
-    return fold("r1", [ev.Record(1, 0, ev.SpecFrozen(spec_of(tmp_path, PAIR)))])
+    frozen = ev.SpecFrozen(spec_of(tmp_path, PAIR))
+    return fold("r1", [ev.Record(1, 0, frozen), ev.Record(2, 0, ATTACHED)])
 
 
 @pytest.mark.parametrize(("event", "views"), TOLD, ids=[type(each).__name__ for each, _ in TOLD])
