@@ -35,7 +35,7 @@ async def test_a_critical_finding_a_new_plan_parallel_steps_and_a_test_that_turn
     state = await start(project)
     [round_] = state.rounds
     assert round_.by == ("challenge",)
-    assert "+  - **fair-refunds**" in shown(state)
+    assert "+3. Refund what was paid (`fair-refunds`)" in shown(state)
     assert "test_code_takes_ten_percent_off" in state.tasks["baseline"].handoff.output["failing"][0]
 
     state = await project.decide(state)

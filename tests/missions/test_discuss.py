@@ -128,6 +128,15 @@ async def test_an_outage_fails_the_question_and_halts_nothing(project):
     assert "did not answer" in discussion.reason and state.gates == first.gates
 
 
+@pytest.mark.usefixtures("both_ways")
+async def test_a_go_does_not_cost_the_answer_that_is_on_its_way(project):
+    project.serve(answering({"executor": creates("new.txt")}, says("So it is.", gap_s=0.05)))
+    state = await project.run(mission="quick")
+    await project.send(state.id, Discuss("ship", "Why?"))
+    state = await project.decide(state)
+    assert (state.status, state.discussions[0].handoff.summary) == ("succeeded", "So it is.")
+
+
 def test_the_command_answers_across_a_kill_and_moves_nothing_else(project):
     reached, killed = threading.Event(), threading.Event()
 

@@ -93,7 +93,9 @@ def test_the_command_opens_an_editor_and_keeps_a_refused_text(project, at_the_pl
     assert (plan["version"], plan["output"]["steps"]) == (3, [STEPS[0]])
 
 
-@pytest.mark.parametrize("template", ["{{ steps[0].do }}", "{{ steps.__class__.__mro__ }}"])
+@pytest.mark.parametrize(
+    "template", ["{{ steps[0].do }}", "{{ steps.__class__.__mro__ }}", "{{ 9 ** (9 ** 99) }}"]
+)
 def test_a_template_hides_nothing(template):
     output = {"steps": [{"do": "Build.", "also": "Delete."}], "limit": 12}
     text = handoff_markdown(Handoff(summary="S", output=output), template=template)

@@ -17,7 +17,8 @@ from tests.missions.delivery import (
     waiting_at,
 )
 from tests.support.project import agent_of
-from tests.support.provider import calls, submits
+from tests.support.provider import calls, says, submits
+from tests.support.provider.replies import overflow
 
 pytestmark = pytest.mark.usefixtures("both_ways")
 ASKS = "# The user asks for a revision"
@@ -87,10 +88,10 @@ async def test_a_nit_at_the_last_gate_takes_three_requests_and_one_approval(proj
 
 async def test_each_comment_goes_only_to_the_writer_of_its_file(project):
     project.serve(two_steps())
-    note = "a.txt:1 First.\nAnd at 10:30, more.\n\nb.txt:1-2 Second."
+    note = "a.txt:1 First.\nAnd at 10:30, more.\nb.txt:1-2 Second.\nlib/x.py:3: Error"
     state = await revise(project, await deliver(project), note)
     assert state.tasks["build/a"].revision == "a.txt:1 First.\nAnd at 10:30, more."
-    assert state.tasks["build/b"].revision == "b.txt:1-2 Second."
+    assert state.tasks["build/b"].revision == "b.txt:1-2 Second.\nlib/x.py:3: Error"
     await project.decide(state)
     assert project.read("a.txt") == project.read("b.txt") == "mended\n"
 
@@ -135,6 +136,26 @@ async def test_work_beyond_the_plan_goes_to_the_planner_with_the_comment(project
     state = await project.decide(state)
     assert (waiting_at(state).task, state.tasks["review"].version) == ("ship", 2)
     assert "Revised after" not in shown(state)
+
+
+async def test_a_path_that_was_added_to_a_step_stays_open_to_its_revision(project):
+    more = revising(creates("c.txt"), change("c.txt", "new", "mended"), built())
+    project.serve(two_steps(b=more))
+    state = await project.decide(await deliver(project))
+    state = await revise(project, state, "c.txt:1 Mend it.")
+    assert waiting_at(state).task == "ship" and "+mended" in shown(state)
+
+
+async def test_a_revision_that_overflows_goes_on_with_the_task_and_the_comment(project):
+    def executor(asked):
+        if "ran out of context" in asked.prompt:
+            return edits("new.txt", "new", "mended")[asked.turn]
+        return revising(creates("new.txt"), overflow())(asked)
+
+    project.serve({"executor": executor, None: says("A note.")})
+    state = await revise(project, await project.run("Add a file.", mission="quick"), "Mend it.")
+    prompt = project.asked("executor")[-1].prompt
+    assert "Add a file." in prompt and "Mend it." in prompt and "+mended" in shown(state)
 
 
 async def test_a_note_that_nobody_would_act_on_applies_nothing(project):

@@ -55,6 +55,12 @@ class ScriptedWire:
 def _next_turn(demo: Demo, request: Request) -> Turn:
     if [tool.name for tool in request.tools] == ["verdict"]:
         return Turn(call("verdict", reason="The demo's judge passes everything.", passes=True))
+    last = request.messages[-1].text
+    if "# The user asks\n" in last:
+        return Turn(say="The demo's model is a script. A real one would answer from its own work.")
+    if "# The user asks for a revision\n" in last:
+        why = "The demo's model is a script, so it cannot act on your comments."
+        return Turn(submit(why, output={"checked": [], "unchanged_because": why}))
     agent = re.search(r"^- You are ([\w.-]+)\.$", request.system, re.MULTILINE)
     if not agent or agent[1] not in demo.parts:
         return Turn(submit("The demo has no script for this agent.", status="blocked"))

@@ -31,12 +31,15 @@ def comments_by_author(state: RunState, gate: TaskState, note: str) -> dict[str,
     if not (candidates := authors(state, gate)):
         return {}
     writers = _last_writers(state, candidates)
+    changed = {each.path for each in state.written}
     general: list[str] = []
     placed: dict[str, list[str]] = {}
     lines = general
     for line in note.splitlines():
         path = found[1] if (found := _PLACE.match(line)) else ""
-        if path in writers or _LOOKS_LIKE_A_PATH.fullmatch(path):
+        # In the middle of a paragraph, another file's line is more likely a pasted traceback.
+        starts_paragraph = not (lines and lines[-1].strip())
+        if path in changed or (starts_paragraph and _LOOKS_LIKE_A_PATH.fullmatch(path)):
             allowed = (each.id for each in candidates if matches(path, each.writes or ()))
             lines = placed.setdefault(writers.get(path) or next(allowed, candidates[0].id), [])
         lines.append(line)

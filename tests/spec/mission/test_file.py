@@ -139,3 +139,38 @@ def test_the_test_command_covers_each_suite_that_it_finds(project):
     assert find_test_command(project.root) == ".venv/bin/python -m pytest -q"
     project.write("frontend/package.json", '{"scripts": {"test": "vitest"}}')
     assert "(cd frontend && CI=true npm test) || failed=1" in find_test_command(project.root)
+
+
+@pytest.mark.parametrize(
+    ("field", "said"),
+    [
+        ('revise = "later"', "does not come before it"),
+        ('revise = "log"', "is no agent"),
+        ('revise_keeps = "log"', "means nothing without"),
+        ('revise = "draft"\nrevise_keeps = "first"', "never covers later work"),
+        ('edit = "log"', "task of one agent"),
+        ('edit = "draft"', "does not show"),
+    ],
+)
+def test_a_gate_revises_and_edits_only_what_it_can(tmp_path, field, said):
+    path = tmp_path / "m.toml"
+    path.write_text(f"""
+        [[task]]
+        id = "draft"
+        agent = "w"
+        [[task]]
+        id = "first"
+        gate = "Right?"
+        needs = "draft"
+        [[task]]
+        id = "log"
+        command = "true"
+        needs = "first"
+        [[task]]
+        id = "go"
+        gate = "Right?"
+        needs = "log"
+        {field}
+    """)
+    with pytest.raises(BadInput, match=said):
+        read_mission(path)

@@ -45,6 +45,10 @@ class Discussions:
     async def _work(self, task: TaskState, question: ev.Asked) -> None:
         try:
             text, failed = await self._answer(task, question), False
+        except asyncio.CancelledError:
+            if task.has_ended:
+                await self._engine.branch.release(task)
+            raise
         except JournalError:
             raise
         except Exception as problem:

@@ -13,6 +13,7 @@ from gonogo.spec.base import Json
 from gonogo.spec.config.rules import MCP_PREFIX, STANDARD_TOOLS
 from gonogo.spec.parse.front_matter import read_front_matter, split_front_matter
 from gonogo.spec.parse.source import Source, read_text
+from gonogo.spec.places import BUILTIN
 from gonogo.spec.problems import BadInput, nearest, suggestion
 
 DERIVED = ("prompt", "path", "passed_over")
@@ -100,7 +101,8 @@ def _read(text: str, path: Path, known: Sequence[str]) -> tuple[Agent, Source]:
     given = {key: value for key, value in data.items() if value is not None}
     given |= {"prompt": prompt, "path": path, "passed_over": passed_over}
     agent = replace(source, data=given).validate(Agent)
-    if agent.output_template:
+    # Ours are tested, and importing Jinja would slow every start.
+    if agent.output_template and not path.is_relative_to(BUILTIN):
         _check_template(agent, source)
     return agent, source
 

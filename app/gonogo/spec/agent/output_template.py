@@ -1,5 +1,6 @@
 """A contract's `output_template`: its output as Markdown, for a person to read."""
 
+import math
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,14 @@ def _environment() -> "Environment":
     # A contract may come with a project that nobody has trusted.
     environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
     environment.globals.clear()
+    # Jinja works constants out as it parses, and `9 ** 9 ** 9` would never end.
+    environment.intercepted_binops = frozenset(["*", "**"])
+    environment.binop_table |= {"*": _product, "**": math.pow}
     return environment
+
+
+def _product(left: float, right: float) -> float:
+    return float(left) * float(right)
 
 
 @cache
