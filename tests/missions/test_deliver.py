@@ -175,7 +175,7 @@ async def test_an_executor_that_needs_more_scope_sends_the_plan_back(project):
 async def test_one_more_path_is_offered_approved_and_named_in_the_handover(project):
     project.serve(crew(planner=plans(step("first", "pkg/__init__.py", "calc.py"))))
     state = await project.run(mission="deliver")
-    assert "**writes:** `pkg/__init__.py`, `calc.py`" in shown(state)
+    assert "Writes `pkg/__init__.py`, `calc.py`" in shown(state)
     state = await project.decide(await project.decide(state))
     assert "To ask the user for one more path" in project.asked("executor")[0].prompt
     assert "Amended: build/first may also write new.txt" in shown(state)

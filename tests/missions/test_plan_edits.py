@@ -62,7 +62,7 @@ async def test_an_edit_is_held_to_the_planner_s_checks(project, at_the_plan):
         ({"steps": []}, "output.steps"),
         ({"steps": STEPS[1:]}, "needs only steps that are listed"),
         ({"steps": [step("a", "../x")]}, "relative to the project"),
-        ({"ceiling_usd": 0}, "ceiling_usd covers"),
+        ({"ceiling_usd": 0}, "ceiling_usd leaves room"),
         ({"ceiling_usd": 1e9}, "at most a million"),
         ({"ceiling_usd": float("nan")}, "not taken"),
         ({}, "changes nothing"),
