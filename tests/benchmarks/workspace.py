@@ -1,4 +1,7 @@
-"""Times the private copy and worktrees: python tests/benchmarks/workspace.py FILES"""
+"""What a task's checkout costs: `python -m tests.benchmarks.workspace FILES`.
+
+Commands are timed through the engine, from the reply that asks for one to its result.
+"""
 
 import asyncio
 import os
@@ -6,20 +9,20 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
+from statistics import median
 
-from gonogo.spec.config.settings import Settings
-from gonogo.spec.places import Places
-from gonogo.workspace.git.repository import Branch
-from gonogo.workspace.protected import Protected
-from gonogo.workspace.workspace import Workspace
+from gonogo.journal import events as ev
+from tests.support.project import Project
+from tests.support.provider import calls, submits
 
-
-async def timed(label, work):
-    start, cpu = time.perf_counter(), sum(os.times()[:4])
-    result = await work
-    print(f"{label:20}{time.perf_counter() - start:7.2f} s {sum(os.times()[:4]) - cpu:7.2f} s CPU")
-    return result
+KINDS = {
+    "apart": ('isolation = "worktree"', ["**"]),
+    "a reader": ("", []),
+    "in place": ("", ["**"]),
+}
+COMMANDS = 21
 
 
 def fill(project, files):
@@ -33,27 +36,57 @@ def fill(project, files):
     subprocess.run(script, shell=True, cwd=project, check=True)
 
 
-async def main(folder, files):
-    project, scratch, settings = folder / "project", folder / "scratch", Settings()
-    fill(project, files)
-    protected = Protected(Places(project, scratch, scratch), settings, [])
-    workspace = Workspace(project, scratch, protected, settings.sandbox)
-    for label, command in [
-        ("first command", "true"),
-        ("next", "true"),
-        ("git status", "git status"),
-    ]:
-        assert (await timed(label, workspace.run(command, timeout_s=60))).exit_code == 0
-    await timed("close", workspace.close())
-    branch = Branch(project, "run", scratch, protected, settings.worktree)
-    first = await timed("start branch", branch.start())
-    root, _ = await timed("make worktree", branch.checkout("task"))
-    (root / "new.py").write_text("new")
-    head = await timed("merge", branch.merge("task", "Add", ["new.py"]))
-    await timed("apply", branch.to_apply(first, head))
-    await timed("release", branch.release("task"))
+def disk_mb(folder, *flags):
+    return int(subprocess.check_output(["du", "-sk", *flags, folder]).split()[0]) / 1024
+
+
+def seconds_between(task, first, last, number=0):
+    starts, ends = ([r.at for r in task.transcript if type(r.event) is k] for k in (first, last))
+    return ends[number] - starts[number]
+
+
+async def measure(project, label, isolation, writes):
+    disk = []
+
+    def script(asked):
+        if asked.turn < COMMANDS:
+            return calls(("shell", {"command": f"echo {asked.turn}"}))
+        if asked.turn == COMMANDS:
+            disk.append(disk_mb(project.home / "work"))
+            return calls(("shell", {"command": "date > new.txt"}))
+        return submits()
+
+    project.agent("w", autonomy="auto", writes=writes)
+    project.mission(f'[[task]]\nid = "t"\nagent = "w"\n{isolation}')
+    project.serve(script)
+    task = (await project.run()).tasks["t"]
+    commands = [seconds_between(task, ev.Replied, ev.ToolFinished, n) for n in range(COMMANDS + 1)]
+    start = seconds_between(task, ev.TaskStarted, ev.ToolFinished)
+    end = task.ended_at - [r.at for r in task.transcript if type(r.event) is ev.Replied][-1]
+    print(
+        f"{label:9} start and first command {start:.2f} s, "
+        f"a later one {median(commands) * 1e3:.1f} ms, "
+        f"one that writes {commands[-1] * 1e3:.0f} ms, end {end:.2f} s, disk {disk[0]:.0f} MB"
+    )
+    while any(project.home.glob("work/*/tasks/.trash*")):
+        time.sleep(0.1)
+
+
+def main(folder, files):
+    with ExitStack() as stack:
+        os.environ["GONOGO_HOME"] = str(folder / "home")
+        project = Project(folder / "project", stack)
+        fill(project.root, files)
+        for label, kind in KINDS.items():
+            os.sync()
+            started = time.perf_counter()
+            project.git("worktree", "add", "-q", "--detach", folder / label)
+            spent = time.perf_counter() - started
+            print(f"git worktree add {spent:.2f} s, disk {disk_mb(folder / label):.0f} MB")
+            os.sync()
+            asyncio.run(measure(project, label, *kind))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        asyncio.run(main(Path(temporary).resolve(), int(sys.argv[1])))
+        main(Path(temporary).resolve(), int(sys.argv[1]))

@@ -302,3 +302,19 @@ async def test_the_planner_and_the_challenger_can_run_things_and_change_nothing(
     for name in ("planner", "challenger"):
         assert project.asked(name)[-1].results[0].startswith(" D calc.py\n")
     assert "calc.py" not in waiting_at(state).exhibits[-1].body and project.read("calc.py")
+
+
+async def test_a_steps_edits_last_through_a_fact_check_until_it_takes_them_back(project):
+    asks = calls(("delegate", {"agent": "fact-checker", "brief": "Does add add?"}))
+    commands = [
+        "echo '# debug' >> calc.py; touch new.txt",
+        "grep debug calc.py; git checkout calc.py",
+    ]
+    first, second = (calls(("shell", {"command": each})) for each in commands)
+    meddles = calls(("shell", {"command": "cat calc.py; rm calc.py test_calc.py; touch probe"}))
+    checker = [meddles, submits("Unknown.", status="blocked")]
+    project.serve(crew(executor=[first, asks, second, built()], fact_checker=checker))
+    state = await deliver(project)
+    assert project.asked("executor")[-1].results[2].startswith("# debug")
+    assert "# debug" in project.asked("fact-checker")[-1].results[0]
+    assert re.findall(r"^diff --git a/(\S+)", shown(state), re.MULTILINE) == ["new.txt"]

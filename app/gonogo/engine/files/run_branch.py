@@ -14,6 +14,7 @@ from gonogo.insight.results import left_in_place
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import RunState, TaskState
+from gonogo.spec.agent.contract import Agent
 from gonogo.spec.mission.graph import upstream
 from gonogo.spec.mission.roster import own_denials
 from gonogo.spec.places import Places
@@ -217,14 +218,20 @@ class RunBranch:
         }
 
 
+def is_reader(agent: Agent | None) -> bool:
+    if agent is None or agent.on_failure.escalate_to:
+        return False
+    return agent.writes == () or agent.autonomy == "plan-only"
+
+
 def only_reads(state: RunState, task: TaskState) -> bool:
     """Whether nothing that the task changes could ever leave its checkout."""
     spec = state.spec
     if task.writes is not None and not task.writes:
         return True
     if agent := spec.agents.get(task.spec.agent or ""):
-        is_alone = not agent.delegates_to and not agent.on_failure.escalate_to
-        return is_alone and (agent.writes == () or agent.autonomy == "plan-only")
+        delegates = (spec.agents.get(each.agent, agent) for each in agent.delegates_to)
+        return all(map(is_reader, (agent, *delegates)))
     rules = parsed((*spec.settings.permissions.allow, *spec.launch.allow, *state.allowed))
     return task.writes is None and not any(rule.tool in WRITERS for rule in rules)
 

@@ -1,13 +1,13 @@
 """A task's changes leave its checkout as a set: whole, or not at all."""
 
-from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from gonogo.engine.activity import Activity, Slot
-from gonogo.engine.files.run_branch import DIFFERS_ON_BRANCH, only_reads
+from gonogo.engine.files.run_branch import DIFFERS_ON_BRANCH, is_reader, only_reads
 from gonogo.engine.files.writing import content_of, write_in_place, written
 from gonogo.engine.gates.gates import Decision, Gates
 from gonogo.engine.gates.request import GateRequest
@@ -58,9 +58,36 @@ class Changes:
     def are_judged_after_each_command(self) -> bool:
         """Otherwise at the hand-over: where one agent works apart, within its `writes`."""
         agent = self._permission.agent
-        is_alone = agent and not agent.delegates_to and not self._task.is_delegate
-        is_apart = self._owner.spec.isolation and self._permission.writes(agent)
+        is_alone = self._owner.agent and not self._has_writing_delegates
+        is_apart = self._owner.spec.isolation and (self.is_guest or self._permission.writes(agent))
         return self._can_leave and not (is_alone and is_apart)
+
+    @property
+    def is_guest(self) -> bool:
+        """A delegate that only reads, in the checkout of a task that may have changes under way."""
+        return self._task.is_delegate and is_reader(self._permission.agent)
+
+    @property
+    def _has_writing_delegates(self) -> bool:
+        """Then each command's changes must be judged by the rights of the agent that ran it."""
+        agents = self._recorder.state.spec.agents
+        delegates = agents[self._owner.agent or ""].delegates_to
+        return any(not is_reader(agents[each.agent]) for each in delegates if each.agent in agents)
+
+    @asynccontextmanager
+    async def leaving_no_trace(self) -> AsyncIterator[None]:
+        from gonogo.workspace.checkout.borrowing import Borrowed
+
+        workspace = self._workspace
+        async with self.turn():
+            async with workspace.paused():
+                borrowed = await in_thread(partial(Borrowed, workspace.checkout))
+            yield
+            if checkout := workspace.checkout:
+                async with workspace.paused():
+                    workspace.scratch_files |= await in_thread(
+                        partial(borrowed.give_back, checkout)
+                    )
 
     def turn(self) -> AbstractAsyncContextManager[object]:
         return Slot(self._activity, self._workspace.turn)
@@ -108,7 +135,7 @@ class Changes:
 
     async def before_hand_over(self) -> str:
         """Why the task's changes cannot leave, if they cannot."""
-        if not self._workspace.checkout or not self._can_leave:
+        if not self._workspace.checkout or not self._can_leave or self.is_guest:
             return ""
         async with self.turn():
             found = await self._settle("changes", "", None)

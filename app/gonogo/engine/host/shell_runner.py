@@ -42,6 +42,9 @@ class ShellRunner:
         background: bool = False,
         stdin: bytes | None = None,
     ) -> Ran:
+        if self._changes.is_guest:
+            async with self._changes.leaving_no_trace():
+                return Ran(await self._execute(command, timeout_s, sandboxed, background, stdin))
         if not self._changes.are_judged_after_each_command:
             return Ran(await self._execute(command, timeout_s, sandboxed, background, stdin))
         async with self._changes.turn():
@@ -56,6 +59,8 @@ class ShellRunner:
 
     async def observe(self, command: str, timeout_s: float) -> CommandResult:
         """It sees the changes that have passed, and what it changes is thrown away."""
+        if self._changes.is_guest:
+            return (await self.run("", command, timeout_s)).result
         async with self._changes.turn():
             await self._changes.undo(since_ns=(started_ns := time.time_ns()))
             result = await self._execute(command, timeout_s, True, False, None)
