@@ -207,7 +207,9 @@ def large_diff():
     for number, lines in enumerate(t.splitlines(True) for t in texts if t.count(b"\n") > 130):
         old = lines[30:116]
         new = [e if n % 5 else re.sub(rb"\w+|$", b"changed", e, count=1) for n, e in enumerate(old)]
-        patches.append(unified(f"part{number // 25}/file{number}.py", b"".join(old), b"".join(new)))
+        # Each starts on another line, so that every key repaints the row with the cursor.
+        before, after = (b"\n" * (number % 9) + b"".join(side) for side in (old, new))
+        patches.append(unified(f"part{number // 25}/file{number}.py", before, after))
         if len(patches) == 500:
             break
     return "".join(patches)

@@ -62,6 +62,8 @@ class Studio:
                         if gate and shown.kind == "task":
                             await self.shoot(user, gate)
                             gate = None
+                        if shown.target and mission == "deliver":
+                            await self.review(user, size)
                         await user.answer("y")
                         await user.until(lambda shown=shown: screen.gates.gate is not shown)
                     elif (min(streaming, 2), written) > best:
@@ -73,6 +75,13 @@ class Studio:
             # Does nothing to a run that has ended.
             await deliver(self.journal, run_id, Cancel())
         return run_id
+
+    async def review(self, user, size):
+        await user.pilot.resize_terminal(*LARGE)
+        await user.press("d", "]", "]", "c", *"Name the code on the receipt too.", "enter")
+        await self.shoot(user, "review")
+        await user.press("j", "delete", "escape")
+        await user.pilot.resize_terminal(*size)
 
     async def take_all(self):
         audit = await self.fly("audit", LARGE, "cockpit")

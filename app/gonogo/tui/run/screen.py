@@ -166,6 +166,9 @@ class RunScreen(FullScreen):
 
     def redraw(self, *, only_streams: bool = False) -> None:
         """With `only_streams`, the rest is left alone unless the run or its clock has moved."""
+        if any(each is not self and not each.is_modal for each in self.app.screen_stack[2:]):
+            # A review covers it, and Textual would repaint the review for each change under it.
+            return
         if not only_streams or self._drawn != self._second():
             self._drawn = self._second()
             is_still = all(task.status != "running" for task in self.state.tasks.values())
