@@ -33,6 +33,12 @@ def count(text: str) -> int:
     return int(text)
 
 
+def days(text: str) -> int:
+    if not text.removesuffix("d").isdecimal() or len(text) > 6:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of days, such as 30 or 0")
+    return int(text.removesuffix("d"))
+
+
 def severity(text: str) -> int:
     if text.isdecimal() and int(text) <= 100:
         return int(text)
@@ -103,6 +109,7 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--model": {"metavar": "ID", "help": "one model for every role"},
     "--jobs": {"type": count, "default": 16, "metavar": "N", "help": "agents at once (16)"},
     "--trust": {"action": "store_true", "help": "trust this project's files"},
+    "--force": {"action": "store_true", "help": "even the only copy of something; do not ask"},
     "--attach": {
         "action": "append",
         "default": [],
@@ -207,7 +214,11 @@ def _add_reading(command: Command) -> None:
     diff.add_argument("--print", action="store_true", help="print it, even on a terminal")
     command("apply", "changes:apply", "apply a run's branch to your files", "run")
     command("undo", "changes:undo", "restore the files that a run wrote", "run")
-    command("rm", "changes:remove", "delete a run's record", "run")
+    command("rm", "removing:remove", "delete a run, with its files", "run", "--force")
+    prune = command("prune", "removing:prune", "delete old runs and leftovers", "--force")
+    about = "runs with no event for this long (30)"
+    prune.add_argument("--older-than", type=days, default=30, metavar="DAYS", help=about)
+    prune.add_argument("--dry-run", action="store_true", help="only say what would go")
     export = command(
         "export", "export:export", "write a run as a file, or send it as traces", "run"
     )

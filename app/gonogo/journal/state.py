@@ -286,6 +286,13 @@ class RunState:
         return self.head_commit != self.unapplied_since
 
     @property
+    def is_done_with(self) -> bool:
+        """Neither a resume nor a follow-up would go on from its files."""
+        follows_unapplied = self.spec.inherited and self.spec.inherited.head_commit
+        passes_on = self.has_unapplied_changes or (follows_unapplied and not self.base_commit)
+        return self.status == "succeeded" and not passes_on
+
+    @property
     def mission_needs(self) -> dict[str, tuple[str, ...]]:
         return {task.id: task.needs for task in self.spec.mission.tasks}
 

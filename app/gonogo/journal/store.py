@@ -4,6 +4,7 @@ import asyncio
 import json
 import shutil
 import sqlite3
+import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from gonogo.journal.state import RunState
 
 BUSY_TIMEOUT_S = 30
+_SHRINK_PAGES = 2000
 
 
 class JournalError(Exception):
@@ -101,6 +103,8 @@ class Journal:
         # This pragma ignores the busy timeout when two first starts meet.
         for _ in range(100):
             try:
+                # It takes effect only in a file that is still empty, so it goes first.
+                await self._db.execute_fetchall("PRAGMA auto_vacuum = INCREMENTAL")
                 await self._db.execute_fetchall("PRAGMA journal_mode = WAL")
                 return
             except sqlite3.OperationalError:
@@ -242,6 +246,29 @@ class Journal:
             await self._db.execute("DELETE FROM runs WHERE id = ?", (run_id,))
         shutil.rmtree(self.files_of(run_id), ignore_errors=True)
         self.lock(run_id).path.unlink(missing_ok=True)
+
+    async def shrink(self) -> bool:
+        """Gives the space of removed runs back. False if that must wait until no run is live."""
+        free = "SELECT * FROM pragma_freelist_count, pragma_auto_vacuum"
+        [(pages, is_stepwise)] = await self.rows(free)
+        if pages and not is_stepwise:
+            # A file of release 0.1 is rewritten once, which would hold up every writer.
+            ids = await self.rows("SELECT id FROM runs")
+            if any(self.lock(run_id).is_held() for (run_id,) in ids):
+                return False
+            await self.rows("PRAGMA auto_vacuum = INCREMENTAL")
+            await self.rows("VACUUM")
+        for _ in range(0, pages if is_stepwise else 0, _SHRINK_PAGES):
+            started = time.monotonic()
+            with _explained(self.path):
+                await self._db.executescript(f"PRAGMA incremental_vacuum({_SHRINK_PAGES})")
+            # A live run only polls for the lock, so it must often be free.
+            await asyncio.sleep((time.monotonic() - started) / 4)
+        # Writers wait for as long as this waits for a reader.
+        await self.rows("PRAGMA busy_timeout = 1000")
+        await self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        await self.rows(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_S * 1000}")
+        return True
 
     async def _scrubber(self, run_id: str) -> Callable[[str], str]:
         query = """SELECT value FROM events, json_each(payload, '$.spec.secret_env')

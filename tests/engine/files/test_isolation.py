@@ -172,7 +172,7 @@ async def test_undo_keeps_an_edit_that_came_between_two_of_the_runs_writes(proje
 
 async def test_rm_removes_the_record_and_the_runs_files(project):
     state = await project.run(params=steps((2, "first")))
-    project.cli("rm", state.id, expect=0)
+    project.cli("rm", state.id, "--force", expect=0)
     assert project.json("runs") == [] and not project.places.scratch(state.id).exists()
 
 

@@ -1,4 +1,4 @@
-"""`diff`, `apply`, `undo` and `rm`: what a run did to files."""
+"""`diff`, `apply` and `undo`: what a run did to files."""
 
 import sys
 from argparse import Namespace
@@ -6,14 +6,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from gonogo.cli.exit_codes import ExitCode
-from gonogo.cli.here import here, named_run
+from gonogo.cli.here import here, named_run, require_own_last
 from gonogo.cli.print.output import say, warn
 from gonogo.engine.files import reading, writing
-from gonogo.engine.files.run_branch import RunBranch
+from gonogo.engine.files.run_branch import RunBranch, drop_spent_installs
 from gonogo.journal.recorder import Recorder, recording
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
-from gonogo.workspace.files import remove_tree
 from gonogo.workspace.git.command import GitFailed
 
 
@@ -28,12 +27,7 @@ async def _branch(recorder: Recorder) -> AsyncIterator[RunBranch]:
 @asynccontextmanager
 async def _changing(name: str) -> AsyncIterator[Recorder]:
     async with named_run(name) as (journal, run_id), recording(journal, run_id) as recorder:
-        project = recorder.state.project
-        if name == "last" and not here().project.is_relative_to(project):
-            raise BadInput(
-                f"This folder has no runs. The last one is {run_id}, in {project}. "
-                "If you mean that one, give its id."
-            )
+        require_own_last(name, run_id, recorder.state.project)
         writing.settle_cut_writes(recorder)
         yield recorder
 
@@ -63,6 +57,7 @@ async def apply(args: Namespace) -> int:
         async with _branch(recorder) as branch:
             conflict = await branch.apply(list(state.tasks)[-1], state.head_commit or "")
         await recorder.commit()
+        drop_spent_installs(recorder)
     if conflict:
         say(conflict.diff)
         paths = ", ".join(conflict.paths)
@@ -85,13 +80,3 @@ async def undo(args: Namespace) -> None:
         say(f"left alone {path}: it changed after the run wrote it")
     if not restored and not left:
         warn(f"Run {recorder.state.id} has left nothing in the project to undo.")
-
-
-async def remove(args: Namespace) -> None:
-    async with _changing(args.run) as recorder:
-        journal, state, run_id = recorder.journal, recorder.state, recorder.state.id
-        scratch = Places.of(state.project).scratch(run_id)
-        remove_tree(scratch)
-        await journal.remove(run_id)
-        (journal.data / "logs" / f"{run_id}.log").unlink(missing_ok=True)
-    warn(f"Removed the record of run {run_id}.")

@@ -224,6 +224,12 @@ def is_reader(agent: Agent | None) -> bool:
     return agent.writes == () or agent.autonomy == "plan-only"
 
 
+def drop_spent_installs(recorder: Recorder) -> None:
+    """What its tasks installed is large, and of use only while work may go on from the run."""
+    if recorder.state.is_done_with:
+        discard(recorder.journal.data / "work" / recorder.state.id / "installed")
+
+
 def only_reads(state: RunState, task: TaskState) -> bool:
     """Whether nothing that the task changes could ever leave its checkout."""
     spec = state.spec

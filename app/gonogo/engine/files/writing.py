@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from gonogo.engine.files.blobs import is_large, restore_file, store_files
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
+from gonogo.journal.state import RunState
 from gonogo.journal.store import JournalError
 from gonogo.tools.files.diffs import mode_lines, too_large, unified
 from gonogo.workspace.files import Change, Stamp, digest_at, entries_of, file_in, mode_of, stamps_in
@@ -100,25 +101,49 @@ async def patch(recorder: Recorder, writes: Iterable[ev.FileWritten]) -> str:
     return "".join(diffs)
 
 
-async def undo(recorder: Recorder) -> tuple[list[str], list[str]]:
-    """Restore what the run wrote in the project. Returns the paths restored, and those left."""
-    state, project = recorder.state, recorder.state.project
+def _writes_in_place(state: RunState) -> dict[str, list[ev.FileWritten]]:
     by_path: dict[str, list[ev.FileWritten]] = {}
     for write in state.written:
         if write.in_place:
             by_path.setdefault(write.path, []).append(write)
+    return by_path
+
+
+def _earliest_undone(writes: list[ev.FileWritten], wanted: str | None) -> ev.FileWritten | None:
+    """Walks back for as long as the run's writes follow each other. Another's edit ends that."""
+    earliest = None
+    for write in reversed(writes):
+        if write.after == wanted:
+            earliest, wanted = write, write.before
+        elif write.before != wanted:
+            break
+    return earliest
+
+
+def restorable(state: RunState) -> dict[str, str]:
+    """The digest of each earlier content that `undo` would bring back."""
+    found = {}
+    for path, writes in _writes_in_place(state).items():
+        # With the project out of reach, take it that nothing has changed since.
+        now = (
+            digest_at(file_in(state.project, path)) if state.project.is_dir() else writes[-1].after
+        )
+        if (earliest := _earliest_undone(writes, now)) and earliest.before not in (None, now):
+            found[path] = str(earliest.before)
+    return found
+
+
+async def undo(recorder: Recorder) -> tuple[list[str], list[str]]:
+    """Restore what the run wrote in the project. Returns the paths restored, and those left."""
+    state, project = recorder.state, recorder.state.project
+    by_path = _writes_in_place(state)
     expected = stamps_in(project, by_path)
     changes, left = [], []
     with scratch_folder(recorder) as folder:
         for number, (path, writes) in enumerate(by_path.items()):
-            current = wanted = digest_at(file_in(project, path))
-            earliest = None
-            # Walk back for as long as the run's writes follow each other. Another's edit ends that.
-            for write in reversed(writes):
-                if write.after == wanted:
-                    earliest, wanted = write, write.before
-                elif write.before != wanted:
-                    break
+            current = digest_at(file_in(project, path))
+            earliest = _earliest_undone(writes, current)
+            wanted = earliest.before if earliest else current
             if earliest and (current or wanted):
                 target = Path(folder, str(number))
                 file = await restore_file(

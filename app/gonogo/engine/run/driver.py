@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gonogo.engine.activity import stop
+from gonogo.engine.files.run_branch import drop_spent_installs
 from gonogo.engine.files.writing import settle_cut_writes
 from gonogo.engine.gates.gates import HALT, OVERRUN
 from gonogo.engine.hooks import announce_end
@@ -80,6 +81,7 @@ class Driver:
         finally:
             await recorder.commit()
             settle_cut_writes(recorder)
+            drop_spent_installs(recorder)
 
     def _engine(self, recorder: Recorder) -> Engine:
         places = replace(self.places, project=recorder.state.project)

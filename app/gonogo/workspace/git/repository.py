@@ -15,12 +15,17 @@ from gonogo.workspace.threads import in_thread
 _OLDEST_GIT = (2, 38)
 
 
+def without_credentials() -> dict[str, str]:
+    """The variables for git where no run's settings apply."""
+    return {k: v for k, v in os.environ.items() if not looks_like_credential(k, v)}
+
+
 async def check_repository(project: Path, settings: WorktreeSettings) -> None:
     await in_thread(partial(_check_repository, project, settings))
 
 
 def _check_repository(project: Path, settings: WorktreeSettings) -> None:
-    git = Git.at(project, {k: v for k, v in os.environ.items() if not looks_like_credential(k, v)})
+    git = Git.at(project, without_credentials())
     version = tuple(map(int, re.findall(r"\d+", git.answer("version") or "")[:2]))
     if version < _OLDEST_GIT:
         found = f"git {version[0]}.{version[1]} is too old" if version else "git is not installed"
