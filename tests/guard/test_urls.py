@@ -3,7 +3,7 @@
 import pytest
 
 from gonogo.guard.verdict import Allowed, Asks, Denied
-from gonogo.tools.web.addresses import is_private
+from gonogo.workspace.network.addresses import is_private
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Knows when a run can only wait for a person, and bounds how much of it works at once."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Self, TypeVar
@@ -56,6 +57,8 @@ class Slot:
         self._activity, self._slots = activity, slots
         self._held = False
         self._waits = 0
+        self.waited_s = 0.0
+        """For people and for other tasks, which no time limit counts."""
 
     @property
     def is_contested(self) -> bool:
@@ -85,12 +88,14 @@ class Slot:
     async def vacated(self) -> AsyncIterator[None]:
         self._leave()
         self._waits += 1
+        started = time.monotonic()
         try:
             yield
         finally:
             self._waits -= 1
         if not self._waits:
             await self._take()
+            self.waited_s += time.monotonic() - started
 
 
 class Broadcast:

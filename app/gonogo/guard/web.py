@@ -8,7 +8,8 @@ from urllib.parse import unquote
 from gonogo.guard.policy import BROWSERS, Policy, asked_by, denied_by, first
 from gonogo.guard.verdict import Denied, Verdict
 from gonogo.spec.config.rules import Rule
-from gonogo.tools.web.addresses import Address, normal_host
+from gonogo.tools.web.addresses import Address
+from gonogo.workspace.network.addresses import normal_host
 
 _PATTERN = re.compile(r"(?:domain:\s*)?(?:(\w+)://)?(\[.*?\]|[^/:]+)(?::(\d+|\*))?(/.*)?")
 

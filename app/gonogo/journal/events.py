@@ -351,6 +351,8 @@ class CommandRan:
     changes: tuple[FileChange, ...] = ()
     """Only in runs of 0.1, whose copies did not outlast the engine."""
     skipped: tuple[tuple[str, str], ...] = ()
+    blocked: tuple[str, ...] = ()
+    """Hosts that it was refused, about which a person is asked first."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from gonogo.cli.commands.installing import offer_install
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here, named_run, require_own_last
 from gonogo.cli.print.output import say, warn
@@ -68,7 +69,7 @@ async def apply(args: Namespace) -> int:
         return ExitCode.FAILED
     for write in state.written[before:]:
         say(f"{'changed' if write.after else 'removed'} {write.path}")
-    return ExitCode.SUCCEEDED
+    return await offer_install(branch.protected, [each.path for each in state.written[before:]])
 
 
 async def undo(args: Namespace) -> None:

@@ -12,6 +12,8 @@ from gonogo.engine.gates.gates import Decision, Gates
 from gonogo.engine.gates.request import GateRequest
 from gonogo.engine.hooks import RunHooks
 from gonogo.engine.host.changes import Changes
+from gonogo.engine.host.hosts import Hosts
+from gonogo.engine.host.install import Installer
 from gonogo.engine.host.intent import Intent
 from gonogo.engine.host.permission import Permission
 from gonogo.engine.host.shell_runner import ShellRunner
@@ -79,9 +81,18 @@ class TaskHost:
         own = [f"{tool}(domain:127.0.0.1:{service.port})" for tool in browsers] if service else []
         self._permission = Permission(recorder, gates, hooks, task, workspace, slot, own)
         self._changes = Changes(recorder, activity, gates, self._permission, task, workspace, slot)
+        hosts = Hosts(self.state, gates, self._permission, task, slot)
         self._shell = ShellRunner(
-            recorder, streams, self._permission, self._changes, task, workspace, self.service_url
+            recorder,
+            streams,
+            self._permission,
+            self._changes,
+            hosts,
+            task,
+            workspace,
+            self.service_url,
         )
+        self.offer_install = Installer(recorder, gates, branch.protected, task, slot).offer
         # What a runner may use as it is.
         self.guard_for, self.writes_for = self._permission.guard, self._permission.writes
         self.refuse, self.reply = self._permission.refuse, caller.reply
@@ -162,12 +173,13 @@ class TaskHost:
         written = self._written_before_restart(call) if tool.effect == "file" else None
         if outcome := written or await self.begin(intent, tool.effect):
             return self.answer(call, outcome)
-        started = time.monotonic()
+        started = time.monotonic() - self._slot.waited_s
         try:
             outcome = await self._run_tool(tool, intent, arguments, context)
         except OSError as error:
             outcome = Outcome.error(f"{call.name} failed: {error}")
-        return await self.finish(intent, outcome, (time.monotonic() - started) * tool.is_timed)
+        elapsed_s = max(time.monotonic() - self._slot.waited_s - started, 0)
+        return await self.finish(intent, outcome, elapsed_s * tool.is_timed)
 
     async def _run_tool(
         self, tool: Tool[Any], intent: Intent, arguments: object, context: ToolContext
@@ -188,7 +200,7 @@ class TaskHost:
             if self._shell.finished_before_restart():
                 return None
             if intent.command and self._changes.are_judged_after_each_command:
-                await self._changes.undo(since_ns=self._started_ns(intent.call_id))
+                await self._changes.undo(since_ns=self._shell.started_ns(intent.call_id))
             if not await self._permission.may_repeat(intent):
                 return Outcome.error(UNKNOWN_OUTCOME)
         if refusal := await self._permission.authorize(intent, self._permission.agent):
@@ -198,10 +210,6 @@ class TaskHost:
         if effect == "other":
             await self._recorder.commit()
         return None
-
-    def _started_ns(self, call_id: str) -> int:
-        started = ev.ToolStarted(self.task.id, call_id)
-        return int(max(at for _, at, event in self.task.attempt_records if event == started) * 1e9)
 
     async def run(self, intent: Intent, timeout_s: float, stdin: bytes | None) -> Ran:
         """A command that `begin` has let through."""

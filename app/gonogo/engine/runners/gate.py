@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from gonogo.engine.failure import TaskFailed
 from gonogo.engine.gates.gates import Decision
-from gonogo.engine.gates.request import GateRequest
+from gonogo.engine.gates.request import APPROVE, GateRequest
 from gonogo.engine.host.task_host import TaskHost
 from gonogo.engine.scope import Scope, sources_of
 from gonogo.insight.results import handoff_markdown, template_of
@@ -29,7 +29,9 @@ async def run_gate(host: TaskHost) -> None:
     if task.handoff:
         return None
     # Once a go has been acted on, it stands for its own commit, whatever has merged since.
-    acted_on = host.gate(f"{task.attempt.id}:apply:1") and host.gate(task.attempt.id)
+    installing = f"{task.attempt.id}:install"
+    followed = host.gate(f"{task.attempt.id}:apply:1") or host.gate(installing)
+    acted_on = followed and host.gate(task.attempt.id)
     if acted_on and acted_on.decision and acted_on.opened.target:
         decision = Decision.of(acted_on)
     else:
@@ -48,6 +50,10 @@ async def run_gate(host: TaskHost) -> None:
         return host.hand_over(handoff)
     if task.spec.apply:
         await _apply(host, decision.target)
+        # Whoever approved in advance is not there to be asked.
+        await host.offer_install(
+            installing, task.events(ev.FileWritten), ask=decision.by != APPROVE
+        )
     if (ceiling_usd := _ceiling_usd(state, task)) is not None:
         host.carry_out(ev.CeilingSet(task.id, ceiling_usd))
     versions = ", ".join(f"{each.id} v{each.version}" for each in _shown_tasks(state, task))

@@ -10,7 +10,7 @@ from gonogo.spec.places import BUILTIN, Places
 _PYTEST_SIGNS = ("pytest.ini", "conftest.py", "test_*.py", "test*/test_*.py", "test*/*/test_*.py")
 # Tried last, since the first would also take backend/tests for a suite of the whole project.
 _PACKAGED_TESTS = ("*/tests/test_*.py", "src/*/tests/test_*.py", "test*/*_test.py")
-_RUNNERS = {"Cargo.toml": "cargo test --offline --no-fail-fast", "go.mod": "go test ./..."}
+_RUNNERS = {"Cargo.toml": "cargo test --no-fail-fast", "go.mod": "go test ./..."}
 
 
 def _stays_inside(path: Path, project: Path) -> bool:

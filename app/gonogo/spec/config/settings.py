@@ -36,6 +36,7 @@ class WorktreeSettings(Frozen):
 
 
 class SandboxSettings(Frozen):
+    hosts: Strings = ()
     ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
     sockets: Strings = ()
     env: Strings = ()
@@ -43,6 +44,16 @@ class SandboxSettings(Frozen):
     """Folders outside the project that commands may write."""
     read: Strings = ()
     """Folders, otherwise hidden, that commands may read."""
+
+    @model_validator(mode="after")
+    def _names_hosts(self) -> Self:
+        for host in self.hosts:
+            if not re.fullmatch(r"((\*\.)?[\w.-]+|\[[\w:.]+\])(:\d{1,5})?", host, re.ASCII):
+                raise ValueError(
+                    f'"{host}" is not a host. Write "example.com", "example.com:8443" or '
+                    '"*.example.com", with no scheme or path.'
+                )
+        return self
 
 
 class Service(Frozen):

@@ -1,17 +1,13 @@
 """Web addresses, read in one way for the guard and for the tools that connect."""
 
-import asyncio
-import ipaddress
 import re
-import socket
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from gonogo.tools.base import Access, Context
+from gonogo.workspace.network.addresses import is_private, normal_host, resolve
 
 _PORTS = {"http": 80, "https": 443}
-_NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
-_COMPATIBLE = ipaddress.IPv6Network("::/96")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,28 +46,6 @@ class Address:
             return is_private(self.host)
         except ValueError:
             return self.host == "localhost" or self.host.endswith(".localhost")
-
-
-def normal_host(host: str) -> str:
-    return host.encode("idna").decode().lower().rstrip(".")
-
-
-def is_private(ip: str) -> bool:
-    address = ipaddress.ip_address(ip)
-    if isinstance(address, ipaddress.IPv6Address):
-        if address.is_site_local:
-            return True
-        # These forms carry an IPv4 address, which is where the packets go.
-        if address in _NAT64 or address in _COMPATIBLE:
-            address = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF)
-        else:
-            address = address.ipv4_mapped or address.sixtofour or address
-    return not address.is_global or address.is_multicast or address.is_reserved
-
-
-async def resolve(host: str, port: int) -> list[str]:
-    found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
-    return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 
 class Blocked(Exception):

@@ -18,6 +18,7 @@ from gonogo.workspace.checkout.checkout import Checkout
 from gonogo.workspace.checkout.layout import CACHES, holds_dependencies, is_cache
 from gonogo.workspace.files import entries_of, make_way, remove_tree, replace_file
 
+PNPM_RECORD = ".modules.yaml"
 _WHOLE = ".whole"
 """Ends the name of a layer that hides all those below it."""
 _NAMING_THE_PROJECT = """
@@ -118,7 +119,7 @@ def _has_changed(folder: Path | str, since_ns: int) -> bool:
         if entry.is_dir(follow_symlinks=False)
         else entry.stat(follow_symlinks=False).st_ctime_ns > since_ns
         for name, entry in entries_of(folder).items()
-        if name not in CACHES
+        if name not in CACHES and name != PNPM_RECORD
     )
 
 

@@ -38,6 +38,8 @@ class Command:
     env: Mapping[str, str] = field(default_factory=dict)
     readable: Sequence[Path] = ()
     on_output: Callable[[str], None] | None = None
+    hosts: Sequence[str] = ()
+    """Those that a person allowed, beyond the settings."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class CommandResult:
     """Where all of a long output can be read."""
     pid: int | None = None
     """Of a command that goes on in the background."""
+    blocked: tuple[str, ...] = ()
+    """The hosts that it needs and may not reach."""
 
 
 def shell(command: str) -> list[str]:

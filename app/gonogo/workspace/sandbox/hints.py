@@ -18,6 +18,8 @@ _NO_NETWORK = re.compile(
     r"|name or service not known|dns error|network was disabled",
     re.I,
 )
+_NO_REMOTE = re.compile(r"does not appear to be a git repo|No remote repo|no tracking information")
+_NEEDS_LOGIN = re.compile(r"npm \S+ code E401|ERR_PNPM_FETCH_401|User for \S+:|index.*401 Unauth")
 _READ_ONLY = re.compile(r"read-only file system|EROFS", re.I)
 _ABSENT = re.compile(r"no such file|ENOENT|not found|cannot (open|access)|not permitted", re.I)
 _PATH = re.compile(r"(?<![\w.:/])/[\w.@+/-]+")
@@ -74,18 +76,35 @@ def grant_hint(
         named = [int(port) for port in _PORT.findall(text)]
         # A port that nothing outside listens on is that of a server which has not come up.
         if lacking := [
-            p for p in named if p not in confinement.reach_ports and _is_served_outside(p)
+            p for p in named if p not in confinement.reach_ports and is_served_outside(p)
         ]:
             return _grant("has a network of its own", "ports", lacking[0])
         if not named:
             own = "If the server is yours, see that it runs, with `background`. "
             return own + _grant("has a network of its own", "ports", None)
+        return (
+            f"Nothing listened on port {named[0]}. If you started a server for it, "
+            "wait until it is up, or read its output to see why it ended."
+        )
     if _NO_NETWORK.search(text):
-        return "The sandbox has no network. Ask to run the command outside the sandbox."
+        return (
+            "The sandbox has no network but the proxy in $HTTPS_PROXY, which this program did not "
+            "use. Point it at that, or ask to run the command outside the sandbox."
+        )
+    if _NO_REMOTE.search(text):
+        return (
+            "This checkout has all of the project's history, and none of its remotes or their "
+            "credentials. A public repository can be fetched by its https address."
+        )
+    if _NEEDS_LOGIN.search(text):
+        return (
+            "The sandbox has none of the user's credentials. If the registry needs them, "
+            "ask to run the command outside the sandbox."
+        )
     return ""
 
 
-def _is_served_outside(port: int) -> bool:
+def is_served_outside(port: int) -> bool:
     tables = (read_if_there(Path("/proc/net", name)) for name in ("tcp", "tcp6"))
     return sys.platform != "linux" or any(
         re.search(rb":%04X \S+ 0A " % port, each) for each in tables

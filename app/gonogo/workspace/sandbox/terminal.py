@@ -3,12 +3,13 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from contextlib import ExitStack, asynccontextmanager, nullcontext
+from contextlib import ExitStack, asynccontextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from gonogo.spec.config.settings import SandboxSettings
+from gonogo.workspace.network.proxy import Proxy
 from gonogo.workspace.process.run import (
     HEAD_BYTES,
     STDOUT_LIMIT_BYTES,
@@ -20,14 +21,17 @@ from gonogo.workspace.process.run import (
     shell,
 )
 from gonogo.workspace.protected import MOUNTED_LOGS, Protected
-from gonogo.workspace.sandbox.hints import grant_hint, secret_hint
+from gonogo.workspace.sandbox.hints import grant_hint, is_served_outside, secret_hint
 from gonogo.workspace.sandbox.output import Output
 from gonogo.workspace.sandbox.ports import forward, listening, own_socket
+from gonogo.workspace.sandbox.services import free_port
 from gonogo.workspace.sandbox.session import Process, Session
 from gonogo.workspace.sandbox.view import Launch, View
 from gonogo.workspace.threads import in_thread
 
 LONG_OUTPUT_BYTES = 16_000
+_PROXY_PORT = 61_080
+"""In a network of the sandbox's own. Linux never picks one this high by itself."""
 
 
 class Terminal:
@@ -44,6 +48,7 @@ class Terminal:
         self._launch: Launch | None = None
         self._readable: set[Path] = set()
         self._starting = asyncio.Lock()
+        self._proxy, self._proxy_port = Proxy(grants.hosts, view.registries), _PROXY_PORT
 
     async def session(self, readable: Sequence[Path] = ()) -> Session:
         """A folder that a new rule opens needs a new sandbox, which ends what ran in the last."""
@@ -52,17 +57,33 @@ class Terminal:
                 return self._session
             await self.close()
             self._readable.update(readable)
-            ports = self._grants.ports
+            if not self._view.can_mount:
+                self._proxy_port = free_port()
+            ports = [*self._grants.ports, self._proxy_port]
             launch = self._launch = await in_thread(
                 partial(self._view.launch, ports, [*self._readable])
             )
             session = self._session = await Session.start(
                 launch.argv, launch.cwd, {"PATH": os.defpath}
             )
-            for port in set(ports) if self._view.can_mount else ():
-                inside = listening(session.new_socket, port, partial(forward, own_socket, port))
-                await session.held.enter_async_context(inside)
+            if launch.confinement:
+                await self._open_ways_out(session)
             return session
+
+    async def _open_ways_out(self, session: Session) -> None:
+        proxy, hold = self._proxy, session.held.enter_async_context
+        if not self._view.can_mount:
+            return await hold(listening(own_socket, self._proxy_port, proxy.serve))
+        await hold(listening(session.new_socket, self._proxy_port, proxy.serve))
+        for port in set(self._grants.ports):
+            await hold(listening(session.new_socket, port, partial(forward, own_socket, port)))
+        for port, entry in proxy.loopback_ports().items():
+            # With nothing there, it is a server that the project's own tests start.
+            if port not in self._grants.ports and is_served_outside(port):
+                serve = partial(proxy.serve_loopback, entry, port)
+                with suppress(PermissionError):
+                    await hold(listening(session.new_socket, port, serve))
+        return None
 
     async def close(self) -> None:
         session, self._session = self._session, None
@@ -86,7 +107,12 @@ class Terminal:
         if not command.sandboxed:
             return await self._run_outside(command, root)
         session = await self.session(command.readable)
-        env = self._view.variables() | dict(command.env)
+        self._proxy.allowed.update(command.hosts)
+        env = self._view.variables()
+        if self._launch and self._launch.confinement:
+            env |= self._view.package_variables(command.text, self._proxy.allowed)
+            env |= Proxy.variables(self._proxy_port)
+        env |= command.env
         numbers = (int(each.stem) for each in self._view.logs.iterdir())
         log = self._view.logs / f"{max(numbers, default=0) + 1}.txt"
         output = Output(Excerpt(HEAD_BYTES, TAIL_BYTES), log, command.on_output)
@@ -123,13 +149,15 @@ class Terminal:
         text, is_long = output.excerpt.text(), output.size_bytes > LONG_OUTPUT_BYTES
         if not is_long and not output.is_open:
             log.unlink()
+        blocked, fault = self._proxy.report(command.text, text, exit_code != 0)
         return CommandResult(
             exit_code,
             text,
             "" if stdout is output else stdout.excerpt.text(),
             output.excerpt.omitted_bytes + stdout.excerpt.omitted_bytes,
-            self._hint(text, env) if exit_code else "",
+            fault or (self._hint(text, env) if exit_code and not blocked else ""),
             shown if is_long else "",
+            blocked=blocked,
         )
 
     async def _run_outside(self, command: Command, root: Path) -> CommandResult:

@@ -23,6 +23,7 @@ _PLAIN_VARIABLES = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|CI|CC|CXX|(C|CXX|CPP|LD|RUST|GO)FLAGS"
     r"|GOPATH|GOTOOLCHAIN|CGO_ENABLED|(PYENV|RBENV|ASDF_\w+)_VERSION|RUSTUP_TOOLCHAIN|NODE_ENV"
     r"|NODE_OPTIONS|CONDA_DEFAULT_ENV|PYTHON(UTF8|HASHSEED|WARNINGS|DONTWRITEBYTECODE)"
+    r"|RUST_BACKTRACE"
 )
 _HOME_FOLDERS = """
     .pyenv .nvm .volta .fnm .bun .deno .cargo .rustup .rbenv .rvm .gem .asdf .sdkman .ghcup .opam
@@ -31,12 +32,11 @@ _HOME_FOLDERS = """
     .local/share/virtualenvs .virtualenvs .cache/pypoetry/virtualenvs .cache/node/corepack
     .cache/ms-playwright .config/mise/config.toml Library/Caches/ms-playwright Library/Python
 """
-_OFFLINE = {"UV_NO_SYNC": "1", "UV_OFFLINE": "1", "NPM_CONFIG_UPDATE_NOTIFIER": "false"}
 
 
 def allowed_variables(env: Mapping[str, str], granted: Collection[str]) -> dict[str, str]:
     names = {*_FOLDER_VARIABLES, *granted}
-    return _OFFLINE | {k: v for k, v in env.items() if k in names or _PLAIN_VARIABLES.fullmatch(k)}
+    return {k: v for k, v in env.items() if k in names or _PLAIN_VARIABLES.fullmatch(k)}
 
 
 def with_virtualenv(env: Mapping[str, str], venv: Path | None) -> dict[str, str]:
@@ -87,6 +87,8 @@ def _paths(variable: str) -> list[Path]:
 
 def _installation(programs: Path) -> Path:
     """The prefix around a folder of programs, where it has one to itself."""
+    if "node_modules" in programs.parts:
+        return Path(*programs.parts[: programs.parts.index("node_modules") + 1])
     prefix = programs.parent
     is_shared = prefix in (Path("/"), Path.home(), Path.home() / ".local")
     has_libraries = any(os.path.isdir(prefix / name) for name in ("lib", "libexec"))

@@ -1,7 +1,7 @@
 """What a task's commands see: their files, the rest of the machine, and their variables."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,9 +11,10 @@ from gonogo.workspace.checkout.dependencies import Dependencies
 from gonogo.workspace.checkout.inventory import secrets_in_lent
 from gonogo.workspace.checkout.own_git import object_stores, reset_git_settings
 from gonogo.workspace.files import make_way
+from gonogo.workspace.network.registries import Registries
 from gonogo.workspace.process.run import script_argv
 from gonogo.workspace.protected import MOUNTED_LOGS, Protected
-from gonogo.workspace.sandbox import confine, mounts, toolchains
+from gonogo.workspace.sandbox import caches, confine, mounts, toolchains
 from gonogo.workspace.sandbox.confine import Confinement
 from gonogo.workspace.sandbox.mounts import Mount
 
@@ -22,6 +23,9 @@ _SERVER = Path(__file__).with_name("server.py")
 _MOUNTED_SERVER = Path("/run/gonogo/session")
 # The user's objects lie in the project, where the checkout's own now are.
 _MOUNTED_OBJECTS = Path("/run/gonogo/objects")
+
+_MOUNTED_PNPM = Path("/run/gonogo/pnpm")
+_MOUNTED_CACHE = Path("/run/gonogo/cache")
 
 
 @dataclass(frozen=True)
@@ -45,11 +49,14 @@ class View:
         self._protected, self._grants, self._layout = protected, grants, checkout.store.layout
         self._project = self._layout.top / self._layout.prefix
         self.can_mount = confine.can_mount()
-        self._tmp, self._cache, self.logs = (
-            checkout.folder / n for n in ("tmp", "cache", "output")
+        self._tmp, self._cache, self._pnpm, self.logs = (
+            checkout.folder / n for n in ("tmp", "cache", "pnpm", "output")
         )
         for folder in (self._tmp, self._cache, self.logs):
             folder.mkdir(exist_ok=True)
+        self._settings = checkout.folder / "settings"
+        self.registries = Registries(self._project, self._settings)
+        self._pnpm_store: Path | None = None
 
     def launch(self, ports: Sequence[int], readable: Sequence[Path]) -> Launch:
         checkout = self._checkout
@@ -62,6 +69,7 @@ class View:
         self.reset_git(is_mounted=self.can_mount)
         if confine.sandbox_problem():
             return Launch(script_argv(_SERVER), checkout.root)
+        self._ready_caches()
         granted = mounts.granted_mounts(self._grants, self._project, self._protected)
         arranged = self._arrange(granted, readable)
         sockets = [(self._project / os.path.expanduser(path)) for path in self._grants.sockets]
@@ -73,6 +81,22 @@ class View:
         )
         # What starts the sandbox runs outside it, so not from a folder that commands write.
         return Launch(argv, Path("/") if self.can_mount else cwd, confinement)
+
+    def _ready_caches(self) -> None:
+        caches.seed_cargo(self._cache, self._project)
+        stacks, tree = self._dependencies.stacks, self._checkout.tree
+        recorded = caches.recorded_pnpm_store(
+            layer for stack in stacks.values() for layer in reversed(stack)
+        )
+        if recorded or any(self._checkout.root.glob("pnpm-*.yaml")):
+            # A record that a task wrote must not choose where a mount goes.
+            users = caches.recorded_pnpm_store(
+                stack[0] for stack in stacks.values() if stack[0].is_relative_to(self._layout.top)
+            )
+            self._pnpm_store = (users or _MOUNTED_PNPM) if self.can_mount else self._pnpm
+            self._pnpm.mkdir(exist_ok=True)
+            for path in stacks:
+                caches.record_pnpm_store(tree / path, self._pnpm_store)
 
     def reset_git(self, *, is_mounted: bool) -> None:
         stores = object_stores(self._checkout.store)
@@ -108,6 +132,17 @@ class View:
             private |= {"XDG_CACHE_HOME": str(self._cache), "GIT_CONFIG_GLOBAL": os.devnull}
         return toolchains.with_source_roots(env, self._project, self._checkout.root) | private
 
+    def package_variables(self, command: str, allowed: Collection[str]) -> dict[str, str]:
+        """For a confined command. The user's own value stands where `[sandbox] env` names it."""
+        env = self.registries.variables(command, allowed)
+        if "VIRTUAL_ENV" not in self.variables():
+            env.pop("UV_NO_SYNC", None)
+        cache = _MOUNTED_CACHE if self.can_mount else self._cache
+        env |= caches.cache_variables(cache, {**os.environ, "GOPROXY": env.get("GOPROXY", "")})
+        if store := self._pnpm_store:
+            env |= dict.fromkeys(("npm_config_store_dir", "pnpm_config_store_dir"), str(store))
+        return {name: value for name, value in env.items() if name not in self._grants.env}
+
     def _virtualenv(self, env: Mapping[str, str], is_mounted: bool) -> Path | None:
         """The project's own, unless the user has another of its virtualenvs active."""
         top, tree = self._layout.top, self._checkout.tree
@@ -129,7 +164,7 @@ class View:
         installed = [layer for stack in self._dependencies.stacks.values() for layer in stack]
         installed += [self._checkout.root / name for name in (".venv", "venv")]
         folders = toolchains.toolchain_folders(self.variables(), installed)
-        tools = mounts.toolchain_mounts(folders, layout.top, protected)
+        tools = mounts.toolchain_mounts(folders | self.registries.paths, layout.top, protected)
         asked = [
             mount
             for path in readable
@@ -138,6 +173,7 @@ class View:
             or any(map(mount.path.is_relative_to, protected.own_paths))
         ]
         hidden = [*protected.secret_paths, *mounts.listening_sockets()]
+        hidden += self.registries.with_credentials
         hidden += mounts.secrets_at_top([*tools, *granted, *asked])
         lent = {}
         for path, real in self._checkout.lent.items():
@@ -148,6 +184,8 @@ class View:
         opened = {mount.source for mount in granted if mount.source}
         socket_folders = [Path(os.path.realpath(path)) for path in self._grants.sockets]
         opened |= {path for path in hidden if path.parent in socket_folders and path.is_socket()}
+        listed += [Mount(self._settings, self._settings)]
+        listed += [Mount(self._pnpm_store, self._pnpm, writable=True)] if self._pnpm_store else []
         return mounts.arrange([*listed, *self._project_mounts(lent)], hidden, opened)
 
     def _private_mounts(self) -> list[Mount]:
@@ -160,7 +198,7 @@ class View:
         return [
             *(Mount(path, None) for path in empty),
             *(Mount(path, path) for path in [Path("/var/run")] if path.is_symlink()),
-            *(Mount(path, self._cache, writable=True) for path in cache),
+            *(Mount(path, self._cache, writable=True) for path in (*cache, _MOUNTED_CACHE)),
             Mount(Path("/tmp"), self._tmp, writable=True),
             Mount(_MOUNTED_SERVER, _SERVER),
             Mount(MOUNTED_LOGS, self.logs),

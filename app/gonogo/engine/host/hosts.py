@@ -1,0 +1,69 @@
+"""Which hosts a run's commands may reach. Its gates are the record, so a go outlives a restart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gonogo.engine.activity import Slot
+from gonogo.engine.gates.gates import Gates
+from gonogo.engine.gates.request import UNATTENDED, GateRequest
+from gonogo.engine.host.permission import Permission
+from gonogo.journal import events as ev
+from gonogo.journal.state import GateState, RunState, TaskState
+
+_SUBJECT = "hosts:"
+_MEANING = (
+    "Every task of this run can then send to them and fetch from them, with none of your "
+    "credentials. An install, or a mission's own command, that they were refused to runs again "
+    "from its start. `hosts` under [sandbox] in settings.toml allows them for every run."
+)
+
+
+@dataclass(frozen=True)
+class Hosts:
+    _state: RunState
+    _gates: Gates
+    _permission: Permission
+    _task: TaskState
+    _slot: Slot
+
+    def _at_gates(self, status: str) -> dict[str, GateState]:
+        return {
+            host: gate
+            for gate in self._state.gates.values()
+            if gate.status == status and gate.opened.subject.startswith(_SUBJECT)
+            for host in gate.opened.target.split()
+        }
+
+    @property
+    def allowed(self) -> list[str]:
+        return [*self._at_gates("approved")]
+
+    async def why_refused(self, hosts: Sequence[str], command: str) -> str:
+        """Empty once all are allowed. Tasks that want the same host wait at one gate."""
+        while lacking := [each for each in hosts if each not in self.allowed]:
+            declined, pending = self._at_gates("rejected"), self._at_gates("pending")
+            if not (wanted := [each for each in lacking if each not in declined]):
+                said = declined[lacking[0]].decision
+                note = (said and said.note) or "Do not try it another way."
+                return self._refuse(lacking, command, "declined", f"The user declined. {note}")
+            if gate := next((pending[each] for each in wanted if each in pending), None):
+                async with self._slot.vacated():
+                    await self._gates.closed(gate)
+                continue
+            request = self._request(wanted, command)
+            decision = await self._gates.ask(_SUBJECT + request.target, request, self._slot)
+            if decision.by == UNATTENDED:
+                why = "Nobody attends this run to approve it; `hosts` under [sandbox] would."
+                return self._refuse(wanted, command, "unattended", f"{why} Do without it.")
+        return ""
+
+    def _refuse(self, hosts: Sequence[str], command: str, rule: str, why: str) -> str:
+        reason = f"The sandbox may not reach {', '.join(hosts)}. {why}"
+        return self._permission.refuse("shell", command, rule, reason).text
+
+    def _request(self, hosts: Sequence[str], command: str) -> GateRequest:
+        task = self._task
+        prompt = f"{task.agent or task.id} needs to reach {', '.join(hosts)}. Allow that?"
+        shown = (ev.Exhibit("command", "Command", command), ev.Exhibit("text", "A go", _MEANING))
+        labels = ("Allow for this run", "Refuse")
+        return GateRequest(task.id, "tool", prompt, shown, *labels, target=" ".join(hosts))

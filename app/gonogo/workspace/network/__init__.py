@@ -1,0 +1,1 @@
+"""How a sandboxed command reaches the hosts that it may, and no others."""

@@ -1,0 +1,64 @@
+"""A task's own package caches. Installs write these, and never the user's."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from gonogo.workspace.checkout.dependencies import PNPM_RECORD
+from gonogo.workspace.files import replace_file
+
+_PNPM_STORE = re.compile(r"""(storeDir"?: ["']?)(/.*)(?=/v\d+\b)""")
+"""pnpm installs only from the store that its record in node_modules names."""
+
+
+def _cargo_home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CARGO_HOME") or Path.home() / ".cargo")
+
+
+def seed_cargo(cache: Path, project: Path) -> None:
+    """With links to the crates that the user has, so that a build needs no network."""
+    users, own = _cargo_home(os.environ), cache / "cargo"
+    is_used = (project / "Cargo.toml").exists() or any(project.glob("*/Cargo.toml"))
+    if os.path.lexists(own) or not is_used:
+        return
+    own.mkdir()
+    for name in ("registry/index", "registry/cache", "git/db"):
+        with suppress(OSError):
+            shutil.copytree(users / name, own / name, copy_function=os.symlink)
+    if (users / "config.toml").exists():
+        (own / "config.toml").symlink_to(users / "config.toml")
+
+
+def cache_variables(cache: Path, env: Mapping[str, str]) -> dict[str, str]:
+    go_path = (env.get("GOPATH") or f"{Path.home()}/go").split(os.pathsep)[0]
+    downloads = Path(env.get("GOMODCACHE") or f"{go_path}/pkg/mod", "cache/download").absolute()
+    go_proxy = env.get("GOPROXY") or "https://proxy.golang.example,direct"
+    return {
+        "CARGO_HOME": str(cache / "cargo"),
+        "GOCACHE": str(cache / "go-build"),
+        "GOPATH": str(cache / "go"),
+        "GOMODCACHE": str(cache / "go/pkg/mod"),
+        # The user's own downloads come first, and have the layout of a proxy.
+        "GOPROXY": f"{downloads.as_uri()},{go_proxy}" if downloads.is_dir() else go_proxy,
+        "PIP_CACHE_DIR": str(cache / "pip"),
+        "UV_CACHE_DIR": str(cache / "uv"),
+        "UV_LINK_MODE": "copy",
+        "npm_config_cache": str(cache / "npm"),
+    }
+
+
+def recorded_pnpm_store(folders: Iterable[Path]) -> Path | None:
+    for record in (folder / PNPM_RECORD for folder in folders):
+        if record.is_file() and (found := _PNPM_STORE.search(record.read_text(errors="replace"))):
+            return Path(found[2])
+    return None
+
+
+def record_pnpm_store(folder: Path, store: Path) -> None:
+    record = folder / PNPM_RECORD
+    if record.resolve() == record and record.is_file():
+        text = _PNPM_STORE.sub(lambda found: f"{found[1]}{store}", record.read_text())
+        replace_file(record, text.encode())
