@@ -67,10 +67,10 @@ async def in_gonogo(project, recording):
         calls(("shell", {"command": c, "timeout_s": TIMEOUT_S})) for c in recording["commands"]
     ]
     project.settings('test_command = "true"')
-    planner = plans(step("fix", *recording["patched"]))
+    planner = plans(step("fix", *recording["patched"]), ceiling_usd=100)
     project.serve(crew(planner=planner, executor=[*turns, built()]))
     project.stays_live = False
-    state = await deliver(project)
+    state = await deliver(project, budget_usd=200)
     if [gate.opened.task for gate in state.pending_gates] == ["ship"]:
         state = await project.decide(state)
     return state

@@ -17,6 +17,7 @@ from gonogo.workspace.threads import in_thread
 if TYPE_CHECKING:
     from gonogo.workspace.checkout.checkout import Checkout
     from gonogo.workspace.checkout.dependencies import Dependencies
+    from gonogo.workspace.checkout.watching import Watch
     from gonogo.workspace.run_files import RunFiles
     from gonogo.workspace.sandbox.services import RunningService
     from gonogo.workspace.sandbox.terminal import Terminal
@@ -50,6 +51,7 @@ class Workspace:
         self.checkout: Checkout | None = None
         self._dependencies: Dependencies | None = None
         self._terminal: Terminal | None = None
+        self._watches: dict[Path, Watch] = {}
         self._opening = asyncio.Lock()
         self.scratch_files: dict[str, int] = {}
         """The new files that stayed behind at the last judging, with their times of change."""
@@ -170,7 +172,7 @@ class Workspace:
 
     async def _up_to_date(self) -> tuple["Checkout", "Terminal"]:
         was_open, checkout = bool(self.checkout), await self.open()
-        if self.follows and was_open:
+        if self.follows and was_open and await self.has_changed(self.project):
             inventory = await in_thread(
                 partial(self._files().inventory, self.protected, fresh=True)
             )
@@ -178,6 +180,13 @@ class Workspace:
                 await in_thread(partial(checkout.follow, inventory))
         assert self._terminal
         return checkout, self._terminal
+
+    async def has_changed(self, folder: Path) -> bool:
+        """Whether it may have, since this was last asked."""
+        from gonogo.workspace.checkout.watching import Watch
+
+        top = self._files().store.layout.top if folder == self.project else folder
+        return await in_thread(self._watches.setdefault(top, Watch(top)).has_changed)
 
     async def run(self, command: Command) -> CommandResult:
         from gonogo.workspace.git.command import GitFailed
@@ -221,6 +230,8 @@ class Workspace:
 
     async def close(self) -> None:
         """Ends all that its commands started. The files stay."""
+        for watch in self._watches.values():
+            watch.close()
         if self._terminal:
             await self._terminal.close()
 

@@ -124,7 +124,8 @@ class Changes:
         ran: ev.CommandRan | None,
     ) -> Ran:
         """A set that does not pass is undone, so that the checkout stays as the project is."""
-        if not self._workspace.checkout:
+        checkout = self._workspace.checkout
+        if not checkout or not await self._workspace.has_changed(checkout.tree):
             return Ran(result)
         found = await self._settle(f"{call_id}:changes", command, ran)
         if found.refusal:

@@ -21,6 +21,7 @@ from gonogo.workspace.checkout.own_git import make_own_git
 from gonogo.workspace.files import (
     Stamp,
     are_same,
+    copy_as_it_is,
     copy_file,
     entries_of,
     file_in,
@@ -116,22 +117,21 @@ class Checkout:
                     remove_tree(self.tree / path)
             # What was built from the user's files must not pass for what these would build.
             wanted = {path: found for path, found in wanted.items() if not is_build_output(path)}
+        made: dict[str, bool] = {}
         for path in (*inventory.empty_folders, *inventory.lent, *wanted):
-            target = self.tree / path
-            # The commit may have put a file or a link in its way.
-            with suppress(OSError):
-                target.parent.mkdir(parents=True, exist_ok=True)
-                if commit and (
-                    file_in(self.tree, path) or target.parent.resolve() != target.parent
-                ):
-                    continue
-                if path in wanted:
-                    self._origins[path] = stamp(os.lstat(self._layout.top / path))
-                    shutil.copy2(self._layout.top / path, target, follow_symlinks=False)
-                elif path in inventory.lent:
-                    self.lent[path] = inventory.lent[path]
-                else:
-                    target.mkdir()
+            folder, target = path.rpartition("/")[0], f"{self.tree}/{path}"
+            if folder not in made:
+                made[folder] = _make_folder(self.tree / folder)
+            # The commit may have put a file or a link in its way, and the user may have removed it.
+            if not made[folder] or (commit and file_in(self.tree, path)):
+                continue
+            if path in inventory.lent:
+                self.lent[path] = inventory.lent[path]
+            elif path not in wanted:
+                os.makedirs(target, exist_ok=True)
+            else:
+                with suppress(FileNotFoundError, PermissionError, FileExistsError):
+                    self._origins[path] = copy_as_it_is(f"{self._layout.top}/{path}", target)
         self._extras = inventory.extras.keys() & self._origins.keys()
         make_own_git(self.tree, self.store, commit, inventory.secrets)
         with suppress(FileNotFoundError):
@@ -319,6 +319,14 @@ class Checkout:
             else []
         )
         return sorted({*changed, *map(self._layout.in_project, self._kept())})
+
+
+def _make_folder(folder: Path) -> bool:
+    with suppress(FileExistsError, NotADirectoryError):
+        if folder.resolve() == folder:
+            folder.mkdir(parents=True, exist_ok=True)
+            return True
+    return False
 
 
 def _folders_of(paths: Iterable[str]) -> set[str]:
