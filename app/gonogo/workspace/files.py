@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import stat
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -43,11 +44,30 @@ def entries_of(folder: str | Path) -> dict[str, os.DirEntry[str]]:
         return {}
 
 
+def is_untouched(now: Stamp | None, before: Stamp | None) -> bool:
+    """Whatever its time of change, which also moves when a file gains or loses another name."""
+    return (now or ())[:-1] == (before or ())[:-1]
+
+
+def is_direct(file: Path) -> bool:
+    """Whether the way to it leads through no link."""
+    return os.path.realpath(file.parent) == os.path.normpath(file.parent)
+
+
 def file_in(folder: Path, path: str) -> Path | None:
-    """The file or link at a path, unless the way to it leads through a link."""
+    """The file or link of exactly this name, unless the way to it leads through a link."""
     file, found = folder / path, stamp_at(folder / path)
-    is_direct = os.path.realpath(file.parent) == os.path.normpath(file.parent)
-    return file if found and is_direct and not stat.S_ISDIR(found[0]) else None
+    if not found or not (stat.S_ISREG(found[0]) or stat.S_ISLNK(found[0])) or not is_direct(file):
+        return None
+    return None if _has_another_case(file, found) else file
+
+
+def _has_another_case(file: Path, found: Stamp) -> bool:
+    """Where a disk ignores case, a rename from `a` to `A` must not find `A` there already."""
+    if stamp_at(file.with_name(file.name.swapcase())) != found or file.name.swapcase() == file.name:
+        return False
+    names = (unicodedata.normalize("NFC", name) for name in entries_of(file.parent))
+    return unicodedata.normalize("NFC", file.name) not in names
 
 
 def stamps_in(folder: Path, paths: Iterable[str]) -> dict[str, Stamp | None]:
@@ -133,20 +153,38 @@ def task_folder(scratch: Path, name: str) -> Path:
     return scratch / "tasks" / f"{words}-{digest(name.encode(errors='replace'))[:8]}"
 
 
+def draft_of(path: Path) -> Path:
+    """The name is fixed, so repeating a write that a crash cut short clears its leftover."""
+    return path.with_name(f".gonogo-{digest(os.fsencode(path.name))[:16]}.tmp")
+
+
+def remove_empty_folders(path: Path) -> None:
+    """A file may take the place of a folder whose files were just deleted, and of no other."""
+    if path.is_dir() and not path.is_symlink():
+        for folder, _, _ in os.walk(path, topdown=False):
+            os.rmdir(folder)
+
+
+def prune_folders(top: Path, path: str) -> None:
+    """Removes the folders above a deleted file that it leaves empty, as git does."""
+    if path.startswith("../") or not is_direct(top / path):
+        return
+    with suppress(OSError):
+        for folder in Path(path).parents[:-1]:
+            with suppress(FileNotFoundError):
+                (top / folder).rmdir()
+
+
 def replace_file(path: Path, content: bytes | None, mode: int | None = None) -> None:
     """Write atomically, keeping the old mode unless one is given. None deletes."""
     if content is None:
         path.unlink(missing_ok=True)
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    if path.is_dir() and not path.is_symlink():
-        # A file may take the place of a folder whose files were just deleted, and of no other.
-        for folder, _, _ in os.walk(path, topdown=False):
-            os.rmdir(folder)
+    remove_empty_folders(path)
     if mode is None and path.exists():
         mode = path.stat().st_mode
-    # The name is fixed, so repeating a write that a crash cut short clears its leftover.
-    draft = path.with_name(f".gonogo-{digest(os.fsencode(path.name))[:16]}.tmp")
+    draft = draft_of(path)
     draft.unlink(missing_ok=True)
     try:
         with draft.open("xb") as file:

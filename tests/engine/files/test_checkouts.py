@@ -220,10 +220,10 @@ async def test_a_run_can_be_applied_after_its_base_is_rewritten_and_collected(pr
 async def test_an_apply_that_fails_midway_changes_nothing(project, monkeypatch):
     place = transaction._place
 
-    def failing(source, target, draft):
+    def failing(source, target):
         if target.name == "new.py":
             raise PermissionError(13, "Permission denied", str(target))
-        place(source, target, draft)
+        place(source, target)
 
     monkeypatch.setattr(transaction, "_place", failing)
     command = "rm .gitignore; echo changed > other.txt; echo new > src/new.py"

@@ -30,6 +30,7 @@ async def _changing(name: str) -> AsyncIterator[Recorder]:
     async with named_run(name) as (journal, run_id), recording(journal, run_id) as recorder:
         require_own_last(name, run_id, recorder.state.project)
         writing.settle_cut_writes(recorder)
+        await writing.settle_other_runs(recorder)
         yield recorder
 
 

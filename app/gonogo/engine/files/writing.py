@@ -9,8 +9,9 @@ from gonogo.engine.files.blobs import is_large, restore_file, store_files
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import RunState
-from gonogo.journal.store import JournalError
+from gonogo.journal.store import Journal, JournalError
 from gonogo.tools.files.diffs import mode_lines, too_large, unified
+from gonogo.workspace.checkout.layout import STAGING
 from gonogo.workspace.files import Change, Stamp, digest_at, entries_of, file_in, mode_of, stamps_in
 from gonogo.workspace.threads import in_thread
 from gonogo.workspace.transaction import Transaction, obstructed
@@ -20,8 +21,8 @@ def content_of(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
 
 
-def _records(recorder: Recorder) -> Path:
-    return recorder.journal.files_of(recorder.state.id) / "writing"
+def _records(journal: Journal, run_id: str) -> Path:
+    return journal.files_of(run_id) / "writing"
 
 
 def scratch_folder(recorder: Recorder) -> TemporaryDirectory[str]:
@@ -55,7 +56,7 @@ async def write_in_place(
     *outcome: ev.Event,
 ) -> None:
     """Raises OSError, with no file changed, if any cannot be. `outcome` is recorded with them."""
-    transaction = Transaction(recorder.state.project, _records(recorder))
+    transaction = Transaction(recorder.state.project, _records(recorder.journal, recorder.state.id))
     try:
         await in_thread(partial(transaction.write, changes, expected))
         files = [(c.path, transaction.old(n), transaction.new(n)) for n, c in enumerate(changes)]
@@ -76,13 +77,28 @@ async def write_in_place(
 
 def settle_cut_writes(recorder: Recorder) -> None:
     """Rolls back each transaction that was cut short before the journal had it."""
-    state, records = recorder.state, _records(recorder)
+    state, records = recorder.state, _records(recorder.journal, recorder.state.id)
     for name in filter(str.isalnum, entries_of(records)) if state.project.is_dir() else ():
         transaction = Transaction(state.project, records, name)
         if name in state.transactions:
             transaction.close()
         else:
             transaction.roll_back()
+
+
+async def settle_other_runs(recorder: Recorder) -> None:
+    """A killed run may never be resumed, and its half of a write must not pass for the user's."""
+    journal, state = recorder.journal, recorder.state
+    if not any(name.startswith(STAGING) for name in entries_of(state.project)):
+        return
+    for run_id in entries_of(journal.files_of(state.id).parent):
+        lock = journal.lock(run_id)
+        if run_id != state.id and entries_of(_records(journal, run_id)) and lock.acquire():
+            try:
+                if (other := await journal.state(run_id)).project == state.project:
+                    settle_cut_writes(Recorder(journal, other))
+            finally:
+                lock.release()
 
 
 async def patch(recorder: Recorder, writes: Iterable[ev.FileWritten]) -> str:
@@ -152,11 +168,14 @@ async def undo(recorder: Recorder) -> tuple[list[str], list[str]]:
                 changes.append(Change(path, file))
             elif not earliest and current != writes[0].before:
                 left.append(path)
-        left += obstructed(project, changes)
         # A file that cannot come back may have moved, and then its new place must stay.
-        homeless = {by_path[path][0].before for path in left} - {None}
-        left += [c.path for c in changes if not c.content and by_path[c.path][-1].after in homeless]
+        while True:
+            homeless = {write.before for path in left for write in by_path[path]} - {None}
+            held = {c.path for c in changes if by_path[c.path][-1].after in homeless}
+            if not (held := held | {*obstructed(project, changes)}):
+                break
+            left += sorted(held)
+            changes = [change for change in changes if change.path not in held]
         restored = [path for path in by_path if path not in left]
-        changes = [change for change in changes if change.path not in left]
         await write_in_place(recorder, None, changes, expected, ev.Undone(tuple(restored)))
     return restored, left

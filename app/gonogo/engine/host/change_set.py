@@ -16,7 +16,7 @@ from gonogo.workspace.checkout.checkout import Difference
 from gonogo.workspace.checkout.ignored import naming_ignored_files
 from gonogo.workspace.checkout.layout import is_build_output
 from gonogo.workspace.checkout.moves import holders, is_archive
-from gonogo.workspace.files import Stamp, are_same, bytes_of, file_in, mode_of, stamps_in
+from gonogo.workspace.files import Stamp, are_same, bytes_of, file_in, mode_of
 from gonogo.workspace.workspace import Workspace
 
 _MAX_REASONS = 10
@@ -73,7 +73,7 @@ def judge_changes(
     for each in checkout.differences():
         (staying if stays(each) else leaving).append(each)
     faults = []
-    moved = holders([each for each in leaving if not each.new], staying)
+    moved = holders(leaving, staying)
     for each in (each for each in staying if each.path in moved):
         is_product = is_archive(each.path) or is_build_output(each.path)
         if is_product or isinstance(verdict_on(each.path), Denied):
@@ -81,7 +81,7 @@ def judge_changes(
             faults.append(Denied("moved", f"{reason} Move it where you may write, or delete it."))
         else:
             leaving.append(each)
-    expected = {} if is_isolated else stamps_in(project, (each.path for each in leaving))
+    expected = {each.path: each.seen for each in leaving}
     for each in leaving:
         users, problem = file_in(project, each.path), each.problem
         if (

@@ -127,12 +127,22 @@ class Changes:
         checkout = self._workspace.checkout
         if not checkout or not await self._workspace.has_changed(checkout.tree):
             return Ran(result)
-        found = await self._settle(f"{call_id}:changes", command, ran)
+        if not ran and (refusal := self._refusal_before_restart()):
+            # What is left of a set that was half undone must not be judged anew.
+            found = replace(await self._judge(), refusal=refusal)
+        else:
+            found = await self._settle(f"{call_id}:changes", command, ran)
         if found.refusal:
             await self._revert(found)
             return Ran(result, refusal=found.refusal)
         new = (each.path for each in found.scratch if each.changed_ns > since_ns - _CLOCK_TICK_NS)
         return Ran(result, tuple(each.path for each in found.leaving), tuple(new))
+
+    def _refusal_before_restart(self) -> str:
+        for _, _, event in reversed(self._task.attempt_records):
+            if isinstance(event, ev.CommandRan | ev.Refused):
+                return event.reason if isinstance(event, ev.Refused) else ""
+        return ""
 
     async def before_hand_over(self) -> str:
         """Why the task's changes cannot leave, if they cannot."""
@@ -213,6 +223,8 @@ class Changes:
             )
             await recorder.commit()
         else:
+            # With the command's end on record, a kill from here on does not make it run again.
+            await recorder.commit()
             changes = [Change(each.path, each.new) for each in leaving]
             await write_in_place(recorder, task, changes, found.expected)
         paths = [each.path for each in leaving]
@@ -220,6 +232,7 @@ class Changes:
 
     async def _revert(self, found: "ChangeSet") -> None:
         checkout = await self._workspace.open()
+        await self._recorder.commit()
         async with self._workspace.paused():
             await in_thread(partial(checkout.revert, found.leaving))
 

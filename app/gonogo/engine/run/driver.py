@@ -8,7 +8,7 @@ from typing import Any
 
 from gonogo.engine.activity import stop
 from gonogo.engine.files.run_branch import drop_spent_installs
-from gonogo.engine.files.writing import settle_cut_writes
+from gonogo.engine.files.writing import settle_cut_writes, settle_other_runs
 from gonogo.engine.gates.gates import HALT, OVERRUN
 from gonogo.engine.hooks import announce_end
 from gonogo.engine.run.assembly import Engine, NewLedger
@@ -60,6 +60,7 @@ class Driver:
     async def _drive(self, recorder: Recorder, retry: bool) -> None:
         state, had_ended = recorder.state, recorder.state.has_ended
         settle_cut_writes(recorder)
+        await settle_other_runs(recorder)
         recorder.emit(*lost_calls(state))
         await recorder.take_commands()
         if retry:

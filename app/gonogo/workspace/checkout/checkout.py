@@ -16,27 +16,32 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gonogo.workspace.checkout.inventory import Inventory
-from gonogo.workspace.checkout.layout import CACHES, holds_dependencies, is_build_output, is_cache
+from gonogo.workspace.checkout.layout import is_build_output
 from gonogo.workspace.checkout.own_git import make_own_git
+from gonogo.workspace.checkout.scanning import folders_of, renamed_files, rescan, scan
 from gonogo.workspace.files import (
     Stamp,
     are_same,
     copy_as_it_is,
     copy_file,
-    entries_of,
     file_in,
+    forget_bytecode,
+    is_direct,
+    is_untouched,
     make_way,
+    prune_folders,
     remove_tree,
-    stamp,
     stamp_at,
     stamps_in,
 )
 from gonogo.workspace.git.command import null_separated
+from gonogo.workspace.git.snapshot import unfiltered_head
 from gonogo.workspace.git.store import Store
 
 # Where a file's last agreed version is: in one of these, or the user's file with this stamp.
 COMMIT, KEPT = "commit", "kept"
 Origin = str | Stamp
+_TOO_LARGE = "it is too large to move or delete"
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,8 @@ class Difference:
     problem: str = ""
     """Why it cannot leave the checkout, whatever the rules say."""
     changed_ns: int = 0
+    seen: Stamp | None = None
+    """The user's file, when it was compared."""
 
 
 class Checkout:
@@ -113,7 +120,7 @@ class Checkout:
             (self.tree / ".git").mkdir()
             self.store.check_out(commit, self.tree, self.tree / ".git/index")
             for path in inventory.secrets:
-                if os.path.realpath((self.tree / path).parent) == str((self.tree / path).parent):
+                if is_direct(self.tree / path):
                     remove_tree(self.tree / path)
             # What was built from the user's files must not pass for what these would build.
             wanted = {path: found for path, found in wanted.items() if not is_build_output(path)}
@@ -133,7 +140,12 @@ class Checkout:
                 with suppress(FileNotFoundError, PermissionError, FileExistsError):
                     self._origins[path] = copy_as_it_is(f"{self._layout.top}/{path}", target)
         self._extras = inventory.extras.keys() & self._origins.keys()
-        make_own_git(self.tree, self.store, commit, inventory.secrets)
+        if plain := None if commit else unfiltered_head(self.store, inventory):
+            (self.tree / ".git").mkdir()
+            self.store.git.using(GIT_INDEX_FILE=self.tree / ".git/index").output("read-tree", plain)
+        make_own_git(self.tree, self.store, commit or plain, inventory.secrets)
+        if plain:
+            (self.tree / ".git/info/attributes").write_text("* -filter\n")
         with suppress(FileNotFoundError):
             shutil.copy2(self.tree / ".git/index", self.folder)
 
@@ -145,7 +157,7 @@ class Checkout:
 
     def mark_ready(self) -> None:
         """What is here now is where the task starts."""
-        self._stamps = self._scan(self._tracked_folders())
+        self._stamps = scan(self.tree, self.lent, self._tracked_folders())
         start = (self.commit, self.tree.name, [*self.lent])
         note = {"stamps": self._stamps, "origins": self._origins, "extras": [*self._extras]}
         draft = self._record.with_suffix(".new")
@@ -154,7 +166,7 @@ class Checkout:
 
     def _tracked_folders(self) -> set[str]:
         listing = ("ls-tree", "-rdz", "--name-only", self.commit or "")
-        return _folders_of(self._origins) | set(
+        return folders_of(self._origins) | set(
             self.store.git.fields(*listing) if self.commit else ()
         )
 
@@ -168,6 +180,13 @@ class Checkout:
             return path in inventory.extras or (file and stamp_at(file)) == self._stamps.get(path)
 
         stale = set(filter(is_free, {path for path, _ in known.items() ^ wanted.items()}))
+        # A file that a command moved among the caches is in no inventory, and is not gone.
+        stale -= {
+            path
+            for path in stale - wanted.keys() - inventory.secrets
+            if isinstance(origin := known[path], tuple)
+            and is_untouched(stamp_at(self._layout.top / path), origin)
+        }
         self.copy_in(stale, inventory.extras.keys() & stale, gone=stale - wanted.keys())
 
     def copy_in(
@@ -175,80 +194,68 @@ class Checkout:
     ) -> None:
         """Makes these paths as the user has them."""
         origins: dict[str, Origin] = {}
-        for file in filter(None, (file_in(self.tree, path) for path in paths)):
-            file.unlink()
-        for path in paths:
-            if path not in gone and (source := file_in(self._layout.top, path)):
+        sources = {p: None if p in gone else file_in(self._layout.top, p) for p in paths}
+        for path, source in sorted(sources.items(), key=lambda pair: pair[1] is not None):
+            if source:
                 origins[path] = stamp_at(source) or ()
-                copy_file(source, make_way(self.tree, path))
+                self._put(source, self.tree, path)
+            elif file := file_in(self.tree, path):
+                file.unlink()
         self._note(paths, origins, extras)
 
-    def _scan(self, tracked_folders: Collection[str]) -> dict[str, Stamp]:
-        found: dict[str, Stamp] = {}
-        pending = [("", _opened(str(self.tree)))]
-        while pending:
-            folder, entries = pending.pop()
-            for name, entry in entries.items():
-                path = folder + name
-                if name == ".git" or path in self.lent:
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    inner = _opened(entry.path)
-                    is_apart = is_cache(name, inner) or holds_dependencies(name, inner)
-                    if not is_apart or path in tracked_folders:
-                        pending.append((f"{path}/", inner))
-                elif entry.is_file(follow_symlinks=False) or entry.is_symlink():
-                    with suppress(FileNotFoundError):
-                        found[path] = stamp(entry.stat(follow_symlinks=False))
-        return found
+    def _put(self, source: Path, folder: Path, path: str) -> None:
+        """A copy that a kill or a full disk cut short must not pass for a command's work."""
+        copy_file(source, draft := make_way(self.folder, "draft"))
+        draft.replace(file_in(folder, path) or make_way(folder, path))
+        forget_bytecode(folder / path)
 
     def differences(self) -> list[Difference]:
         """From the last agreed versions. The `old` files last until the next call."""
-        now, top = self._scan(_folders_of(self._stamps)), self._layout.top
+        (now, doubtful), top = rescan(self.tree, self.lent, self._stamps), self._layout.top
         paths = {path for path, _ in now.items() ^ self._stamps.items()}
-        new = {path for path in paths if path not in self._stamps}
-        paths -= {path for path in new if self._is_by_product(path)}
-        ignored = self.ignored(new & paths) | (self._extras & paths)
-        olds, found, same = self._originals(paths), [], {}
+        new = paths - self._stamps.keys()
+        sources = {path: self._stamps[path] for path in paths - new - self._extras}
+        made = new - renamed_files(sources, now, new)
+        ignored = self.ignored(made) | (self._extras & paths) | (doubtful & made)
+        olds, missing, found, same = self._originals(paths), self._missing_lent(), [], {}
         for path in sorted(paths):
             origin, file, problem = self._origins.get(path), self.tree / path, ""
             old, users = olds.get(path), file_in(top, path)
+            seen, newer = stamp_at(users) if users else None, file if path in now else None
             if path in new and (path in ignored or not self.commit):
                 old, origin = users, None if path in ignored else ()
-            if isinstance(origin, tuple) and origin != ((users and stamp_at(users)) or ()):
+            if users and path in new and not users.is_symlink() and not os.access(users, os.R_OK):
+                old, problem = None, "the project has a file of that name, which cannot be read"
+            elif isinstance(origin, tuple) and not is_untouched(seen, origin):
                 problem = "it has also changed outside the task, in the meantime"
             elif re.search("[\ud800-\udfff]", path):
                 problem = "its name is not valid UTF-8"
-            if path in now and not now[path][0] & stat.S_IRUSR:
+            elif path in new and self._stands_for_lent(file, missing):
+                problem = _TOO_LARGE
+            if newer and not now[path][0] & stat.S_IRUSR:
                 file.chmod(now[path][0] | stat.S_IRUSR)
-            if not are_same(old, newer := file if path in now else None):
-                # A deletion is as late as the last change to its folder.
-                stamps = (stamp_at(each) for each in (file, *file.parents))
-                changed_ns = next(filter(None, stamps))[-1]
-                found.append(
-                    Difference(
-                        self._layout.in_project(path),
-                        old,
-                        newer,
-                        path in ignored,
-                        problem,
-                        changed_ns,
-                    )
-                )
-            else:
+            if are_same(old, newer):
                 same[path] = old
+                continue
+            # A deletion is as late as the last change to its folder.
+            changed_ns = next(filter(None, map(stamp_at, (file, *file.parents))))[-1]
+            name = self._layout.in_project(path)
+            found.append(Difference(name, old, newer, path in ignored, problem, changed_ns, seen))
         self._note_as(same, ignored & same.keys())
         return found + [
-            Difference(self._layout.in_project(path), real, None, problem="it is too large to move")
-            for path, real in self.lent.items()
-            if real.is_file()
-            and not os.path.lexists(self.tree / path)
-            and (self.folder / "lent").exists()
+            Difference(self._layout.in_project(path), top / path, None, problem=_TOO_LARGE)
+            for path in missing - self.ignored(missing)
         ]
 
-    def _is_by_product(self, path: str) -> bool:
-        file = self.tree / path
-        return file.name in CACHES or (file.is_symlink() and file.readlink() in self.lent.values())
+    def _missing_lent(self) -> set[str]:
+        lent = self.lent.items() if (self.folder / "lent").exists() else ()
+        return {p for p, real in lent if real.is_file() and not os.path.lexists(self.tree / p)}
+
+    def _stands_for_lent(self, file: Path, missing: Collection[str]) -> bool:
+        """A lent file is a link here, or an empty file to mount on, and only that has moved."""
+        if file.is_symlink():
+            return file.readlink() in self.lent.values()
+        return any(Path(path).name == file.name for path in missing) and not file.stat().st_size
 
     def ignored(self, paths: Collection[str]) -> set[str]:
         if not paths:
@@ -285,17 +292,20 @@ class Checkout:
             origins[path] = KEPT
             (self.folder / KEPT).mkdir(exist_ok=True)
             if file := file_in(self.tree, path):
-                copy_file(file, self.folder / "draft")
-                (self.folder / "draft").rename(make_way(self.folder / KEPT, path))
+                self._put(file, self.folder / KEPT, path)
         self._note(origins, origins)
 
     def revert(self, differences: Collection[Difference]) -> None:
         paths = {os.path.normpath(self._layout.prefix + each.path): each for each in differences}
-        for path, each in sorted(paths.items(), key=lambda pair: pair[1].old is not None):
-            if each.new:
-                each.new.unlink(missing_ok=True)
-            if each.old and path not in self.lent:
-                copy_file(each.old, make_way(self.tree, path))
+        # Deleted files come back first, so that wherever this stops, their content has a place.
+        for path in sorted(paths, key=lambda path: (bool(paths[path].new), not paths[path].old)):
+            if (old := paths[path].old) and path not in self.lent:
+                self._put(old, self.tree, path)
+            elif file := file_in(self.tree, path):
+                file.unlink()
+                prune_folders(self.root, paths[path].path)
+        for path in self._missing_lent():
+            make_way(self.tree, path).symlink_to(self.lent[path])
         restored = {p: each.old for p, each in paths.items() if p not in self.lent}
         self._note_as(restored, [p for p in restored if paths[p].is_ignored])
 
@@ -327,19 +337,3 @@ def _make_folder(folder: Path) -> bool:
             folder.mkdir(parents=True, exist_ok=True)
             return True
     return False
-
-
-def _folders_of(paths: Iterable[str]) -> set[str]:
-    found: set[str] = set()
-    for path in paths:
-        while (path := path.rpartition("/")[0]) and path not in found:
-            found.add(path)
-    return found
-
-
-def _opened(folder: str) -> dict[str, os.DirEntry[str]]:
-    """A folder that a command locked must not read as one whose files were all deleted."""
-    with suppress(OSError):
-        if ~os.lstat(folder).st_mode & stat.S_IRWXU:
-            os.chmod(folder, 0o755)
-    return entries_of(folder)

@@ -34,6 +34,19 @@ def snapshot_files(store: Store, inventory: Inventory) -> str:
     return store.commit_files(head, files, "Snapshot uncommitted work\n", modes)
 
 
+def unfiltered_head(store: Store, inventory: Inventory) -> str | None:
+    """HEAD with the files of git-crypt, LFS and the like as the user sees them, if it has any.
+
+    A checkout has no filters, so there `git checkout FILE` would write ciphertext or a pointer.
+    """
+    git, top = store.layout.git, store.layout.top
+    filtered = inventory.files.keys() & git.fields(*_FILTERED) if store.layout.repository else ()
+    if not filtered or not (head := git.commit_of("HEAD")):
+        return None
+    files = {path: top / path for path in store.entries(head, filtered)}
+    return store.commit_files(head, files, "Hold filtered files as they are checked out\n")
+
+
 def snapshot_commit(store: Store, commit: str, protected: Protected) -> str:
     """Another of the user's branches, as a checkout of it would be, but for its secrets."""
     layout, committed = store.layout, _listing(store, commit)

@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gonogo.workspace.checkout.layout import Layout, read_if_there
-from gonogo.workspace.files import bytes_of, mode_of, replace_file
+from gonogo.workspace.files import bytes_of, file_in, mode_of, replace_file
 from gonogo.workspace.git.command import Git, null_separated
 
 Entry = tuple[str, str]
@@ -26,6 +26,7 @@ _CONFIG = """\
 repositoryformatversion = 1
 bigFileThreshold = 8m
 compression = 1
+protectNTFS = false
 [extensions]
 objectformat = {}
 [checkout]
@@ -177,7 +178,7 @@ class Store:
         self.git_in(folder).using(GIT_INDEX_FILE=index).output("checkout-index", "-afu")
         for path, mode in modes.items():
             # After a merge, the commit has the last word on whether a file is a program.
-            if (file := folder / path).is_file() and not file.is_symlink():
+            if (file := file_in(folder, path)) and not file.is_symlink():
                 is_program = file.stat().st_mode & 0o100
                 if bool(is_program) != bool(mode & 0o100):
                     mode = mode | (mode & 0o444) >> 2 if is_program else mode & ~0o111
