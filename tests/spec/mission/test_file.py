@@ -132,6 +132,14 @@ def test_tests_inside_a_package_are_found(project):
     assert find_test_command(project.root) == "python3 -m pytest -q"
 
 
+@pytest.mark.parametrize(("entry", "first"), [("dist/a.js", "npm run build && "), ("a.js", "")])
+def test_workspace_packages_that_meet_through_their_build_are_built_first(project, entry, first):
+    project.write("package.json", '{"workspaces": ["p/*"], "scripts": {"test": "t", "build": "b"}}')
+    project.write("p/a/package.json", f'{{"name": "a", "main": "{entry}"}}')
+    project.write("p/b/package.json", '{"name": "b", "dependencies": {"a": "*"}}')
+    assert find_test_command(project.root) == f"{first}CI=true npm test"
+
+
 def test_the_test_command_covers_each_suite_that_it_finds(project):
     assert find_test_command(project.root) is None
     project.write("tests/test_a.py", "")

@@ -122,7 +122,7 @@ async def test_the_users_mirror_serves_installs_without_their_token(
         ".config/uv/uv.toml": f'[[index]]\nurl = "{login}"\ndefault = true\n',
         ".npmrc": f"registry={index.url}/\n//{mirror}/:_authToken=hush\naudit=false",
     }
-    site.write(settings, site.home)
+    site.write(settings | {".cargo/config.toml": '[registry]\ntoken = "hush"'}, site.home)
     (site.home / ".local/share/pnpm/store").mkdir(parents=True)
     site.commit(
         {
@@ -140,7 +140,7 @@ async def test_the_users_mirror_serves_installs_without_their_token(
     refused = await run(workspace, command)
     assert refused.exit_code and refused.blocked[0] == mirror and not index.requests
     assert len(refused.blocked) > 1, "one go is for the whole registry"
-    seen = await run(workspace, f"env; grep -r . '{workspace.checkout.folder}/settings' ~/.npmrc")
+    seen = await run(workspace, f"env; grep -r . '{workspace.checkout.folder}/settings' ~/.[nc]*")
     assert "hush" not in seen.output
     installed = await run(workspace, command, hosts=refused.blocked)
     assert installed.exit_code == 0, installed.output

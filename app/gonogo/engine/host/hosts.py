@@ -12,9 +12,9 @@ from gonogo.journal.state import GateState, RunState, TaskState
 
 _SUBJECT = "hosts:"
 _MEANING = (
-    "Every task of this run can then send to them and fetch from them, with none of your "
-    "credentials. An install, or a mission's own command, that they were refused to runs again "
-    "from its start. `hosts` under [sandbox] in settings.toml allows them for every run."
+    "Every task of this run may fetch from these hosts and send to them, with none of your "
+    "credentials. A refused install, command task or signal runs again from its start. "
+    "To allow them in every run, list them as `hosts` under [sandbox] in settings.toml."
 )
 
 
@@ -64,6 +64,9 @@ class Hosts:
     def _request(self, hosts: Sequence[str], command: str) -> GateRequest:
         task = self._task
         prompt = f"{task.agent or task.id} needs to reach {', '.join(hosts)}. Allow that?"
-        shown = (ev.Exhibit("command", "Command", command), ev.Exhibit("text", "A go", _MEANING))
+        shown = (
+            ev.Exhibit("command", "Command", command),
+            ev.Exhibit("text", "If you allow it", _MEANING),
+        )
         labels = ("Allow for this run", "Refuse")
         return GateRequest(task.id, "tool", prompt, shown, *labels, target=" ".join(hosts))

@@ -104,7 +104,7 @@ class ShellRunner:
                 return replace(result, hint=f"{allowed} Run again the part that needed it.")
             if not is_agents and not self._changes.is_guest:
                 await self._changes.undo(self.started_ns(call_id) if call_id else started_ns)
-            recorder.emit(ev.Noted(f"With its hosts allowed, again: {command.text:.200}", task.id))
+            recorder.emit(ev.Noted(f"Ran again, with its hosts: {command.text:.200}", task.id))
             if call_id:
                 recorder.emit(ev.ToolStarted(task.id, call_id))
                 await recorder.commit()

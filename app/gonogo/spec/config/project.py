@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 from pathlib import Path
+from typing import Any
 
 from gonogo.spec.parse.source import read_text
 from gonogo.spec.places import BUILTIN, Places
@@ -11,6 +13,7 @@ _PYTEST_SIGNS = ("pytest.ini", "conftest.py", "test_*.py", "test*/test_*.py", "t
 # Tried last, since the first would also take backend/tests for a suite of the whole project.
 _PACKAGED_TESTS = ("*/tests/test_*.py", "src/*/tests/test_*.py", "test*/*_test.py")
 _RUNNERS = {"Cargo.toml": "cargo test --no-fail-fast", "go.mod": "go test ./..."}
+_BUILT_ENTRY = re.compile(r"\b(dist|build|out)/")
 
 
 def _stays_inside(path: Path, project: Path) -> bool:
@@ -50,13 +53,34 @@ def _suites(folder: Path, project: str, signs: tuple[str, ...] = _PYTEST_SIGNS) 
         )
         python = next((home for home in homes if os.access(folder / home, os.X_OK)), "python3")
         commands["pytest"] = f"{python.removeprefix('./')} -m pytest -q"
-    if "no test specified" not in (script := _npm_test_script(folder)) and script:
-        commands["npm"] = "CI=true npm test"
+    scripts = _manifest(folder).get("scripts")
+    test = scripts.get("test") if isinstance(scripts, dict) else None
+    if test and "no test specified" not in str(test):
+        commands["npm"] = f"{_npm_build(folder, scripts)}CI=true npm test"
     return commands
 
 
-def _npm_test_script(folder: Path) -> str:
-    try:
-        return str(json.loads((folder / "package.json").read_bytes())["scripts"]["test"])
-    except (OSError, ValueError, LookupError, TypeError):
+def _npm_build(folder: Path, scripts: Any) -> str:
+    """A task has none of the user's build output, through which workspace packages may meet."""
+    is_pnpm = (folder / "pnpm-workspace.yaml").is_file()
+    if not is_pnpm and "workspaces" not in _manifest(folder):
         return ""
+    files = (file for depth in ("*", "*/*") for file in folder.glob(f"{depth}/package.json"))
+    packages = [_manifest(file.parent) for file in files if "node_modules" not in file.parts[-3:]]
+    kinds = ("dependencies", "devDependencies", "peerDependencies")
+    needed = str([each.get(kind) for each in packages for kind in kinds])
+    if not any(
+        repr(each.get("name", "")) in needed
+        and _BUILT_ENTRY.search(str([each.get("main"), each.get("exports")]))
+        for each in packages
+    ):
+        return ""
+    each_package = "pnpm -r run build" if is_pnpm else "npm run build --workspaces --if-present"
+    return f"{'npm run build' if 'build' in scripts else each_package} && "
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / "package.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}

@@ -36,6 +36,7 @@ _UV_KEYS = re.compile(
     r"|(allow-)?insecure-host|exclude-newer|name|url|default|explicit|format"
 )
 _NPM_KEYS = re.compile(r"(@[\w.-]+:)?registry|cafile|strict-ssl|ignore-scripts", re.I)
+_CARGO_KEYS = re.compile(r"(?i)(?!proxy$|.*(token|secret|password|credential)).*")
 _VARIABLES = {
     "python": r"PIP_((EXTRA_)?INDEX_URL|FIND_LINKS|NO_INDEX|TRUSTED_HOST|CERT)"
     r"|UV_((DEFAULT_|EXTRA_)?INDEX(_URL|_STRATEGY)?|FIND_LINKS|INSECURE_HOST|NATIVE_TLS"
@@ -46,7 +47,7 @@ _VARIABLES = {
     "": r"SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|NODE_EXTRA_CA_CERTS|GIT_SSL_CAINFO",
 }
 _URL = re.compile(r"https?://[^\s,|\"']+")
-_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+_STAYS_OUTSIDE = re.compile(r"://[^/\s]*@|_auth|_password|token|secret|proxy")
 _TOKEN_IN_URL = re.compile(r"(?<=://)[^/\s]*@|\?[^\s,|]*")
 _PATH = re.compile(r"(?:^|\s|file://)(/[^\s]+)")
 
@@ -100,11 +101,9 @@ class Registries:
         npm_files = [Path(each, "etc/npmrc") for each in ("/", "/usr", "/usr/local")]
         npm_files += [config / "pnpm/rc", home / "Library/Preferences/pnpm/rc"]
         npm_files += [Path(own_npmrc or home / ".npmrc")]
-        self.with_credentials = [
-            each
-            for each in (*pip_files, *uv_files, *npm_files)
-            if _LOGIN.search(text := _text(each)) or re.search("_auth|_password", text)
-        ]
+        self.cargo_file = Path(env.get("CARGO_HOME") or home / ".cargo", "config.toml").resolve()
+        users_files = (*pip_files, *uv_files, *npm_files, self.cargo_file)
+        self.to_hide = [each for each in users_files if _STAYS_OUTSIDE.search(_text(each))]
 
         parser = configparser.RawConfigParser(strict=False)
         for file in pip_files:
@@ -118,7 +117,7 @@ class Registries:
         uv = _public_part({k: v for file in uv_files for k, v in _toml(file).items()}, _UV_KEYS)
         npm = _public_part(npm, _NPM_KEYS)
         passed = {kind: _public_part({**env}, re.compile(n)) for kind, n in _VARIABLES.items()}
-        cargo = _toml(Path(env.get("CARGO_HOME") or home / ".cargo", "config.toml"))
+        cargo = _public_part(_toml(self.cargo_file), _CARGO_KEYS)
         sources = [cargo.get("source"), cargo.get("registries")]
         users = {"python": [pip, uv], "npm": [npm], "cargo": sources}
 
@@ -146,6 +145,7 @@ class Registries:
         parser.write(pip_conf := io.StringIO())
         npmrc = "".join(f"{key}={value}\n" for key, value in (npm | projects_npm).items())
         files = {"pip.conf": pip_conf.getvalue(), "uv/uv.toml": tomli_w.dumps(uv), "npmrc": npmrc}
+        files |= {"cargo.toml": tomli_w.dumps(cargo), "empty": ""}
         for name, content in files.items():
             replace_file(folder / name, content.encode())
         self._variables = {k: v for each in passed.values() for k, v in each.items()} | {
@@ -171,7 +171,8 @@ class Registries:
 
     def around(self, entry: str) -> list[str]:
         """All the hosts of the registry that this one belongs to."""
-        return [each for hosts in self._hosts.values() if entry in hosts for each in hosts]
+        found = (hosts for hosts in self._hosts.values() if entry in hosts)
+        return [each for hosts in found for each in (entry, *hosts)]
 
     def variables(self, command: str, allowed: Collection[str]) -> dict[str, str]:
         closed = [

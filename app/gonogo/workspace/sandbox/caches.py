@@ -14,13 +14,9 @@ _PNPM_STORE = re.compile(r"""(storeDir"?: ["']?)(/.*)(?=/v\d+\b)""")
 """pnpm installs only from the store that its record in node_modules names."""
 
 
-def _cargo_home(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CARGO_HOME") or Path.home() / ".cargo")
-
-
-def seed_cargo(cache: Path, project: Path) -> None:
+def seed_cargo(cache: Path, project: Path, config: Path) -> None:
     """With links to the crates that the user has, so that a build needs no network."""
-    users, own = _cargo_home(os.environ), cache / "cargo"
+    users, own = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo"), cache / "cargo"
     is_used = (project / "Cargo.toml").exists() or any(project.glob("*/Cargo.toml"))
     if os.path.lexists(own) or not is_used:
         return
@@ -28,8 +24,7 @@ def seed_cargo(cache: Path, project: Path) -> None:
     for name in ("registry/index", "registry/cache", "git/db"):
         with suppress(OSError):
             shutil.copytree(users / name, own / name, copy_function=os.symlink)
-    if (users / "config.toml").exists():
-        (own / "config.toml").symlink_to(users / "config.toml")
+    shutil.copy(config, own / "config.toml")
 
 
 def cache_variables(cache: Path, env: Mapping[str, str]) -> dict[str, str]:

@@ -110,7 +110,8 @@ class Terminal:
         self._proxy.allowed.update(command.hosts)
         env = self._view.variables()
         if self._launch and self._launch.confinement:
-            env |= self._view.package_variables(command.text, self._proxy.allowed)
+            has_venv = "VIRTUAL_ENV" in env
+            env |= self._view.package_variables(command.text, self._proxy.allowed, has_venv)
             env |= Proxy.variables(self._proxy_port)
         env |= command.env
         numbers = (int(each.stem) for each in self._view.logs.iterdir())

@@ -83,7 +83,7 @@ class View:
         return Launch(argv, Path("/") if self.can_mount else cwd, confinement)
 
     def _ready_caches(self) -> None:
-        caches.seed_cargo(self._cache, self._project)
+        caches.seed_cargo(self._cache, self._project, self._settings / "cargo.toml")
         stacks, tree = self._dependencies.stacks, self._checkout.tree
         recorded = caches.recorded_pnpm_store(
             layer for stack in stacks.values() for layer in reversed(stack)
@@ -132,10 +132,12 @@ class View:
             private |= {"XDG_CACHE_HOME": str(self._cache), "GIT_CONFIG_GLOBAL": os.devnull}
         return toolchains.with_source_roots(env, self._project, self._checkout.root) | private
 
-    def package_variables(self, command: str, allowed: Collection[str]) -> dict[str, str]:
+    def package_variables(
+        self, command: str, allowed: Collection[str], has_venv: bool
+    ) -> dict[str, str]:
         """For a confined command. The user's own value stands where `[sandbox] env` names it."""
         env = self.registries.variables(command, allowed)
-        if "VIRTUAL_ENV" not in self.variables():
+        if not has_venv:
             env.pop("UV_NO_SYNC", None)
         cache = _MOUNTED_CACHE if self.can_mount else self._cache
         env |= caches.cache_variables(cache, {**os.environ, "GOPROXY": env.get("GOPROXY", "")})
@@ -173,7 +175,7 @@ class View:
             or any(map(mount.path.is_relative_to, protected.own_paths))
         ]
         hidden = [*protected.secret_paths, *mounts.listening_sockets()]
-        hidden += self.registries.with_credentials
+        hidden += self.registries.to_hide
         hidden += mounts.secrets_at_top([*tools, *granted, *asked])
         lent = {}
         for path, real in self._checkout.lent.items():
@@ -185,6 +187,9 @@ class View:
         socket_folders = [Path(os.path.realpath(path)) for path in self._grants.sockets]
         opened |= {path for path in hidden if path.parent in socket_folders and path.is_socket()}
         listed += [Mount(self._settings, self._settings)]
+        if self.can_mount and (cargo_file := self.registries.cargo_file).exists():
+            # Cargo reads this from any project below the home folder, and would read it twice.
+            listed += [Mount(cargo_file, self._settings / "empty")]
         listed += [Mount(self._pnpm_store, self._pnpm, writable=True)] if self._pnpm_store else []
         return mounts.arrange([*listed, *self._project_mounts(lent)], hidden, opened)
 
