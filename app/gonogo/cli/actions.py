@@ -15,6 +15,7 @@ from gonogo.spec.problems import BadInput
 
 if TYPE_CHECKING:
     from gonogo.insight.forecast import Forecast
+    from gonogo.insight.shipping import Shipment
     from gonogo.journal.controls import Command, Decide, Tell
     from gonogo.journal.state import RunState
     from gonogo.spec.config.trust import Power
@@ -124,6 +125,15 @@ class Actions:
         from gonogo.journal.recorder import Recorder
 
         return await versions_of(Recorder(self.journal, state), path, commit)
+
+    async def plan_shipment(
+        self, state: RunState, as_request: bool, branch: str | None, message: str | None
+    ) -> Shipment:
+        from gonogo.engine.files.shipping import Wanted, plan_shipment
+        from gonogo.journal.recorder import Recorder
+
+        wanted = Wanted(branch, message, pull_request=as_request)
+        return await plan_shipment(Recorder(self.journal, state.snapshot()), wanted)
 
     async def save_eval_case(self, state: RunState, task: str) -> Path:
         from gonogo.evals.from_run import save_case

@@ -212,7 +212,7 @@ def _add_reading(command: Command) -> None:
     command("show", "show:show", "a run's tasks, gates, spend and result", "run", "--json")
     diff = command("diff", "changes:diff", "review what a run changed", "run")
     diff.add_argument("--print", action="store_true", help="print it, even on a terminal")
-    command("apply", "changes:apply", "apply a run's branch to your files", "run")
+    _add_shipping(command)
     command("undo", "changes:undo", "restore the files that a run wrote", "run")
     command("rm", "removing:remove", "delete a run, with its files", "run", "--force")
     prune = command("prune", "removing:prune", "delete old runs and leftovers", "--force")
@@ -231,6 +231,31 @@ def _add_reading(command: Command) -> None:
     compare.add_argument("other", metavar="RUN")
     stats = command("stats", "stats:stats", "re-plans, findings, approvals and spend", "--json")
     stats.add_argument("--here", action="store_true", help="only this project's runs")
+
+
+def _add_shipping(command: Command) -> None:
+    apply = command("apply", "changes:apply", "apply a run's changes to your files", "run")
+    ways = apply.add_mutually_exclusive_group()
+    for flag, way, about in (
+        ("--keep-mine", "mine", "at a conflict, keep your side"),
+        ("--markers", "markers", "at a conflict, write both sides between markers"),
+    ):
+        ways.add_argument(flag, dest="way", action="store_const", const=way, help=about)
+    commit = command("commit", "shipping:ship", "commit a run's changes, on a new branch", "run")
+    commit.set_defaults(pr=False, remote=None, program=None)
+    pr = command("pr", "shipping:ship", "commit, push and open a pull request", "run")
+    pr.set_defaults(pr=True)
+    for parser in (apply, commit, pr):
+        for flag, about in (("--only", "take only these"), ("--skip", "leave these out")):
+            parser.add_argument(
+                flag, action="extend", nargs="+", default=[], metavar="PATH", help=about
+            )
+    for parser in (commit, pr):
+        parser.add_argument("--branch", metavar="NAME", help="by default, from the subject")
+        parser.add_argument("-m", "--message", metavar="TEXT", help="by default, from the result")
+    pr.add_argument("--remote", metavar="NAME", help="where to push")
+    pr.add_argument("--with", dest="program", choices=("gh", "glab"), help="by default, by host")
+    pr.add_argument("--yes", action="store_true", help="show it all, and do not ask")
 
 
 def _add_authoring(command: Command) -> None:

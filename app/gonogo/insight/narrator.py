@@ -76,6 +76,10 @@ def narrate(state: RunState, event: ev.Event) -> Narration:
             | ev.Undone()
         ):
             return _SILENT
+        case ev.PartChosen() | ev.ApplyConflicted() | ev.AsideStarted() | ev.AsideLeft():
+            return _SILENT
+        case ev.Committed():
+            return _SILENT
         case ev.TaskStarted(name):
             task = state.task(name)
             version = f", version {task.version}" if task.version > 1 else ""

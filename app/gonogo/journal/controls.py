@@ -65,6 +65,16 @@ class Discuss:
 
 
 @dataclass(frozen=True, slots=True)
+class RecordCommit:
+    """It is made already. If it holds what `gate` shows, that may be the gate's answer."""
+
+    made: ev.Committed
+    gate: str | None = None
+    left_out: tuple[ev.LeftOut, ...] = ()
+    by: str = field(default_factory=_user)
+
+
+@dataclass(frozen=True, slots=True)
 class SetBudget:
     budget_usd: Decimal
 
@@ -122,6 +132,7 @@ Command = (
     Decide
     | Edit
     | Discuss
+    | RecordCommit
     | SetBudget
     | WriteOff
     | SetPaused
@@ -298,6 +309,8 @@ def consequences(state: RunState, command: Command) -> list[ev.Event]:
         case Discuss():
             asked = question_of(state, command)
             return [asked] if isinstance(asked, ev.Asked) and asked not in state.questions else []
+        case RecordCommit(made):
+            return [made, *_answer_by_commit(state, command)]
         case SetBudget(budget_usd):
             return [*_new_budget(state, budget_usd), *_outdated_budget_gates(state)]
         case WriteOff(calls):
@@ -319,6 +332,17 @@ def consequences(state: RunState, command: Command) -> list[ev.Event]:
             return [*ending(state, [task], "skipped", "skipped by a person"), *reopening(blocked)]
         case RetryTask(task):
             return reopening([*with_stopped_items(state, task), *held_up_by(state, task)])
+
+
+def _answer_by_commit(state: RunState, command: RecordCommit) -> list[ev.Event]:
+    """Not where a task follows the gate, since that would expect the changes in the project."""
+    gate = state.gates.get(command.gate or "")
+    if not gate or gate.status != "pending":
+        return []
+    if any(gate.opened.task in needs for needs in state.mission_needs.values()):
+        return []
+    answer = (command.by, "", ev.COMMIT, (), command.left_out)
+    return [ev.GateDecided(gate.opened.gate, True, *answer)]
 
 
 def _fate_of_note(state: RunState, command: Decide) -> list[ev.Event]:

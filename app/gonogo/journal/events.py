@@ -21,6 +21,8 @@ STOP = "stop"
 """The choice that ends the work at a gate whose plain no-go would carry on."""
 REVISE = "revise"
 """The choice that takes a note straight to the agents that did the work."""
+COMMIT = "commit"
+"""The choice on record where a person committed a gate's changes, in place of applying them."""
 CEILING = "ceiling"
 """The subject of a budget gate that is about the approved ceiling."""
 
@@ -428,6 +430,51 @@ class Merged:
 @dataclass(frozen=True, slots=True)
 class BranchApplied:
     head_commit: str
+    part_of: str | None = None
+    """The branch's head, where a person left some of it out."""
+
+
+@dataclass(frozen=True, slots=True)
+class PartChosen:
+    """What is left of the changes that `gate` showed, without the parts that its go left out."""
+
+    task: str
+    gate: str
+    commit: str
+
+
+@dataclass(frozen=True, slots=True)
+class ApplyConflicted:
+    places: dict[str, str]
+    """Digests, by which a later try tells the places that the user has merged by hand."""
+
+
+@dataclass(frozen=True, slots=True)
+class AsideStarted:
+    """A gate has work done on a commit of its own. It never reaches the run's branch."""
+
+    task: str
+    aside: Task
+    commit: str
+
+
+@dataclass(frozen=True, slots=True)
+class AsideLeft:
+    task: str
+    commit: str
+
+
+@dataclass(frozen=True, slots=True)
+class Committed:
+    """A commit in the user's repository. It comes again once it has a pull request."""
+
+    branch: str
+    commit: str
+    source: str
+    """The run's commit whose changes it holds: `head_commit`, or a part of that."""
+    head_commit: str
+    warnings: tuple[str, ...] = ()
+    pull_request: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -559,6 +606,11 @@ Event = (
     | BranchStarted
     | Merged
     | BranchApplied
+    | PartChosen
+    | ApplyConflicted
+    | AsideStarted
+    | AsideLeft
+    | Committed
     | Undone
     | GateOpened
     | GateDecided

@@ -12,7 +12,16 @@ from typing import Any, TypeVar, cast, get_type_hints
 
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Message, Reply, ToolResult, UserMessage
-from gonogo.journal.state import ZERO, Ceiling, Conversation, GateState, RunState, Tally, TaskState
+from gonogo.journal.state import (
+    ZERO,
+    Ceiling,
+    Conversation,
+    GateState,
+    Part,
+    RunState,
+    Tally,
+    TaskState,
+)
 from gonogo.spec.handoff import Finding, Handoff
 from gonogo.spec.mission.graph import downstream
 from gonogo.spec.mission.tasks import Task
@@ -67,6 +76,8 @@ def _occasional(state: RunState, event: ev.Event) -> None:
         case ev.GateOpened():
             state.gates[event.gate] = GateState(event, state.at)
             _count_gate(state, event.task, +1)
+            if event.separable:
+                state.part = None
         case ev.GateDecided():
             gate = state.gates[event.gate]
             gate.status = "approved" if event.go else "rejected"
@@ -84,7 +95,17 @@ def _occasional(state: RunState, event: ev.Event) -> None:
         case ev.BranchStarted():
             state.base_commit, state.head_commit = event.base_commit, event.head_commit
         case ev.BranchApplied():
-            state.applied_commit = event.head_commit
+            state.applied_commit, state.conflicts = event.head_commit, {}
+            state.part = Part(event.head_commit, event.part_of) if event.part_of else None
+        case ev.PartChosen():
+            state.part = Part(event.commit, state.head_commit)
+        case ev.Committed(source=source, head_commit=head):
+            state.committed, state.part = event, Part(source, head) if source != head else None
+        case ev.ApplyConflicted():
+            state.conflicts = event.places | state.conflicts
+        case ev.AsideStarted(name, spec, commit):
+            state.tasks[spec.id] = TaskState(spec, name, True, agent=spec.agent, starts_from=commit)
+            state.tasks[name].children.append(spec.id)
         case ev.Undone():
             undone = set(event.paths)
             state.written = [w for w in state.written if not (w.in_place and w.path in undone)]

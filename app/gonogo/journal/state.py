@@ -112,6 +112,8 @@ class TaskState:
     is_outdated: bool = False
     """Its result stands, though a person has since edited or revised the work before it."""
     edited_by: str | None = None
+    starts_from: str | None = None
+    """The commit of an aside, which is a gate's delegate with a checkout of its own."""
     question: ev.Asked | None = None
     """What it answers, if it is a discussion. Its `handoff` is the answer."""
     transcript: list[ev.Record] = field(default_factory=list)
@@ -208,6 +210,13 @@ class Ceiling:
     spent_before_usd: Decimal
 
 
+@dataclass(frozen=True, slots=True)
+class Part:
+    commit: str
+    of: str | None
+    """The branch's head when it was chosen."""
+
+
 @dataclass(slots=True)
 class RunState:
     id: str
@@ -254,6 +263,11 @@ class RunState:
     base_commit: str | None = None
     head_commit: str | None = None
     applied_commit: str | None = None
+    part: Part | None = None
+    """What a person last took, or chose to, if that was not everything."""
+    committed: ev.Committed | None = None
+    conflicts: dict[str, str] = field(default_factory=dict)
+    """The places of `ApplyConflicted` since the last apply, each as it was first shown."""
 
     @property
     def has_ended(self) -> bool:
@@ -293,6 +307,14 @@ class RunState:
         return self.status == "succeeded" and not passes_on
 
     @property
+    def has_undecided_changes(self) -> bool:
+        """What a person left out can still be applied, but no later work builds on it."""
+        is_decided = self.applied_commit and self.part == Part(
+            self.applied_commit, self.head_commit
+        )
+        return self.has_unapplied_changes and not is_decided
+
+    @property
     def mission_needs(self) -> dict[str, tuple[str, ...]]:
         return {task.id: task.needs for task in self.spec.mission.tasks}
 
@@ -311,7 +333,8 @@ class RunState:
 
     def owner_of(self, task: TaskState) -> TaskState:
         """The task whose folder and `writes` this one works under."""
-        return self.tasks[task.parent] if task.is_delegate and task.parent else task
+        shares = task.is_delegate and not task.starts_from
+        return self.tasks[task.parent] if shares and task.parent else task
 
     def written_by(self, task: TaskState) -> list[str]:
         """The paths that a task and its delegates have written, in any version."""

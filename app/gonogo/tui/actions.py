@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from gonogo.insight.forecast import Forecast
+    from gonogo.insight.shipping import Shipment
     from gonogo.journal.controls import Command, Decide, Tell
     from gonogo.journal.state import RunState
     from gonogo.spec.config.trust import Power
@@ -62,6 +63,11 @@ class Actions(Protocol):
 
     async def versions_of(self, state: "RunState", path: str, commit: str) -> list[str]:
         """The texts that a diff of this file may be about. `commit` is a gate's, or empty."""
+
+    async def plan_shipment(
+        self, state: "RunState", as_request: bool, branch: str | None, message: str | None
+    ) -> "Shipment":
+        """A commit of the run's changes, with or without a pull request. Nothing is made yet."""
 
     async def save_eval_case(self, state: "RunState", task: str) -> Path: ...
 

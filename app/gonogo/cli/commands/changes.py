@@ -1,9 +1,12 @@
 """`diff`, `apply` and `undo`: what a run did to files."""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gonogo.cli.commands.installing import offer_install
 from gonogo.cli.exit_codes import ExitCode
@@ -12,9 +15,14 @@ from gonogo.cli.print.output import say, warn
 from gonogo.engine.files import reading, writing
 from gonogo.engine.files.run_branch import RunBranch, drop_spent_installs
 from gonogo.journal.recorder import Recorder, recording
+from gonogo.journal.state import RunState
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
 from gonogo.workspace.git.command import GitFailed
+
+if TYPE_CHECKING:
+    from gonogo.engine.files.applying import Clash
+    from gonogo.engine.files.choosing import Paths
 
 
 @asynccontextmanager
@@ -34,6 +42,15 @@ async def _changing(name: str) -> AsyncIterator[Recorder]:
         yield recorder
 
 
+def paths_named(args: Namespace, state: RunState) -> "Paths":
+    """As in git, a path starts from the current folder, if that is in the project."""
+    from gonogo.engine.files.choosing import Paths
+
+    start = Path.cwd() if Path.cwd().is_relative_to(state.project) else state.project
+    named = (args.only, args.skip)
+    return Paths(*([os.path.relpath(start / p, state.project) for p in each] for each in named))
+
+
 async def diff(args: Namespace) -> None:
     async with named_run(args.run) as (journal, run_id):
         patch = await reading.changes(Recorder(journal, await journal.state(run_id)))
@@ -51,26 +68,48 @@ async def diff(args: Namespace) -> None:
 
 
 async def apply(args: Namespace) -> int:
+    from gonogo.engine.files.applying import Applier
+    from gonogo.engine.files.choosing import chosen
+    from gonogo.insight.shipping import part_note
+
     async with _changing(args.run) as recorder:
         state, run_id = recorder.state, recorder.state.id
         if not state.has_unapplied_changes:
             raise BadInput(f"Run {run_id} has no changes that wait to be applied.")
-        before = len(state.written)
+        written, noted = len(state.written), len(state.notes)
+        base, head = state.unapplied_since or "", state.head_commit or ""
+        task = [each.id for each in state.tasks.values() if not each.starts_from][-1]
         async with _branch(recorder) as branch:
-            conflict = await branch.apply(list(state.tasks)[-1], state.head_commit or "")
+            paths = paths_named(args, state)
+            commit, left_out = await chosen(recorder, branch.files.store, base, head, paths)
+            clash = await Applier(recorder, branch).apply(task, commit, args.way)
         await recorder.commit()
         drop_spent_installs(recorder)
-    if conflict:
-        say(conflict.diff)
-        paths = ", ".join(conflict.paths)
-        warn(f"Nothing was applied. You and the run both changed lines of {paths}.")
-        warn(
-            f"Settle them in your files and try again. `gonogo diff {run_id}` shows the run's side."
-        )
+    if clash:
+        say(clash.diff)
+        warn(_ways_on(clash))
         return ExitCode.FAILED
-    for write in state.written[before:]:
+    for write in state.written[written:]:
         say(f"{'changed' if write.after else 'removed'} {write.path}")
-    return await offer_install(branch.protected, [each.path for each in state.written[before:]])
+    for note in state.notes[noted:]:
+        warn(note.text)
+    if state.has_unapplied_changes:
+        warn(f"{part_note(state, commit, left_out)} `gonogo apply {run_id}` takes the rest.")
+    return await offer_install(branch.protected, [each.path for each in state.written[written:]])
+
+
+def _ways_on(clash: "Clash") -> str:
+    whole = ", ".join(clash.unmarkable)
+    lines = [
+        f"Nothing was applied. You and the run both changed lines of {', '.join(clash.paths)}.",
+        "Merge those lines in your files and apply again, or add:",
+        "  --keep-mine  to keep your side where they conflict, and take the rest",
+        "  --skip PATH  to leave a file for later",
+        f"Markers cannot show the conflict in {whole}."
+        if whole
+        else "  --markers    to write both sides, between conflict markers",
+    ]
+    return "\n".join(lines)
 
 
 async def undo(args: Namespace) -> None:

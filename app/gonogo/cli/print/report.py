@@ -4,6 +4,7 @@ from textwrap import indent
 
 from gonogo.cli.print.output import one_line
 from gonogo.insight import results
+from gonogo.insight.shipping import commit_note, last_gate
 from gonogo.journal import events as ev
 from gonogo.journal.edits import editable
 from gonogo.journal.state import GateState, RunState, TaskState
@@ -12,6 +13,7 @@ from gonogo.spec.handoff import FOLDED_BELOW
 
 
 def run_json(state: RunState) -> Json:
+    made = state.committed
     return {
         "id": state.id,
         "status": state.status,
@@ -31,6 +33,8 @@ def run_json(state: RunState) -> Json:
         "findings": [{"task": task, **each.model_dump()} for task, each in results.findings(state)],
         "claims": [c.model_dump(mode="json") for task in state.tasks.values() for c in task.claims],
         "discussions": [discussion_json(task) for task in state.discussions],
+        "commit": made
+        and {"id": made.commit, "branch": made.branch, "pull_request": made.pull_request},
         "notes": [note.text for note in state.notes],
     }
 
@@ -89,6 +93,10 @@ def gate_text(state: RunState, gate: ev.GateOpened) -> str:
     for choice in gate.choices:
         more = f" --choice {choice.id}{' --note TEXT' * (choice.id == ev.REVISE)}"
         answers.append((choice.label, "approve" if choice.go else "reject", more))
+    if gate == last_gate(state):
+        blocks.append(
+            f"  In place of applying it: gonogo commit {state.id}, or gonogo pr {state.id}"
+        )
     if edited := editable(state, gate):
         answers.append((f"Edit {edited.id}", "edit", ""))
     if gate.kind == "task" and state.spec.agents:
@@ -125,7 +133,9 @@ def result_text(state: RunState) -> str:
         blocks.append(
             f"Report: {state.project / report if is_here else f'{report}, on the branch'}"
         )
-    if state.has_unapplied_changes:
+    if state.committed:
+        blocks.append(commit_note(state.committed))
+    elif state.has_undecided_changes:
         blocks.append(
             "Changes wait to be applied. "
             f"See them with `gonogo diff {state.id}`, and take them with `gonogo apply {state.id}`."

@@ -4,11 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gonogo.engine.files.blobs import restore_file
-from gonogo.engine.files.writing import scratch_folder, write_in_place
 from gonogo.guard.policy import WRITERS, parsed
 from gonogo.insight.results import left_in_place
 from gonogo.journal import events as ev
@@ -52,7 +49,7 @@ class RunBranch:
     def sees_branch(self, task: TaskState) -> bool:
         state, inherited = self._state, self._state.spec.inherited
         if task.spec.kind == "gate" or task.is_delegate:
-            return False
+            return bool(task.starts_from)
         if task.spec.isolation:
             return True
         if inherited and inherited.head_commit and not state.applied_commit:
@@ -62,7 +59,7 @@ class RunBranch:
             each.apply for each in state.spec.mission.tasks
         ):
             return not state.applied_commit
-        if not state.has_unapplied_changes:
+        if not state.has_undecided_changes:
             return False
         top = state.top_of(task)
         before = upstream(state.mission_needs, top.id)
@@ -87,7 +84,7 @@ class RunBranch:
             from gonogo.engine.files import upgrade
 
             await self._start()
-            commit = upgrade.start_of(self._scratch, name) or state.head_commit
+            commit = task.starts_from or upgrade.start_of(self._scratch, name) or state.head_commit
         follows = not commit and not only_reads(state, task)
         settings = state.spec.settings
         protected = self._protected_from(task)
@@ -131,6 +128,9 @@ class RunBranch:
         summary = task.handoff.summary.strip()
         message = f"{task.id}: {' '.join(summary.split()):.60}\n\n{summary}"
         candidate = await in_thread(partial(checkout.candidate, message))
+        if task.starts_from:
+            self._recorder.emit(ev.AsideLeft(task.id, candidate))
+            return None
         store = checkout.store
         merged = await in_thread(
             partial(merge_candidate, store, head, candidate, task.id, prefer_task)
@@ -148,7 +148,8 @@ class RunBranch:
         if not folder.exists():
             return None
         await self._recorder.commit()
-        if task.spec.isolation and not task.events(ev.Merged) and not only_reads(self._state, task):
+        has_left = bool(task.events(ev.Merged)) or bool(task.events(ev.AsideLeft))
+        if task.spec.isolation and not has_left and not only_reads(self._state, task):
             checkout = await in_thread(partial(self.files.checkout, _name(task)))
             if paths := await in_thread(checkout.unmerged):
                 note = f"{task.id} left work unmerged, in {checkout.root}: {some(paths, 5)}"
@@ -168,54 +169,6 @@ class RunBranch:
 
     async def diff(self, base: str, head: str) -> str:
         return await in_thread(lambda: self.files.store.diff(base, head))
-
-    async def apply(self, task_id: str, commit: str) -> "Conflict | None":
-        """Applies all up to `commit`, or nothing."""
-        from gonogo.workspace.git.applying import Plan, plan_apply
-
-        base, store = self._state.unapplied_since, await in_thread(lambda: self.files.store)
-        if not base or not commit or await in_thread(partial(store.contains, base, commit)):
-            return None
-        with scratch_folder(self._recorder) as folder:
-            origins = await self._origins(base, Path(folder))
-
-            def users_files() -> list[str]:
-                return [*self.files.inventory(self.protected, fresh=True).files]
-
-            plan = await in_thread(
-                partial(plan_apply, store, base, commit, Path(folder), origins, users_files)
-            )
-            if not isinstance(plan, Plan):
-                return plan
-            applied = ev.BranchApplied(commit)
-            await write_in_place(self._recorder, task_id, plan.changes, plan.expected, applied)
-        return None
-
-    async def _origins(self, base: str, folder: Path) -> dict[str, Path]:
-        """What tasks started from in files that they got from the project, and not from a commit.
-
-        Those are the files that git ignores, and those that the run itself had written in place.
-        """
-        state, store = self._state, self.files.store
-        in_place: dict[str, str | None] = {}
-        first: dict[str, ev.FileWritten] = {}
-        own = set()
-        for write in state.written:
-            if write.in_place:
-                in_place[write.path] = write.after
-            elif first.setdefault(store.layout.prefix + write.path, write) is write:
-                if write.before == in_place.get(write.path) and not state.applied_commit:
-                    own.add(store.layout.prefix + write.path)
-        inherited = state.spec.inherited
-        for start in filter(None, [base, inherited.head_commit if inherited else None]):
-            for path in await in_thread(partial(store.entries, start, first.keys() - own)):
-                del first[path]
-        restore = partial(restore_file, self._recorder.journal, state.id)
-        return {
-            path: file
-            for number, (path, write) in enumerate(first.items())
-            if (file := await restore(write.before, write.mode_before, folder / str(number)))
-        }
 
 
 def is_reader(agent: Agent | None) -> bool:

@@ -28,6 +28,7 @@ class GateRequest:
     offer_usd: Decimal | None = None
     no_go_cancels: bool = False
     target: str = ""
+    separable: dict[str, int] | None = None
     approvable_as: str | None = None
     """The name by which `--approve` passes it, if anything may."""
 

@@ -28,6 +28,7 @@ from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import Conversation, TaskState
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.handoff import CheckedClaim, Handoff
+from gonogo.spec.mission.tasks import Task
 from gonogo.spec.run import RunSpec
 from gonogo.tools.base import Outcome, Ran, Tool
 from gonogo.workspace.files import digest_at, file_in
@@ -36,10 +37,10 @@ from gonogo.workspace.sandbox.services import RunningService
 from gonogo.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from gonogo.workspace.git.merging import Conflict
+    from gonogo.engine.files.applying import Applier
 
 T = TypeVar("T")
-StartDelegate = Callable[[TaskState, Workspace], asyncio.Task[None]]
+StartDelegate = Callable[[TaskState, Workspace | None], asyncio.Task[None]]
 Remark = (
     ev.ConversationStarted
     | ev.AttachmentSent
@@ -99,6 +100,7 @@ class TaskHost:
         self.gate, self.wait_while_halted = gates.latest, gates.wait_while_halted
         self.settle_changes, self.diff = self._changes.before_hand_over, branch.diff
         self.unapplied, self.together = branch.unapplied, activity.together
+        self.ask_again = gates.open
 
     @property
     def spec(self) -> RunSpec:
@@ -138,18 +140,30 @@ class TaskHost:
     async def patch_by(self, task: TaskState) -> str:
         return await patch(self._recorder, task.events(ev.FileWritten))
 
-    async def apply(self, commit: str) -> "Conflict | None":
-        return await self._branch.apply(self.task.id, commit)
+    @property
+    def applier(self) -> "Applier":
+        from gonogo.engine.files.applying import Applier
+
+        assert self.task.spec.apply
+        return Applier(self._recorder, self._branch)
+
+    async def aside(self, spec: Task, commit: str) -> TaskState:
+        """Has a gate's side task run on a commit, unless it already has, and returns it."""
+        if spec.id not in self.state.tasks:
+            self.carry_out(ev.AsideStarted(self.task.id, spec, commit))
+        return await self._ended(self.state.tasks[spec.id], None)
 
     async def delegate(self, delegation: ev.Delegated) -> TaskState:
         """Returns the delegate once it has ended. After a restart, the same call finds its own."""
         delegates = self.conversation.delegates
         if delegation.call_id not in delegates:
             self._recorder.emit(delegation)
-        child = self.state.tasks[delegates[delegation.call_id]]
+        return await self._ended(self.state.tasks[delegates[delegation.call_id]], self.workspace)
+
+    async def _ended(self, child: TaskState, shared: Workspace | None) -> TaskState:
         if not child.has_ended:
             async with self._slot.vacated():
-                worker = self._start_delegate(child, self.workspace)
+                worker = self._start_delegate(child, shared)
                 with self._activity.idle():
                     await asyncio.wait([worker])
         return child

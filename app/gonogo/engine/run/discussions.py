@@ -69,7 +69,7 @@ class Discussions:
         if task.status == "pending":
             saw_branch = state.task(question.task).on_branch and not state.applied_commit
             engine.recorder.emit(
-                ev.TaskStarted(task.id, (), saw_branch or state.has_unapplied_changes)
+                ev.TaskStarted(task.id, (), saw_branch or state.has_undecided_changes)
             )
         async with engine.branch.workspace(task) as workspace:
             host = engine.new_host(task, workspace, Slot(engine.activity, None), None, _no_delegate)

@@ -3,7 +3,6 @@
 import difflib
 from decimal import Decimal
 from functools import partial
-from itertools import count
 from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
@@ -12,7 +11,9 @@ from gonogo.engine.failure import TaskFailed
 from gonogo.engine.gates.gates import Decision
 from gonogo.engine.gates.request import APPROVE, GateRequest
 from gonogo.engine.host.task_host import TaskHost
+from gonogo.engine.runners import applying
 from gonogo.engine.scope import Scope, sources_of
+from gonogo.insight.diffs import parse, separable
 from gonogo.insight.results import handoff_markdown, template_of
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState, TaskState
@@ -28,14 +29,10 @@ async def run_gate(host: TaskHost) -> None:
     task, state = host.task, host.state
     if task.handoff:
         return None
-    # Once a go has been acted on, it stands for its own commit, whatever has merged since.
-    installing = f"{task.attempt.id}:install"
-    followed = host.gate(f"{task.attempt.id}:apply:1") or host.gate(installing)
-    acted_on = followed and host.gate(task.attempt.id)
-    if acted_on and acted_on.decision and acted_on.opened.target:
-        decision = Decision.of(acted_on)
-    else:
-        decision = await host.decide(task.attempt.id, partial(_request, host))
+    decision = await _decision(host)
+    while _applies(task, decision) and not await applying.is_wanted(host, decision):
+        host.ask_again(task.attempt.id, await _request(host))
+        decision = await _decision(host)
     note = f": {decision.note}" if decision.note else ""
     output = {"go": decision.go, "by": decision.by, "note": decision.note}
     if decision.choice == ev.REVISE:
@@ -48,41 +45,30 @@ async def run_gate(host: TaskHost) -> None:
             raise TaskFailed(f"no-go by {decision.by}{note}")
         handoff = Handoff(summary=f"No-go by {decision.by}{note}", output=output, status="blocked")
         return host.hand_over(handoff)
-    if task.spec.apply:
-        await _apply(host, decision.target)
+    if _applies(task, decision):
+        await applying.apply(host, decision)
         # Whoever approved in advance is not there to be asked.
         await host.offer_install(
-            installing, task.events(ev.FileWritten), ask=decision.by != APPROVE
+            f"{task.attempt.id}:install", task.events(ev.FileWritten), ask=decision.by != APPROVE
         )
     if (ceiling_usd := _ceiling_usd(state, task)) is not None:
         host.carry_out(ev.CeilingSet(task.id, ceiling_usd))
     versions = ", ".join(f"{each.id} v{each.version}" for each in _shown_tasks(state, task))
-    summary = f"Approved by {decision.by}{f' ({versions})' if versions else ''}{note}"
+    verb = "Committed" if decision.choice == ev.COMMIT else "Approved"
+    summary = f"{verb} by {decision.by}{f' ({versions})' if versions else ''}{note}"
     return host.hand_over(Handoff(summary=summary, output=output))
 
 
-async def _apply(host: TaskHost, commit: str) -> None:
-    task = host.task
-    for number in count(1):
-        subject = f"{task.attempt.id}:apply:{number}"
-        # After a restart, the answer to an earlier conflict comes before another try.
-        if earlier := host.gate(subject):
-            prompt, shown = earlier.opened.prompt, earlier.opened.exhibits
-        else:
-            if not (conflict := await host.apply(commit)):
-                return
-            paths, diff = conflict.paths, conflict.diff
-            prompt = (
-                f"You and the run changed the same lines of {', '.join(paths):.200}. "
-                "Nothing was applied. Settle those lines in your files, then try again."
-            )
-            shown = (ev.Exhibit("diff", "Both sides", diff),)
-        labels = ("Try again", "Leave it on the branch")
-        request = GateRequest(task.id, "recovery", prompt, shown, *labels)
-        if not (await host.ask(subject, request)).go:
-            raise TaskFailed(
-                f"the changes were not applied; `gonogo apply {host.state.id}` takes them"
-            )
+def _applies(task: TaskState, decision: Decision) -> bool:
+    return task.spec.apply and decision.go and decision.choice != ev.COMMIT
+
+
+async def _decision(host: TaskHost) -> Decision:
+    gate = host.gate(host.task.attempt.id)
+    # Once a go has been acted on, it stands for its own commit, whatever has merged since.
+    if gate and gate.decision and gate.opened.target and applying.was_acted_on(host, gate):
+        return Decision.of(gate)
+    return await host.decide(host.task.attempt.id, partial(_request, host))
 
 
 def _may_pass_in_advance(state: RunState, task: TaskState) -> bool:
@@ -123,8 +109,10 @@ async def _request(host: TaskHost) -> GateRequest:
     for each in shown:
         if written := await host.patch_by(each):
             exhibits.append(ev.Exhibit("diff", f"What {each.id} wrote", written))
+    parts = None
     if spec.apply:
         commit, diff = await host.unapplied()
+        parts = separable(parse(diff))
         exhibits.append(
             ev.Exhibit("diff" if diff else "text", "Changes", diff or "No file changed.")
         )
@@ -144,6 +132,7 @@ async def _request(host: TaskHost) -> GateRequest:
         f"Send back to {spec.send_back}" if spec.send_back else "No-go",
         tuple(choices),
         target=commit,
+        separable=parts,
         approvable_as=task.id if _may_pass_in_advance(state, task) else None,
     )
 

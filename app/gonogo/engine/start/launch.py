@@ -18,7 +18,7 @@ from gonogo.spec.run import Inheritance, Launch, RunSpec
 
 def inheritance(state: RunState) -> Inheritance:
     earlier, base, head = state.spec.inherited, None, None
-    if state.has_unapplied_changes:
+    if state.has_undecided_changes:
         base, head = state.unapplied_since, state.head_commit
     elif earlier and state.base_commit is None:
         base, head = earlier.base_commit, earlier.head_commit

@@ -75,6 +75,7 @@ def _check_references(
     mission: Mission, task: Task, needs: graph.Needs, source: Source, index: int
 ) -> None:
     pointers = [("send_back", task.send_back), ("amends", task.amends), ("edit", task.edit)]
+    pointers.append(("checks_part", task.checks_part))
     for key in ("show", "revise", "revise_keeps"):
         pointers += [(key, name) for name in getattr(task, key) or ()]
     read = [("when", task.when), ("for_each", task.for_each), ("ceiling", task.ceiling)]
@@ -103,7 +104,11 @@ def _check_gate(mission: Mission, gate: Task, source: Source, index: int) -> Non
 
     if gate.revise_keeps and not gate.revise:
         refuse("revise_keeps", 'means nothing without "revise". Add that, or remove this.')
-    for task in mission.tasks if gate.edit or gate.revise else ():
+    if gate.checks_part and not gate.apply:
+        refuse("checks_part", 'means nothing without "apply". Add that, or remove this.')
+    for task in mission.tasks if gate.edit or gate.revise or gate.checks_part else ():
+        if task.id == gate.checks_part and (not task.command or task.for_each):
+            refuse("checks_part", f'names "{task.id}". Name the task of one command.')
         if task.id == gate.edit and (not task.agent or task.for_each):
             refuse("edit", f'names "{task.id}". Name the task of one agent.')
         if task.id == gate.edit and task.id not in (gate.needs if gate.show is None else gate.show):

@@ -27,6 +27,7 @@ _FITS: dict[str, tuple[TaskKind, ...]] = {
     "stdout": ("command",),
     "timeout_s": ("command",),
     "apply": ("gate",),
+    "checks_part": ("gate",),
     "ceiling": ("gate",),
     "show": ("gate",),
     "edit": ("gate",),
@@ -65,6 +66,8 @@ class Task(Frozen):
     """The tasks whose handoffs the gate shows; its needs by default."""
     apply: bool = False
     """The gate shows the run's branch as a diff, and a go applies it to the project."""
+    checks_part: str | None = None
+    """The command task that runs again, on what is left, before a go applies only a part."""
     ceiling: Expression | None = None
     """On a go, the run may spend this many more dollars before it asks again."""
     edit: str | None = None

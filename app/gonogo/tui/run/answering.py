@@ -7,6 +7,7 @@ from functools import partial
 from textual.content import Content
 
 from gonogo.insight.review import comments_text
+from gonogo.insight.shipping import last_gate
 from gonogo.journal import events as ev
 from gonogo.journal.controls import Decide, is_unread, why_refused
 from gonogo.spec.text import counted
@@ -17,6 +18,7 @@ from gonogo.tui.review.review import Answers, Review
 from gonogo.tui.run.discussing import Discussing
 from gonogo.tui.run.gates import ASK, offer_lines
 from gonogo.tui.run.screen import RunPart
+from gonogo.tui.run.shipping import Shipping
 from gonogo.tui.run.steering import composing, send
 from gonogo.tui.text.colors import ASKS
 from gonogo.tui.text.lines import prose
@@ -27,7 +29,9 @@ _ANSWERS = {
     "Y": "Go, with a note",
     "N": "Revise: your comments go to the agent that did the work",
     "i": "Answer the gate's questions",
-    "a": "Allow for this run, where the gate offers it",
+    "a": "Allow for this run, or have an agent merge, where the gate offers it",
+    "O": "At a conflict: keep your own lines",
+    "M": "At a conflict: write markers",
     "A": "Allow always, where the gate offers it",
     "s": "Stop, where the gate offers it",
 }
@@ -62,6 +66,7 @@ class Answering(RunPart[Live]):
 
         offered = {"y", "n", "Y", *(choice.key for choice in gate.choices)}
         keys = [Key(k, partial(answer, k), about) for k, about in _ANSWERS.items() if k in offered]
+        keys += self.screen.part(Shipping).keys() * (gate == last_gate(self.state))
         return Answers(keys, offers, partial(self.screen.part(Discussing).open, gate.gate))
 
     async def _heed(self, gate: ev.GateOpened, pressed: str, is_armed: bool) -> None:

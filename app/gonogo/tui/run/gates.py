@@ -41,6 +41,8 @@ def offer_lines(
     offers += [("i", "Answer", LIVE)] if gate.questions else []
     offers += [("b", "Another amount", LIVE)] if gate.kind == "budget" else []
     offers += [(each.key, each.label, GO if each.go else NO_GO) for each in gate.choices]
+    if gate.target and gate.kind == "task":
+        offers += [("B", "Commit", GO), ("U", "Pull request", GO)]
     lines: list[Content] = []
     for key, label, ink in (*offers, *more):
         face = "reverse " * (key in "yn") + (f"bold {ink}" if is_armed else FAINT)
@@ -63,7 +65,12 @@ def gate_lines(gate: ev.GateOpened, width: int) -> list[Content]:
             *prose(f"default: {question.default}", width - 3, LIVE),
         ]
         lines += hanging((f"{number}. ", ASKS), asked)
-    for exhibit in gate.exhibits:
+    return lines + exhibit_lines(gate.exhibits, width)
+
+
+def exhibit_lines(exhibits: Sequence[ev.Exhibit], width: int) -> list[Content]:
+    lines: list[Content] = []
+    for exhibit in exhibits:
         title = heading(exhibit.title, width)
         is_cut = title.plain.endswith("…")
         lines += [BLANK] if exhibit.kind in ("markdown", "diff") else []

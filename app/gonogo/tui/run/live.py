@@ -12,6 +12,7 @@ from gonogo.tui.run.editing import Editing
 from gonogo.tui.run.inspecting import Inspecting
 from gonogo.tui.run.reviewing import Reviewing
 from gonogo.tui.run.screen import RunPart
+from gonogo.tui.run.shipping import Shipping
 from gonogo.tui.run.steering import Steering
 
 BUSY_POLL_S, IDLE_POLL_S = 0.05, 0.25
@@ -60,4 +61,4 @@ class Following(RunPart[Live]):
         self.host.set_title(f"{news} · {state.spec.mission.name} · gonogo")
 
 
-LIVE_PARTS = (Answering, Reviewing, Editing, Discussing, Steering, Inspecting, Following)
+LIVE_PARTS = (Answering, Reviewing, Editing, Discussing, Shipping, Steering, Inspecting, Following)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from textual.content import Content
 
 from gonogo.insight import results
+from gonogo.insight.shipping import commit_note
 from gonogo.journal.state import RunState
 from gonogo.spec.handoff import FOLDED_BELOW
 from gonogo.spec.text import counted
@@ -92,9 +93,16 @@ def _add_files(page: Page, state: RunState, width: int, unfolded: bool) -> None:
     if not unfolded and (more := len(paths[_MOST_FILES:]) + len(deleted[_MOST_FILES:])):
         page.add(line((f"{more} more; t lists them", MUTED)))
     if has_branch:
-        fate = f"are {'not ' * state.has_unapplied_changes}applied to the project"
-        text = f"The run's changes {fate}. `gonogo diff {state.id}` shows them."
+        fate = "not applied" if state.has_undecided_changes else "applied"
+        fate += " in part" * (state.has_unapplied_changes and not state.has_undecided_changes)
+        text = f"The run's changes are {fate} to the project. `gonogo diff {state.id}` shows them."
         page.add(*markdown(text, width))
+    if state.committed:
+        page.add(*prose(commit_note(state.committed), width))
+    elif has_branch and state.has_ended:
+        page.add(
+            *prose("B commits them on a new branch, and U opens a pull request.", width, MUTED)
+        )
 
 
 def evidence_page(feed: Feed, width: int) -> Page:

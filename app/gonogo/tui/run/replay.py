@@ -35,7 +35,10 @@ class Playback(RunPart[Replay]):
             Key("0", partial(self.scrub, -1), "To the start"),
             Key("dollar_sign", partial(self.scrub, 1), "To the end"),
             Key("P", self.attach, "Leave the replay for the run as it is now"),
-            Key("y,n,Y,N,Q,e,D,i,a,A,s,m,p,b,w,r,K,x,X,R,f,F", partial(self.notify, _READ_ONLY)),
+            Key(
+                "y,n,Y,N,O,M,B,U,Q,e,D,i,a,A,s,m,p,b,w,r,K,x,X,R,f,F",
+                partial(self.notify, _READ_ONLY),
+            ),
         ]
 
     def start(self) -> None:

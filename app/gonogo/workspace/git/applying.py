@@ -3,10 +3,12 @@
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from gonogo.workspace.files import Change, Stamp, file_in, replace_file, stamp_at
 from gonogo.workspace.git.command import GitFailed
+from gonogo.workspace.git.conflicts import Settling
 from gonogo.workspace.git.merging import Conflict, merge
 from gonogo.workspace.git.store import Store
 from gonogo.workspace.transaction import obstructed
@@ -28,6 +30,7 @@ def plan_apply(
     folder: Path,
     origins: Mapping[str, Path],
     users_files: Callable[[], Collection[str]],
+    settling: Settling | None = None,
 ) -> Plan | Conflict:
     """The plan's files are left in `folder`.
 
@@ -55,14 +58,18 @@ def plan_apply(
     start = store.commit_files(None, {p: olds[p] for p in paths if p in olds}, "Before\n")
     ours = store.commit_files(start, yours, "Yours\n")
     theirs = store.commit_files(start, {p: news.get(p) for p in paths}, "The run's\n")
-    merged = merge(store, ours, theirs, "Apply\n")
+    settling = settling or Settling()
+    merged = merge(store, ours, theirs, "Apply\n", settle=partial(settling.settle, store, ours))
     if isinstance(merged, str):
         entries = {path: new for path, (_, new) in store.differences(ours, merged).items()}
         files = store.export(merged, folder / "merged", entries)
         changes = [Change(layout.in_project(path), files.get(path)) for path in entries]
         project = layout.top / layout.prefix
-        if not (merged := [layout.prefix + path for path in obstructed(project, changes)]):
-            return Plan(changes, expected)
+        blocked = obstructed(project, changes)
+        for path in blocked:
+            settling.take_whole(layout.prefix + path)
+        if not (merged := sorted(settling.open)):
+            return Plan([each for each in changes if each.path not in blocked], expected)
     mine, other = (store.diff(start, end, merged) for end in (ours, theirs))
     return Conflict(tuple(map(layout.in_project, merged)), f"# Yours\n{mine}# The run's\n{other}")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +11,9 @@ from gonogo.workspace.git.command import GitFailed
 from gonogo.workspace.git.store import ABSENT, Entry, Store
 
 # Where a file and a folder want one path, git puts the file beside it, named for its commit.
-_SET_ASIDE = re.compile(r"~[0-9a-f]{40,64}$")
+SET_ASIDE = re.compile(r"~[0-9a-f]{40,64}$")
+Stages = Mapping[str, Mapping[str, Entry]]
+"""For each path that conflicts: "1" as it was, "2" ours and "3" theirs, where they have it."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,15 @@ def merge_candidate(
 
 
 def merge(
-    store: Store, ours: str, theirs: str, message: str, *, prefer_theirs: bool = False
+    store: Store,
+    ours: str,
+    theirs: str,
+    message: str,
+    *,
+    prefer_theirs: bool = False,
+    settle: Callable[[str, Stages], str | list[str]] | None = None,
 ) -> str | list[str]:
-    """The merged commit, or else the paths that conflict."""
+    """The merged commit, or else the paths that conflict. `settle` may mend git's tree."""
     base = store.git.text("merge-base", ours, theirs)
     if base in (ours, theirs):
         return theirs if base == ours else ours
@@ -47,13 +56,17 @@ def merge(
     for head, path in (line.split("\t", 1) for line in lines):
         mode, blob, stage = head.split()
         stages[path][stage] = mode, blob
-    if stages and not prefer_theirs:
-        return sorted({_SET_ASIDE.sub("", path) for path in stages})
-    if stages:
+    if stages and settle:
+        if not isinstance(settled := settle(tree, stages), str):
+            return settled
+        tree = settled
+    elif stages and not prefer_theirs:
+        return sorted({SET_ASIDE.sub("", path) for path in stages})
+    elif stages:
         taken = dict.fromkeys(stages, (ABSENT, ""))
         for path, sides in stages.items():
             if "3" in sides:
-                taken[_SET_ASIDE.sub("", path)] = _their_lines(store, sides)
+                taken[SET_ASIDE.sub("", path)] = _their_lines(store, sides)
         tree = store.tree_with(tree, taken)
     before, mine, other = map(store.modes, (base, ours, theirs))
     changed = {path for path, _ in before.items() ^ other.items()}
