@@ -41,13 +41,11 @@ class Dependencies:
         self._checkout, self._layers = checkout, layers
         self._own = checkout.folder / "dependencies"
         # Fixed for the life of the checkout, since an overlay must not change underneath.
-        if not (since := checkout.folder / "layers-until").exists():
-            replace_file(since, b"%d" % time.time_ns())
-        since_ns = int(since.read_bytes())
+        since_ns = (checkout.folder / "tree").stat().st_mtime_ns
         self.stacks = {path: [real] for path, real in users.items()}
         for name, entry in entries_of(layers).items():
             for layer in sorted(Path(entry.path).iterdir()):
-                if int(layer.stem) < since_ns:
+                if int(layer.stem) < since_ns + 10**7:
                     below = [] if layer.suffix == _WHOLE else self.stacks.get(unquote(name), [])
                     self.stacks[unquote(name)] = [*below, layer]
 
