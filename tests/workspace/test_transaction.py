@@ -5,7 +5,8 @@ import stat
 
 import pytest
 
-from gonogo.workspace.files import Change, stamps_in
+from gonogo.workspace import files
+from gonogo.workspace.files import Change, stamp_at, stamps_in
 from gonogo.workspace.transaction import Transaction
 
 
@@ -75,8 +76,9 @@ def test_a_late_roll_back_finds_a_place_for_a_file_whose_way_is_blocked(root, si
 
 
 def test_a_name_that_differs_only_by_case_is_another_file(root, monkeypatch):
-    from gonogo.workspace import files
+    def ignoring_case(path):
+        return stamp_at(root / str(path.relative_to(root)).lower())
 
-    real = files.stamp_at
-    monkeypatch.setattr(files, "stamp_at", lambda path: real(path.with_name(path.name.lower())))
-    assert files.file_in(root, "private/a") and not files.file_in(root, "private/A")
+    monkeypatch.setattr(files, "stamp_at", ignoring_case)
+    found = [path for path in ("private/a", "private/A", "Private/a") if files.file_in(root, path)]
+    assert found == ["private/a"]

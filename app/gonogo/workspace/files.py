@@ -59,15 +59,18 @@ def file_in(folder: Path, path: str) -> Path | None:
     file, found = folder / path, stamp_at(folder / path)
     if not found or not (stat.S_ISREG(found[0]) or stat.S_ISLNK(found[0])) or not is_direct(file):
         return None
-    return None if _has_another_case(file, found) else file
+    # Where a disk ignores case, a rename from `a` to `A` must not find `A` there already.
+    ignores_case = path != path.swapcase() and stamp_at(folder / path.swapcase()) == found
+    return None if ignores_case and not _is_spelled_so(folder, path) else file
 
 
-def _has_another_case(file: Path, found: Stamp) -> bool:
-    """Where a disk ignores case, a rename from `a` to `A` must not find `A` there already."""
-    if stamp_at(file.with_name(file.name.swapcase())) != found or file.name.swapcase() == file.name:
-        return False
-    names = (unicodedata.normalize("NFC", name) for name in entries_of(file.parent))
-    return unicodedata.normalize("NFC", file.name) not in names
+def _is_spelled_so(folder: Path, path: str) -> bool:
+    for name in Path(path).parts:
+        names = (unicodedata.normalize("NFC", each) for each in entries_of(folder))
+        if name != ".." and unicodedata.normalize("NFC", name) not in names:
+            return False
+        folder /= name
+    return True
 
 
 def stamps_in(folder: Path, paths: Iterable[str]) -> dict[str, Stamp | None]:

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from tests.engine.files.test_checkouts import (  # noqa: F401
+    APART,
     CODE,
     IN_PLACE,
     anywhere,
@@ -82,3 +83,10 @@ async def test_git_restores_a_filtered_file_as_the_user_sees_it(project, anywher
     project.commit()
     _, said = await work(project, anywhere, "echo x >> a.yml; git checkout -q a.yml; git status -s")
     assert project.read("a.yml") == "in the clear" and said[0] == "[Exit code 0]"
+
+
+async def test_a_file_that_the_user_made_private_stays_so_where_the_run_moved_it(project):
+    state, _ = await work(project, APART, "mv src/util.py src/b.py", approve=False)
+    (project.root / "src/util.py").chmod(0o600)
+    project.cli("apply", state.id, expect=0)
+    assert (project.root / "src/b.py").stat().st_mode & 0o777 == 0o600

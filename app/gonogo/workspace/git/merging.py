@@ -68,11 +68,21 @@ def merge(
             if "3" in sides:
                 taken[SET_ASIDE.sub("", path)] = _their_lines(store, sides)
         tree = store.tree_with(tree, taken)
+    return store.commit(tree, _merged_modes(store, base, ours, theirs), message, ours, theirs)
+
+
+def _merged_modes(store: Store, base: str, ours: str, theirs: str) -> dict[str, int]:
+    """A file that one side made private stays so where the other side moved it."""
     before, mine, other = map(store.modes, (base, ours, theirs))
     changed = {path for path, _ in before.items() ^ other.items()}
     modes = {path: mode for path, mode in mine.items() if path not in changed}
     modes |= {path: other[path] for path in changed if path in other}
-    return store.commit(tree, modes, message, ours, theirs)
+    for side, mover in ((mine, theirs), (other, ours)):
+        if chmodded := dict(side.items() - before.items()):
+            fields = store.git.fields("diff-tree", "-r", "-z", "-M", "--diff-filter=R", base, mover)
+            moves = zip(fields[1::3], fields[2::3], strict=True)
+            modes |= {new: chmodded[old] for old, new in moves if old in chmodded}
+    return modes
 
 
 def _their_lines(store: Store, sides: dict[str, Entry]) -> Entry:

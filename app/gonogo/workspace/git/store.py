@@ -29,6 +29,9 @@ compression = 1
 protectNTFS = false
 [extensions]
 objectformat = {}
+[pack]
+# Large files go straight into a pack, each time that they are hashed.
+compression = 0
 [checkout]
 workers = 0
 [merge]
