@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import shipping
 from tests.support.programs import missing, require
 from tests.support.project import wait_until
 from tests.support.provider import submits
@@ -167,3 +168,17 @@ def test_a_gate_reaches_the_terminal_outside_tmux_from_a_hidden_window(project, 
         may_finish.set()
         code = "\x1b]777;notify;gonogo: a gate waits;Build this plan? · Cap the backoff\x1b\\"
         wait_until(lambda: code.encode() in received())
+
+
+def test_a_key_at_the_last_gate_shows_a_commit_and_then_makes_it(project, terminal):
+    shipping.lay_out(project)
+    shipping.serve(project, {"a.txt": shipping.changed(l2="run 2")})
+    screen = terminal("run", "-m", "m", "Reword a line")
+    screen.sees("Apply?", "B  Commit")
+    screen.press("B")
+    screen.sees("Commit on the new branch reword-a-line", "run 2")
+    assert not project.git("branch", "--list", "reword-a-line")
+    wait_until(lambda: screen.press("y") or project.git("branch", "--list", "reword-a-line"))
+    screen.sees("Succeeded", "on the branch reword-a-line")
+    assert "+run 2" in project.git("show", "reword-a-line")
+    assert project.read("a.txt") == shipping.LINES

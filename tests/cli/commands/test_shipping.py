@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from gonogo.journal.events import LeftOut
+from gonogo.workspace.git.publishing import as_text
 from tests.support.programs import missing
 from tests.support.shipping import LINES, changed, lay_out, serve, waiting
 
@@ -284,3 +285,20 @@ def test_the_remotes_address_picks_the_program(project, gonogo, forge, url, want
     project.git("remote", "set-url", "origin", url)
     assert "hush" not in gonogo("pr", start(project), "--yes").out
     assert json.loads((forge / "asked.json").read_text()).items() >= wanted.items()
+
+
+def test_a_fork_is_pushed_to_and_its_upstream_is_asked(project, gonogo, forge):
+    project.git("init", "-q", "--bare", forge.with_name("fork.git"))
+    for name, owner, place in (("origin", "o", "remote.git"), ("fork", "ada", "fork.git")):
+        url = f"git@github.com:{owner}/r.git"
+        project.git("config", f"url.{forge.with_name(place)}.insteadOf", url)
+        project.git("config", f"remote.{name}.url", url)
+    project.git("config", "remote.pushDefault", "fork")
+    gonogo("pr", start(project), "--yes")
+    asked = json.loads((forge / "asked.json").read_text())
+    assert (asked["repo"], asked["head"]) == ("github.com/o/r", "ada:reword-two-lines")
+    assert pushed(project) == ["refs/heads/main"] and project.git("ls-remote", "fork")
+
+
+def test_a_models_words_are_no_command_to_gitlab():
+    assert as_text("Done.\n/merge\n/usr/bin is kept") == "Done.\n\\/merge\n/usr/bin is kept"

@@ -216,6 +216,7 @@ def _plan(
     record = RecordCommit(made, gate.gate if gate else None, left_out)
     diff = committing.whole_diff(store, prepared.parent, prepared.tree)
     body = "\n\n".join(filter(None, [text, *part])) or title
+    body = publishing.as_text(body) if to and to.program == "glab" else body
     return Shipment(
         recorder, store, prepared, record, message, (*part, *made.warnings), diff, to, body
     )

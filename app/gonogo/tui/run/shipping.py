@@ -97,4 +97,4 @@ class Shipping(RunPart[Live]):
         if problem:
             await self._refused(problem)
         else:
-            self.notify(done, timeout=15)
+            self.notify(done)

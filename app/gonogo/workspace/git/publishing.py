@@ -134,6 +134,11 @@ def push(git: Git, to: Destination, commit: str, branch: str) -> None:
     git.attempt("branch", f"--set-upstream-to=refs/remotes/{to.remote}/{branch}", branch)
 
 
+def as_text(body: str) -> str:
+    """GitLab carries out a line such as "/merge". Escaped, it reads the same and does nothing."""
+    return re.sub(r"(?im)^(?=/[a-z_]+(\s|$))", r"\\", body)
+
+
 def open_request(folder: Path, to: Destination, branch: str, title: str, body: str) -> str:
     """Returns its address. With the branch named, neither program pushes or forks by itself."""
     if to.program == "gh":
