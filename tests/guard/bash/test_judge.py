@@ -200,3 +200,14 @@ def test_with_no_sandbox_a_command_that_names_a_secret_asks(project, without_san
     assert isinstance(running(task, "cat .env"), Asks)
     assert isinstance(running(task, "cat .e*"), Asks)
     assert running(task, "cat a.txt") == Allowed()
+
+
+UNUSUAL = "cat <<'EOF' > a\nEOF\ncat <<'EOF' > b\nx\nEOF"
+
+
+def test_a_command_that_cannot_be_read_asks_only_where_its_words_matter(project):
+    assert running(project.task(autonomy="auto"), UNUSUAL) == Allowed()
+    assert isinstance(running(project.task(autonomy="auto"), UNUSUAL, unsandboxed=True), Asks)
+    assert isinstance(running(project.task(["shell(cat *)"]), UNUSUAL), Asks)
+    for rules in ({"deny": [PUSH]}, {"ask": [PUSH]}, {"ask": ["read_file(a)"]}):
+        assert isinstance(running(project.task(autonomy="auto", **rules), UNUSUAL), Asks)

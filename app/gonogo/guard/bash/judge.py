@@ -30,7 +30,9 @@ def judge_command(policy: Policy, command: str, *, sandboxed: bool) -> Verdict:
     is_contained = sandboxed and sandbox.sandbox_problem() is None
     verdicts = [*_by_allow_rules(policy, command, tool, is_contained)]
     verdicts += _named_files(policy, found, is_contained)
-    if found.unclear:
+    # Where the sandbox alone decides, nothing depends on what the command says.
+    has_rules = deny or ask or any(rule.tool in READERS for rule in policy.deny + policy.ask)
+    if found.unclear and (has_rules or not _is_free(policy, tool, is_contained)):
         verdicts.append(_in_doubt(policy, f"The command cannot be checked: {found.unclear}."))
     elif rule := first(deny + ask, lambda pattern: may_restrict(pattern, command)):
         verdicts.append(_in_doubt(policy, f"What bash fills in may match {written(rule)}."))
@@ -54,11 +56,19 @@ def _in_doubt(policy: Policy, reason: str) -> Verdict:
     return Asks(reason)
 
 
+def _is_free(policy: Policy, tool: str, contained: bool) -> bool:
+    allows_all = any(rule.tool == tool and rule.pattern in (None, "", "*") for rule in policy.allow)
+    return contained and (policy.autonomy == "auto" or allows_all)
+
+
 def _by_allow_rules(policy: Policy, command: str, tool: str, contained: bool) -> Iterator[Verdict]:
     found = split(command)
     patterns = [rule.pattern or "*" for rule in policy.allow if rule.tool == tool]
-    is_free = contained and (policy.autonomy == "auto" or "*" in patterns)
-    if is_free or command.strip() in patterns or policy.autonomy == "plan-only":
+    if (
+        _is_free(policy, tool, contained)
+        or command.strip() in patterns
+        or policy.autonomy == "plan-only"
+    ):
         yield policy.by_posture("commands", is_allowed=True)
         return
 
