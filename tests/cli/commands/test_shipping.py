@@ -142,6 +142,13 @@ async def test_a_hunk_that_a_go_dropped_is_not_committed(project):
     assert project.git("show", "reword-two-lines:a.txt") == changed(l2="run 2")
 
 
+def test_an_apply_after_the_commit_does_not_open_the_gate_again(project, gonogo):
+    run = start(project)
+    gonogo("commit", run)
+    gonogo("apply", run)
+    assert asyncio.run(project.drive(run)).status == "succeeded"
+
+
 def test_an_edit_of_uncommitted_lines_is_refused_until_they_are_committed(project, gonogo):
     project.write("draft.txt", "draft\n")
     run = start(project, {"draft.txt": "better\n"})

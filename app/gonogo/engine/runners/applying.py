@@ -38,7 +38,8 @@ def _part_chosen(host: TaskHost, gate: GateState) -> str | None:
 
 def was_acted_on(host: TaskHost, gate: GateState) -> bool:
     followed = (host.gate(f"{host.task.attempt.id}:{what}") for what in ("apply:1", "install"))
-    return any(followed) or bool(_part_chosen(host, gate))
+    is_committed = gate.decision is not None and gate.decision.choice == ev.COMMIT
+    return is_committed or any(followed) or bool(_part_chosen(host, gate))
 
 
 def _own_gate(host: TaskHost) -> tuple[GateState, tuple[ev.LeftOut, ...]]:
