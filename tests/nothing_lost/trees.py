@@ -67,6 +67,8 @@ def check_set(before, by_bash, after):
     wrong = differing(after, by_bash)
     # What git ignores may stay as it was, and so may a copy outside the task's `writes`.
     wrong = {path for path in wrong if is_source(path) or after.get(path) != before.get(path)}
+    # A copy in a cache stays behind too. Had it been the only one, it would count as lost.
+    wrong -= {path for path in wrong if "/.cache/" in path and path not in after | before}
     assert not wrong or after == before, f"partial: {wrong} of {differing(before, by_bash)}"
     assert all(path.startswith("src/") for path in differing(before, after)), "outside `writes`"
     return not wrong
@@ -191,7 +193,9 @@ class Dice:
                 ["mv {folder} {top}; ln -s a {folder}", "rm -rf {folder}; echo {text} > {folder}"]
             )
         template = rng.choice(refusable if rng.random() < 0.06 else allowed)
-        self.may_be_refused |= template in refusable
+        # An oversized file that git ignores is only lent to the task, and cannot move.
+        is_lent = any(p.startswith(f"{folder}/") and p.endswith("huge.log") for p in names)
+        self.may_be_refused |= template in refusable or (is_lent and "{folder}" in template)
         return template.format_map({key: shlex.quote(word) for key, word in words.items()})
 
 
