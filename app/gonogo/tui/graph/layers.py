@@ -1,8 +1,9 @@
 """Nodes in layers, and the wires between two layers, on a grid of characters."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, product
 from statistics import fmean
 
 from gonogo.spec.mission.graph import stages
@@ -31,6 +32,10 @@ class Place:
 class Wire:
     directions: int = 0
     edges: set[Edge] = field(default_factory=set)
+
+    def draw(self, directions: int, edges: set[Edge]) -> None:
+        self.directions |= directions
+        self.edges |= edges
 
 
 Wires = dict[int, Wire]
@@ -79,7 +84,7 @@ def _sort(layer: list[Place], neighbours: dict[Place, list[Place]]) -> None:
         place.rank = (number + 0.5) / len(layer)
 
 
-def buses(layer: list[Place]) -> list[list[Place]]:
+def _buses(layer: list[Place]) -> list[list[Place]]:
     """Places with the same sources share a horizontal wire. Branches leave before merges."""
     groups = defaultdict(list)
     for place in layer:
@@ -93,16 +98,22 @@ def _lead(bus: list[Place]) -> float:
     return -start if fmean(place.aim for place in bus) > start else start
 
 
-def still_busy(later: list[list[Place]]) -> set[int]:
-    """The columns that carry a wire on to later buses. A place there would seem to be joined."""
-    return {source.x_out for bus in later for source in bus[0].sources}
+def in_wiring_order(layer: list[Place]) -> Iterator[tuple[Place, list[Place], set[int]]]:
+    """Each place with its bus, and the columns that carry a wire on to later buses.
+
+    A place in such a column would seem to be joined.
+    """
+    order = _buses(layer)
+    for number, bus in enumerate(order):
+        busy = {source.x_out for later in order[number + 1 :] for source in later[0].sources}
+        yield from ((place, bus, busy) for place in bus)
 
 
 def channel(layer: list[Place], least_rows: int = 0) -> list[Wires]:
     """The rows of wires that lead into a layer."""
     spans: list[tuple[int, int, int]] = []
-    tracks: list[tuple[list[Place], int, set[int]]] = []
-    for bus in buses(layer):
+    joins: list[tuple[int, int, int, set[int], set[Edge]]] = []
+    for bus in _buses(layer):
         if not bus[0].sources:
             continue
         ports = {source.x_out for source in bus[0].sources} | {place.x_in for place in bus}
@@ -111,35 +122,21 @@ def channel(layer: list[Place], least_rows: int = 0) -> list[Wires]:
         row = max(crossed, default=-1) + (left < right)
         if left < right:
             spans.append((left, right, row))
-        tracks.append((bus, row, ports))
+        for place, source in product(bus, bus[0].sources):
+            edges = {(origin, place.target) for origin in source.origins}
+            joins.append((source.x_out, place.x_in, row, ports, edges))
     height = max([least_rows, *(row + 1 for _, _, row in spans)])
     rows: list[Wires] = [defaultdict(Wire) for _ in range(height)]
-    for bus, row, _ in tracks:
-        for place in bus:
-            for source in place.sources:
-                edges = {(origin, place.target) for origin in source.origins}
-                for y in range(height):
-                    if y <= row:
-                        _draw(rows[y][source.x_out], UP | DOWN * (y < row), edges)
-                    if y >= row:
-                        _draw(rows[y][place.x_in], DOWN | UP * (y > row), edges)
-    for bus, row, ports in tracks:
-        _draw_across(rows, bus, row, ports)
+    for x_out, x_in, row, _, edges in joins:
+        for y in range(height):
+            if y <= row:
+                rows[y][x_out].draw(UP | DOWN * (y < row), edges)
+            if y >= row:
+                rows[y][x_in].draw(DOWN | UP * (y > row), edges)
+    for x_out, x_in, row, ports, edges in joins:
+        for pair in pairwise(range(min(x_out, x_in), max(x_out, x_in) + 1)):
+            for x, direction in zip(pair, (RIGHT, LEFT), strict=True):
+                # Where another wire crosses, it stays whole: only a junction has a corner.
+                if x in ports or not rows[row][x].directions & (UP | DOWN):
+                    rows[row][x].draw(direction, edges)
     return rows
-
-
-def _draw_across(rows: list[Wires], bus: list[Place], row: int, ports: set[int]) -> None:
-    for place in bus:
-        for source in place.sources:
-            edges = {(origin, place.target) for origin in source.origins}
-            left, right = sorted((source.x_out, place.x_in))
-            for pair in pairwise(range(left, right + 1)):
-                for x, direction in zip(pair, (RIGHT, LEFT), strict=True):
-                    # Where another wire crosses, it stays whole: only a junction has a corner.
-                    if x in ports or not rows[row][x].directions & (UP | DOWN):
-                        _draw(rows[row][x], direction, edges)
-
-
-def _draw(wire: Wire, directions: int, edges: set[Edge]) -> None:
-    wire.directions |= directions
-    wire.edges |= edges

@@ -2,21 +2,11 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import count
+from itertools import chain, count
 from statistics import fmean
 from typing import Literal, NamedTuple, get_args
 
-from gonogo.tui.graph.layers import (
-    DOWN,
-    UP,
-    Place,
-    Wire,
-    Wires,
-    buses,
-    channel,
-    layered,
-    still_busy,
-)
+from gonogo.tui.graph.layers import DOWN, UP, Place, Wire, Wires, channel, in_wiring_order, layered
 from gonogo.tui.graph.shape import Node
 
 NARROWEST_BOX, ONE_LINE_BOX, WIDEST_BOX = 13, 34, 42
@@ -122,19 +112,16 @@ def _spaced(layer: list[Place], pitch: int, size: int, width: int) -> dict[Place
 def _choose_ports(layer: list[Place], lefts: dict[Place, int], size: int) -> None:
     for place in layer:
         place.aim = lefts[place] + (size if place.node else _PASSAGE) // 2
-    order = buses(layer)
-    for number, bus in enumerate(order):
-        busy = still_busy(order[number + 1 :])
-        for place in bus:
-            left, middle = lefts[place], place.aim
-            inside = range(left + 1, left + size - 1) if place.node else range(left, left + 3)
-            above = [source.x_out for source in place.sources]
-            # A straight wire reads best, and one that misses a corner by a hair reads worst.
-            straight = [x for x in above if len(above) == len(bus) == 1 or abs(x - middle) < 3]
-            free = (x for x in inside if x not in busy)
-            place.x_in = min(free, key=lambda x: (x not in straight, abs(x - middle)))
-            is_centred = place.node and abs(place.x_in - middle) > 2
-            place.x_out = middle if is_centred else place.x_in
+    for place, bus, busy in in_wiring_order(layer):
+        left, middle = lefts[place], place.aim
+        inside = range(left + 1, left + size - 1) if place.node else range(left, left + 3)
+        above = [source.x_out for source in place.sources]
+        # A straight wire reads best, and one that misses a corner by a hair reads worst.
+        straight = [x for x in above if len(above) == len(bus) == 1 or abs(x - middle) < 3]
+        free = (x for x in inside if x not in busy)
+        place.x_in = min(free, key=lambda x: (x not in straight, abs(x - middle)))
+        is_centred = place.node and abs(place.x_in - middle) > 2
+        place.x_out = middle if is_centred else place.x_in
 
 
 def _box_rows(
@@ -181,12 +168,8 @@ def rails(nodes: tuple[Node, ...], width: int, airy: bool = False) -> Layout:
 
 
 def _choose_lanes(layer: list[Place]) -> None:
-    order = buses(layer)
     taken: set[int] = set()
-    for number, bus in enumerate(order):
-        busy = still_busy(order[number + 1 :])
-        own = sorted(source.x_out for source in bus[0].sources)
-        for place in bus:
-            lanes = (x for group in (own, count(0, 2)) for x in group)
-            place.x_in = place.x_out = next(x for x in lanes if x not in busy and x not in taken)
-            taken.add(place.x_in)
+    for place, _, busy in in_wiring_order(layer):
+        lanes = chain(sorted(source.x_out for source in place.sources), count(0, 2))
+        place.x_in = place.x_out = next(x for x in lanes if x not in busy and x not in taken)
+        taken.add(place.x_in)
