@@ -86,7 +86,6 @@ class Replay(Feed):
         """How many records the state holds."""
         self.playing, self.speed = False, 1.0
         self.landmarks = [n for n, each in enumerate(records, 1) if _is_landmark(each.event)]
-        self._scout = self.state.snapshot()
         self._checkpoints = [(1, self.state.snapshot())]
 
     @classmethod
@@ -100,14 +99,15 @@ class Replay(Feed):
 
     def prepare(self, until: int | None = None) -> bool:
         """Add one checkpoint, unless they reach far enough; say whether one was added."""
-        start = self._checkpoints[-1][0]
-        end = start + max(_CHECKPOINT_EVENTS, _EVENTS_PER_TASK * len(self._scout.tasks))
+        start, latest = self._checkpoints[-1]
+        end = start + max(_CHECKPOINT_EVENTS, _EVENTS_PER_TASK * len(latest.tasks))
         if end > (until or len(self.records)):
             return False
         with _bulk():
+            state = latest.snapshot()
             for record in self.records[start:end]:
-                apply(self._scout, record)
-            self._checkpoints.append((end, self._scout.snapshot()))
+                apply(state, record)
+            self._checkpoints.append((end, state))
         return True
 
     def seek(self, position: int) -> None:

@@ -1,6 +1,7 @@
 """A sheet to read: scrolled by keys, searched, and with a cursor where it lists things."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from typing import ClassVar, NamedTuple
 
@@ -54,7 +55,6 @@ class Pager(Sheet, can_focus=True, inherit_bindings=False):
         self.cursor = 0
         self.sought: re.Pattern[str] | None = None
         self._match = -1
-        self._stop_at: dict[int, int] = {}
 
     @property
     def stop(self) -> Stop | None:
@@ -69,16 +69,12 @@ class Pager(Sheet, can_focus=True, inherit_bindings=False):
         if self.stop and self.stop[2:] in entries:
             self.cursor = entries.index(self.stop[2:])
         self.stops, self.cursor = page.stops, max(min(self.cursor, len(entries) - 1), 0)
-        self._stop_at = {
-            index: number
-            for number, stop in enumerate(page.stops)
-            for index in range(stop.first, stop.last + 1)
-        }
         self.show(page.lines)
 
     def line_at(self, index: int) -> Content:
         content = super().line_at(index)
-        if self.stops and (number := self._stop_at.get(index)) is not None:
+        number = self._stop_from(index)
+        if number < len(self.stops) and self.stops[number].first <= index:
             content = link(fit(content, self.width), f"stop:{number}")
             if number == self.cursor and self.has_focus:
                 content = content.stylize_before(CURSOR)
@@ -121,10 +117,10 @@ class Pager(Sheet, can_focus=True, inherit_bindings=False):
     def _jump(self, top: int, cursor_lines: int) -> None:
         self.scroll_to(y=top, animate=False)
         if self.stop:
-            self._point_near(self.stop.first + cursor_lines)
+            self.point_at(self._stop_from(self.stop.first + cursor_lines))
 
-    def _point_near(self, index: int) -> None:
-        self.point_at(sum(stop.last < index for stop in self.stops))
+    def _stop_from(self, index: int) -> int:
+        return bisect_left(self.stops, index, key=lambda stop: stop.last)
 
     def action_choose(self) -> None:
         if self.stop:
@@ -143,7 +139,7 @@ class Pager(Sheet, can_focus=True, inherit_bindings=False):
             self._match = ahead[0 if step > 0 else -1]
             self.scroll_to(y=self._match - self.height // 3, animate=False)
             if self.stops:
-                self._point_near(self._match)
+                self.point_at(self._stop_from(self._match))
         place = f"{hits.index(self._match) + 1} of {len(hits)}  . next  , back" if hits else ""
         self.label(self._labels[0], line((place or "no match", MUTED)) if sought else line())
         self.show(self.lines)

@@ -3,8 +3,6 @@
 from collections import Counter
 from functools import lru_cache
 
-from textual.content import Content
-
 from gonogo.insight import results
 from gonogo.insight.shipping import commit_note
 from gonogo.journal.state import RunState
@@ -19,16 +17,12 @@ from gonogo.tui.text.lines import BLANK, hanging, heading, joined, line, link, p
 from gonogo.tui.text.markdown import markdown
 
 _MOST_FILES = 5
+_document = lru_cache(4)(markdown)
 
 
 def report_digest(state: RunState) -> str | None:
     path = results.report_path(state)
     return next((w.after for w in reversed(state.written) if w.path == path), None)
-
-
-@lru_cache(4)
-def _document(text: str, width: int, *, is_escaped: bool = False) -> list[Content]:
-    return markdown(text, width, is_escaped=is_escaped)
 
 
 def result_page(feed: Feed, width: int, report: str | None, *, unfolded: bool) -> Page:

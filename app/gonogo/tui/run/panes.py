@@ -17,10 +17,6 @@ NARROWEST, LOWEST, MOST_PANES = 44, 9, 9
 _TALL = 30
 
 
-def _workers(state: RunState) -> list[TaskState]:
-    return [task for task in state.tasks.values() if _has_pane(task)]
-
-
 def _has_pane(task: TaskState) -> bool:
     return task.started_at is not None and task.spec.kind != "gate" and not task.spec.for_each
 
@@ -32,7 +28,9 @@ def seating(state: RunState, seats: int) -> list[str]:
     alone, so a replay seats every task where it sat.
     """
     seated: list[TaskState] = []
-    for task in sorted(_workers(state), key=lambda task: task.started_at or 0):
+    for task in sorted(
+        filter(_has_pane, state.tasks.values()), key=lambda task: task.started_at or 0
+    ):
         free_at = [each.ended_at or inf for each in seated]
         began, soonest = task.started_at or 0, min(free_at, default=inf)
         if max(free_at, default=0) <= began:
@@ -65,7 +63,7 @@ class Panes(Sheet):
         self.selected = ""
         self.is_pinned = False
         """Whether the selected task must have a pane."""
-        self._working, self._unseated, self._last = 0, 0, ""
+        self._working = 0
         self._seating: tuple[object, list[str]] = (None, [])
         self._panes: dict[str, tuple[object, list[Content]]] = {}
         self._settled: dict[str, tuple[object, list[Content]]] = {}
@@ -83,12 +81,12 @@ class Panes(Sheet):
             return
         columns = 1 if len(names) <= min(rows, 2) else min(columns, -(-len(names) // 2))
         grid = [names[start : start + columns] for start in range(0, len(names), columns)]
-        self._unseated = self._working - sum(not self.feed.state.tasks[n].has_ended for n in names)
-        self._last = names[-1]
+        unseated = self._working - sum(not self.feed.state.tasks[n].has_ended for n in names)
+        others = {names[-1]: f"+{unseated} more"} if unseated > 0 else {}
         lines: list[Content] = []
         for row, pane_height in zip(grid, _shares(height, len(grid)), strict=True):
-            widths = _shares(width, len(row))
-            panes = [self._pane(*each, pane_height) for each in zip(row, widths, strict=True)]
+            sized = zip(row, _shares(width, len(row)), strict=True)
+            panes = [self._pane(n, cells, pane_height, others.get(n, "")) for n, cells in sized]
             lines += [line(*pieces) for pieces in zip(*panes, strict=True)]
         self._panes = {name: self._panes[name] for name in names}
         self._settled = {name: self._settled[name] for name in names}
@@ -98,7 +96,7 @@ class Panes(Sheet):
         state = self.feed.state
         if self._seating[0] != (key := (self.feed.revision, seats)):
             self._seating = (key, seating(state, seats))
-            self._working = sum(not task.has_ended for task in _workers(state))
+            self._working = sum(_has_pane(t) and not t.has_ended for t in state.tasks.values())
         names = list(self._seating[1])
         task = state.tasks.get(self.selected)
         if self.is_pinned and task and task.id not in names and _has_pane(task):
@@ -107,10 +105,9 @@ class Panes(Sheet):
             names[seat : seat + 1] = [task.id]
         return names
 
-    def _pane(self, name: str, width: int, height: int) -> list[Content]:
+    def _pane(self, name: str, width: int, height: int, others: str) -> list[Content]:
         feed, task = self.feed, self.feed.state.tasks[name]
         is_chosen = self.is_pinned and name == self.selected
-        others = f"+{self._unseated} more" if name == self._last and self._unseated > 0 else ""
         glyph, figures = readings.glyph(feed, task), readings.figures(feed, task)
         progress = (task.attempt.id, len(task.transcript), len(task.stream), task.reason)
         key = (width, height, is_chosen, glyph, figures.plain, others, progress)

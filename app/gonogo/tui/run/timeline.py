@@ -1,6 +1,7 @@
 """When each task worked, and when it waited for a person."""
 
 from itertools import groupby
+from math import inf
 
 from textual.content import Content
 
@@ -23,7 +24,7 @@ def timeline_page(feed: Feed, width: int) -> Page:
     critical = set(readings.critical_path(feed))
     axis = spread(line(("0s", MUTED)), line((duration(feed.now - state.started_at), MUTED)), cells)
     page.add(line(" " * (name_width + 1), axis))
-    tasks = sorted(state.tasks.values(), key=lambda task: _first_start(task) or float("inf"))
+    tasks = sorted(state.tasks.values(), key=lambda t: t.transcript[0].at if t.transcript else inf)
     for task in tasks:
         label = fit(line(readings.glyph(feed, task), " ", readings.name(task)), name_width)
         bar = _bar(feed, task, cells, ACCENT if task.id in critical else LIVE)
@@ -35,10 +36,6 @@ def timeline_page(feed: Feed, width: int) -> Page:
         BLANK, fitting([line(mark, (f" {text}", MUTED)) for mark, text in legend], width, "  ")
     )
     return page
-
-
-def _first_start(task: TaskState) -> float | None:
-    return task.transcript[0].at if task.transcript else None
 
 
 def _bar(feed: Feed, task: TaskState, cells: int, ink: str) -> Content:

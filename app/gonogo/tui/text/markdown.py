@@ -36,14 +36,12 @@ def markdown(
 
     `is_escaped` is for a report, whose writer escaped the outside text in it.
     """
-    drawn: list[tuple[Content, ...]] = []
-    count = 0
+    backwards: list[Content] = []
     for chunk in reversed(list(_chunks(visible(text).strip("\n")))):
-        drawn.append(_drawn(chunk, width, is_escaped))
-        count += len(drawn[-1])
-        if last is not None and count >= last:
+        backwards += reversed(_drawn(chunk, width, is_escaped))
+        if last is not None and len(backwards) >= last:
             break
-    return [each for lines in reversed(drawn) for each in lines]
+    return backwards[::-1]
 
 
 def _chunks(text: str) -> Iterator[Chunk]:
