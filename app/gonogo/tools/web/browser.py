@@ -4,8 +4,9 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
-from playwright.async_api import Browser, ConsoleMessage, Error, Page, async_playwright
+from playwright.async_api import ConsoleMessage, Error, Page, async_playwright
 
 from gonogo.tools.images import MAX_IMAGE_BYTES
 
@@ -22,10 +23,6 @@ _FLAGS = [
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 ]
-
-
-class BrowserFailed(Exception):
-    pass
 
 
 @dataclass
@@ -45,33 +42,24 @@ class Visit:
     failed_urls: list[str] = field(default_factory=list)
 
     async def make(self, program: str, proxy: str, env: Mapping[str, str]) -> None:
-        try:
-            async with async_playwright() as playwright:
-
-                async def launch(sandbox: bool) -> Browser:
-                    return await playwright.chromium.launch(
-                        executable_path=program,
-                        args=_FLAGS,
-                        env={**env},
-                        proxy={"server": proxy, "bypass": "<-loopback>"},
-                        chromium_sandbox=sandbox,
-                    )
-
-                # Chromium's own sandbox does not start for root, nor in many containers.
-                try:
-                    browser = await launch(os.geteuid() != 0)
-                except Error:
-                    browser = await launch(False)
-                try:
-                    page = await browser.new_page(
-                        viewport={"width": self.width, "height": self.height},
-                        accept_downloads=False,
-                    )
-                    await self._look(page)
-                finally:
-                    await browser.close()
-        except Error as error:
-            raise BrowserFailed(_first_line(error)) from None
+        async with async_playwright() as playwright:
+            launch = partial(
+                playwright.chromium.launch,
+                executable_path=program,
+                args=_FLAGS,
+                env={**env},
+                proxy={"server": proxy, "bypass": "<-loopback>"},
+            )
+            # Chromium's own sandbox does not start for root, nor in many containers.
+            try:
+                browser = await launch(chromium_sandbox=os.geteuid() != 0)
+            except Error:
+                browser = await launch(chromium_sandbox=False)
+            async with browser:
+                page = await browser.new_page(
+                    viewport={"width": self.width, "height": self.height}, accept_downloads=False
+                )
+                await self._look(page)
 
     async def _look(self, page: Page) -> None:
         page.on("console", self._hear)
@@ -87,7 +75,7 @@ class Visit:
                 else:
                     await target.fill(text, timeout=_STEP_MS)
             except Error as error:
-                self.failed_step = f"Step {number} ({selector}) failed: {_first_line(error)}"
+                self.failed_step = f"Step {number} ({selector}) failed: {first_line(error)}"
                 break
         if self.steps:
             await _settle(page)
@@ -121,5 +109,5 @@ async def _settle(page: Page) -> None:
         await page.wait_for_load_state("networkidle", timeout=_SETTLE_MS)
 
 
-def _first_line(error: Error) -> str:
+def first_line(error: Error) -> str:
     return error.message.partition("\n")[0][:300]

@@ -10,6 +10,9 @@ from dataclasses import dataclass, field
 
 from gonogo.tools.base import Context
 from gonogo.tools.web.addresses import Address, Blocked, checked_ips
+from gonogo.workspace.network.addresses import entry_for
+from gonogo.workspace.network.upstream import directly
+from gonogo.workspace.sandbox.ports import Stream, splice
 
 _NO_AUTHENTICATION = b"\x05\x00"
 _CONNECT_BY_NAME = b"\x05\x01\x00\x03"
@@ -50,30 +53,17 @@ class Proxy:
             remote = await self._connect(host, port)
             writer.write(_GRANTED if remote else _REFUSED)
             if remote:
-                with closing(remote[1]):
-                    await asyncio.gather(_copy(reader, remote[1]), _copy(remote[0], writer))
+                await splice((reader, writer), remote)
 
-    async def _connect(
-        self, host: str, port: int
-    ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter] | None:
-        name = f"[{host}]" if ":" in host else host
-        address = Address.parse(f"{'https' if port == 443 else 'http'}://{name}:{port}/")
+    async def _connect(self, host: str, port: int) -> Stream | None:
+        address = Address.parse(f"{'https' if port == 443 else 'http'}://{entry_for(host, port)}/")
         key = (address.host, port)
         if key == (self.approved.host, self.approved.port):
             address = self.approved
         try:
-            ips = await checked_ips(address, self.approved, self.context)
+            return await directly(await checked_ips(address, self.approved, self.context), port)
         except Blocked as blocked:
             self.blocked[key] = blocked
             return None
-        for ip in ips:
-            with suppress(OSError):
-                return await asyncio.open_connection(ip, port)
-        return None
-
-
-async def _copy(source: asyncio.StreamReader, target: asyncio.StreamWriter) -> None:
-    with closing(target), suppress(OSError):
-        while data := await source.read(1 << 16):
-            target.write(data)
-            await target.drain()
+        except OSError:
+            return None

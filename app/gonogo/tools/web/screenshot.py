@@ -88,7 +88,9 @@ class Screenshot(TypedTool[ScreenshotArguments]):
         if problem := browser_problem():
             return Outcome.error(problem)
         await asyncio.to_thread(import_module, "gonogo.tools.web.browser")
-        from gonogo.tools.web.browser import BrowserFailed, Visit
+        from playwright.async_api import Error
+
+        from gonogo.tools.web.browser import Visit, first_line
 
         url = arguments.url
         steps = [(s.click, None) if s.click else (s.fill, s.text) for s in arguments.steps]
@@ -100,11 +102,11 @@ class Screenshot(TypedTool[ScreenshotArguments]):
                 await visit.make(chromium() or "", proxy.url, env)
         except TimeoutError:
             return Outcome.error(f"{url} gave no picture in {TIMEOUT_S} s.")
-        except BrowserFailed as why:
+        except Error as error:
             for blocked in _blocked(visit, proxy).values():
                 return Outcome.error(f"{url} was not opened. {blocked}", blocked.rule)
-            is_down = "ERR_SOCKS" in str(why)
-            return Outcome.error(f"{url} cannot be shown: {'nothing answers' if is_down else why}.")
+            why = "nothing answers" if "ERR_SOCKS" in first_line(error) else first_line(error)
+            return Outcome.error(f"{url} cannot be shown: {why}.")
         return _outcome(visit, proxy, context)
 
 
