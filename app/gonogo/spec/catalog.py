@@ -68,6 +68,11 @@ class Catalog:
             return None
         return f'there is no agent "{name}". {suggestion(name, self.agent_paths)}'
 
+    def problem(self, path: Path | None, message: str, *place: str | int) -> BadInput:
+        """Points into the file, if it is one that was read."""
+        source = self.sources.get(path) if path else None
+        return source.problem(message, *place) if source else BadInput(message)
+
     def agent(self, name: str) -> Agent:
         """By id, or by the path of its file."""
         if name not in self._agents:

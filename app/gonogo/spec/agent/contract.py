@@ -115,6 +115,12 @@ class Agent(Frozen):
         return self.role or self.id
 
     @property
+    def calls_on(self) -> list[tuple[str, str]]:
+        """The agents that may work on its task, each after the key that names it."""
+        named = [("delegates_to", each.agent) for each in self.delegates_to]
+        return named + [("on_failure", name) for name in [self.on_failure.escalate_to] if name]
+
+    @property
     def menu(self) -> tuple[str, ...]:
         """The tools that the contract grants, before the run's deny rules."""
         listed = STANDARD_TOOLS if self.tools is None else self.tools

@@ -1,12 +1,11 @@
 """Finds and reads the eval cases of an agent."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from gonogo.spec.agent.contract import Agent
-from gonogo.spec.config.trust import Power
+from gonogo.spec.config.trust import Power, power_of
 from gonogo.spec.evals.cases import Case, Evals
 from gonogo.spec.parse.source import Source, read_text
 from gonogo.spec.parse.yaml_source import parse_yaml
@@ -33,7 +32,7 @@ class FiledCase:
             "answer command": [call["shell"].get("command") for call in calls if "shell" in call],
         }
         for name, values in granted.items():
-            yield from (Power(self.source.path, f"{name} = {json.dumps(each)}") for each in values)
+            yield from (power_of(self.source.path, name, each) for each in values)
 
 
 def beside(agent_path: Path) -> Path:

@@ -37,10 +37,8 @@ def agent_gaps(agent: Agent, source: Source, catalog: Catalog) -> Iterator[BadIn
         "has no limit of its own. Add budget: {max_usd: 2}": agent.budget.model_fields_set,
     }
     yield from (source.problem(message, "id") for message, given in stated.items() if not given)
-    named = [("delegates_to", each.agent) for each in agent.delegates_to]
-    named += [("collaborates_with", name) for name in agent.collaborates_with]
-    named += [("on_failure", name) for name in [agent.on_failure.escalate_to] if name]
-    for key, name in named:
+    peers = [("collaborates_with", name) for name in agent.collaborates_with]
+    for key, name in agent.calls_on + peers:
         if missing := catalog.missing_agent(name):
             yield source.problem(f"{key}: {missing}", key)
     for what in agent.passed_over:

@@ -1,6 +1,7 @@
 """Checks files without running them. An error cannot run; a gap runs, with something unsaid."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,6 @@ from typing import Literal
 
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.agent.file import read_agent
-from gonogo.spec.agent.signal import Signal
 from gonogo.spec.catalog import Catalog, agent_files
 from gonogo.spec.config.registry import merge_registry
 from gonogo.spec.config.settings import Settings, merge_settings, settings_sources
@@ -16,12 +16,13 @@ from gonogo.spec.evals.file import beside, eval_paths, read_cases
 from gonogo.spec.lint.agent import MIN_CASES, agent_gaps, case_faults
 from gonogo.spec.lint.mission import mission_gaps
 from gonogo.spec.mission.file import read_mission
-from gonogo.spec.mission.roster import cast
+from gonogo.spec.mission.roster import cast, undefined
 from gonogo.spec.parse.source import read_toml
 from gonogo.spec.places import BUILTIN, Places
-from gonogo.spec.problems import BadInput, suggestion
+from gonogo.spec.problems import BadInput
 
 Level = Literal["error", "gap"]
+_NOT_OURS = "is not a file that gonogo reads. Those end in .md, .toml or .yaml."
 
 
 @dataclass(frozen=True, order=True)
@@ -63,25 +64,28 @@ class Linter:
         loaded: dict[Path, Agent] = {}
         ids: dict[str, list[Path]] = {}
         for path in (each for each in paths if each.suffix == ".md"):
-            self.checked.add(path)
-            try:
+            with self._checking(path):
                 loaded[path], self._catalog.sources[path] = read_agent(path)
                 ids.setdefault(loaded[path].id, []).append(path)
-            except BadInput as problem:
-                self._note("error", path, [problem])
         self._catalog.agent_paths |= ids
         for path, agent in loaded.items():
             self._check_agent(agent, path)
-        checks: dict[str, Callable[[Path], None]] = {
-            ".toml": self._check_toml,
-            ".yaml": self._check_evals,
-        }
         for path in (each for each in paths if each not in self.checked):
-            self.checked.add(path)
-            try:
-                checks.get(path.suffix, _refuse)(path)
-            except BadInput as problem:
-                self._note("error", path, [problem])
+            with self._checking(path):
+                if path.suffix == ".toml":
+                    self._check_toml(path)
+                elif path.suffix == ".yaml":
+                    self._check_evals(path)
+                else:
+                    raise BadInput(_NOT_OURS, path)
+
+    @contextmanager
+    def _checking(self, path: Path) -> Iterator[None]:
+        self.checked.add(path)
+        try:
+            yield
+        except BadInput as problem:
+            self._note("error", path, [problem])
 
     def _note(self, level: Level, path: Path, problems: Iterable[BadInput]) -> None:
         self.remarks |= {Remark(p.path or path, p.line or 1, level, p.message) for p in problems}
@@ -94,21 +98,10 @@ class Linter:
             self._note("error", self._places.project, [problem])
             return read_toml(BUILTIN / "agents" / "signals.toml").validate(Settings)
 
-    def _unknown(self, signals: Iterable[Signal]) -> Iterator[str]:
-        defined = self._settings.signals
-        for name in (each.label for each in signals if each.is_reference):
-            if name not in defined:
-                yield (
-                    f'there is no signal "{name}". {suggestion(name, defined)} '
-                    f"Or define it under [signals.{name}] in settings.toml."
-                )
-
     def _check_agent(self, agent: Agent, path: Path) -> None:
         source = self._catalog.sources[path]
-        errors = [
-            source.problem(fault, "success_signals")
-            for fault in self._unknown(agent.success_signals)
-        ]
+        unknown = undefined(agent.success_signals, self._settings)
+        errors = [source.problem(fault, "success_signals") for fault in unknown]
         if (first := self._catalog.agent_paths[agent.id][0]) != path:
             errors.append(source.problem(f'{first} has the id "{agent.id}" too. Rename one.', "id"))
         self._note("error", path, errors)
@@ -122,7 +115,8 @@ class Linter:
                 return self._note("error", cases_path, [problem])
             for filed in cases:
                 names.add(filed.case.name)
-                faults = [filed.problem(f, "checks") for f in self._unknown(filed.case.checks)]
+                unknown = undefined(filed.case.checks, self._settings)
+                faults = [filed.problem(fault, "checks") for fault in unknown]
                 self._note("error", path, [*faults, *case_faults(filed, agent, self._catalog)])
         if len(names) < MIN_CASES:
             message = (
@@ -133,7 +127,7 @@ class Linter:
 
     def _check_evals(self, path: Path) -> None:
         """A file that none of the checked agents led to."""
-        read_cases(path)
+        cases = read_cases(path)
         is_foldered = path.name == "evals.yaml"
         name = path.parent.name if is_foldered else path.name.removesuffix(".evals.yaml")
         sibling = path.with_name("agent.md" if is_foldered else f"{name}.md")
@@ -143,7 +137,7 @@ class Linter:
             return self._note("gap", path, [BadInput(f"these cases never run: {missing}")])
         else:
             agent = self._catalog.agent(name)
-        for filed in read_cases(path):
+        for filed in cases:
             self._note("error", path, case_faults(filed, agent, self._catalog))
         return None
 
@@ -158,10 +152,6 @@ class Linter:
             self._catalog.sources[path] = source
             agents = cast(mission, self._catalog, self._settings)
             self._note("gap", path, mission_gaps(mission, source, agents))
-
-
-def _refuse(path: Path) -> None:
-    raise BadInput("is not a file that gonogo reads. Those end in .md, .toml or .yaml.", path)
 
 
 def _eval_files(folder: Path) -> list[Path]:

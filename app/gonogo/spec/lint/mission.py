@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Json
-from gonogo.spec.expressions import placeholders
 from gonogo.spec.mission.file import overlapping_writers
 from gonogo.spec.mission.tasks import Mission, Task
 from gonogo.spec.parse.source import Source
@@ -50,12 +49,8 @@ def _sources(task: Task, tasks: Mapping[str, Task]) -> list[Task]:
 
 def _unknown_fields(task: Task, outputs: Mapping[str, Json]) -> Iterator[tuple[str, str]]:
     """JMESPath reads a field that is not there as null."""
-    read = [("when", task.when), ("for_each", task.for_each), ("ceiling", task.ceiling)]
-    read += [("inputs", expression) for expression in task.inputs.values()]
-    for key, text in (("brief", task.brief), ("gate", task.gate), ("command", task.command)):
-        read += [(key, expression) for expression in placeholders(text or "")]
-    for key, expression in read:
-        for quoted, plain, field in _READS_OUTPUT.findall(expression or ""):
+    for key, expression in task.expressions:
+        for quoted, plain, field in _READS_OUTPUT.findall(expression):
             if (fields := outputs.get(name := quoted or plain)) is not None and field not in fields:
                 yield key, f'"{name}" declares no output "{field}". {suggestion(field, fields)}'
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NoReturn
 
 from gonogo.spec import expressions
-from gonogo.spec.config.rules import Rule
 from gonogo.spec.globs import PatternIndex
 from gonogo.spec.mission import graph
 from gonogo.spec.mission.tasks import Mission, Task
@@ -33,7 +32,8 @@ def read_mission(path: Path) -> tuple[Mission, Source]:
         index = list(needs).index(cycle[0])
         raise source.problem(f"{message}; send_back repeats work.", "task", index, "needs")
     for index, task in enumerate(mission.tasks):
-        _check_references(mission, task, needs, source, index)
+        for key, fault in _bad_references(mission, task, needs):
+            raise source.problem(f'task "{task.id}": {fault}', "task", index, key)
         if task.gate:
             _check_gate(mission, task, source, index)
     _check_settings(mission, source)
@@ -71,31 +71,22 @@ def _check_ids(mission: Mission, source: Source) -> None:
             raise source.problem(f'result: no task "{name}". {suggestion(name, ids)}', "result")
 
 
-def _check_references(
-    mission: Mission, task: Task, needs: graph.Needs, source: Source, index: int
-) -> None:
+def _bad_references(mission: Mission, task: Task, needs: graph.Needs) -> Iterator[tuple[str, str]]:
     pointers = [("send_back", task.send_back), ("amends", task.amends), ("edit", task.edit)]
     pointers.append(("checks_part", task.checks_part))
     for key in ("show", "revise", "revise_keeps"):
         pointers += [(key, name) for name in getattr(task, key) or ()]
-    read = [("when", task.when), ("for_each", task.for_each), ("ceiling", task.ceiling)]
-    read += [("inputs", expression) for expression in task.inputs.values()]
-    templates = [("brief", task.brief), ("gate", task.gate), ("command", task.command)]
-    templates += [("writes", pattern) for pattern in task.writes or ()]
-    templates += [("success_signals", s.file or s.command) for s in task.success_signals]
-    read += [
-        (key, each) for key, text in templates for each in expressions.placeholders(text or "")
-    ]
-    if not any(value for _, value in pointers + read):
+    read = task.expressions
+    if not any(value for _, value in (*pointers, *read)):
         return
     before = graph.upstream(needs, task.id)
     for key, name in pointers:
         if name and name not in before:
-            message = f'task "{task.id}": {key} names "{name}", which does not come before it.'
-            raise source.problem(f"{message} {suggestion(name, before)}", "task", index, key)
+            hint = suggestion(name, before)
+            yield key, f'{key} names "{name}", which does not come before it. {hint}'
     for key, expression in read:
-        if expression and (fault := _fault_in(expression, mission, before)):
-            raise source.problem(f'task "{task.id}": {fault}', "task", index, key)
+        if fault := _fault_in(expression, mission, before):
+            yield key, fault
 
 
 def _check_gate(mission: Mission, gate: Task, source: Source, index: int) -> None:
@@ -140,19 +131,14 @@ def _check_settings(mission: Mission, source: Source) -> None:
         for expression in expressions.placeholders(template):
             if fault := _fault_in(expression, mission, set()):
                 raise source.problem(f"{key}: {fault}", key)
-    for expression in expressions.placeholders(mission.report or ""):
-        if any(p[0] != "params" and p != ("run", "id") for p in expressions.paths_read(expression)):
-            raise source.problem(
-                "report: a placeholder here reads only params and run.id.", "report"
-            )
+            read = expressions.paths_read(expression) if key == "report" else ()
+            if any(path[0] != "params" and path != ("run", "id") for path in read):
+                raise source.problem(
+                    "report: a placeholder here reads only params and run.id.", key
+                )
     ids = {task.id for task in mission.tasks}
     if mission.withdrawn and (fault := _fault_in(mission.withdrawn, mission, ids)):
         raise source.problem(f"withdrawn: {fault}", "withdrawn")
-    for rule in mission.grants:
-        try:
-            Rule.parse(rule)
-        except ValueError as error:
-            raise source.problem(f"grants: {error}", "grants") from None
 
 
 def overlapping_writers(

@@ -1,24 +1,25 @@
 """The agents that a mission can call on, with every name in their contracts resolved."""
 
+from collections.abc import Iterator
+
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.agent.signal import Signal
 from gonogo.spec.catalog import Catalog
 from gonogo.spec.config.rules import MCP_PREFIX
 from gonogo.spec.config.settings import Settings
 from gonogo.spec.mission.tasks import Mission
-from gonogo.spec.problems import BadInput, suggestion
+from gonogo.spec.problems import suggestion
 
 
 def cast(mission: Mission, catalog: Catalog, settings: Settings) -> dict[str, Agent]:
     agents: dict[str, Agent] = {}
-    source = catalog.sources.get(mission.path) if mission.path else None
     for index, task in enumerate(mission.tasks):
-        missing = task.agent and catalog.missing_agent(task.agent)
-        faults = {"agent": missing, "success_signals": _unknown(task.success_signals, settings)}
-        for key, fault in faults.items():
+        faults = [("agent", task.agent and catalog.missing_agent(task.agent))]
+        faults += [("success_signals", each) for each in undefined(task.success_signals, settings)]
+        for key, fault in faults:
             if fault:
                 message = f'task "{task.id}": {fault}'
-                raise source.problem(message, "task", index, key) if source else BadInput(message)
+                raise catalog.problem(mission.path, message, "task", index, key)
         if task.agent:
             agents[task.agent] = catalog.agent(task.agent)
     for agent in list(agents.values()):
@@ -28,35 +29,26 @@ def cast(mission: Mission, catalog: Catalog, settings: Settings) -> dict[str, Ag
         if name in agents:
             agents |= _called_on(agents[name], catalog)
     for agent in agents.values():
-        if fault := _unknown(agent.success_signals, settings):
-            raise _problem(agent, catalog, fault, "success_signals")
+        for fault in undefined(agent.success_signals, settings):
+            raise catalog.problem(agent.path, fault, "success_signals")
     return agents
 
 
 def _called_on(agent: Agent, catalog: Catalog) -> dict[str, Agent]:
-    named = [("delegates_to", delegate.agent) for delegate in agent.delegates_to]
-    named += [("on_failure", name) for name in [agent.on_failure.escalate_to] if name]
-    for key, name in named:
+    for key, name in agent.calls_on:
         if missing := catalog.missing_agent(name):
-            raise _problem(agent, catalog, f"{key}: {missing}", key)
-    return {name: catalog.agent(name) for _, name in named}
+            raise catalog.problem(agent.path, f"{key}: {missing}", key)
+    return {name: catalog.agent(name) for _, name in agent.calls_on}
 
 
-def _problem(agent: Agent, catalog: Catalog, message: str, key: str) -> BadInput:
-    source = catalog.sources.get(agent.path) if agent.path else None
-    return source.problem(message, key) if source else BadInput(message)
-
-
-def _unknown(signals: tuple[Signal, ...], settings: Settings) -> str | None:
-    for signal in signals:
-        defined = settings.signals.get(signal.label)
-        if signal.is_reference and (defined is None or defined.is_reference):
-            hint = suggestion(signal.label, settings.signals)
-            return (
-                f'there is no signal "{signal.label}". {hint} '
-                f"Or define it under [signals.{signal.label}] in settings.toml."
+def undefined(signals: tuple[Signal, ...], settings: Settings) -> Iterator[str]:
+    """A fault for each name that stands for no check."""
+    for name in (each.label for each in signals if each.is_reference):
+        if name not in settings.signals or settings.signals[name].is_reference:
+            yield (
+                f'there is no signal "{name}". {suggestion(name, settings.signals)} '
+                f"Or define it under [signals.{name}] in settings.toml."
             )
-    return None
 
 
 def defined(signals: tuple[Signal, ...], settings: Settings) -> list[Signal]:
@@ -82,7 +74,6 @@ def own_denials(task_agent: str | None, agents: dict[str, Agent]) -> tuple[str, 
     """The own deny rules of all who may work in one task's files."""
     names = [task_agent] if task_agent in agents else []
     for name in names:
-        agent = agents[name or ""]
-        called = [agent.on_failure.escalate_to, *(each.agent for each in agent.delegates_to)]
+        called = [each for _, each in agents[name or ""].calls_on]
         names += [each for each in called if each in agents and each not in names]
     return tuple(rule for name in names for rule in agents[name or ""].permissions.deny)

@@ -8,7 +8,8 @@ from pydantic import AfterValidator, ConfigDict, Field, PositiveInt, model_valid
 from gonogo.spec.agent.contract import Writes
 from gonogo.spec.agent.signal import Signal
 from gonogo.spec.base import Frozen, Strings, Usd
-from gonogo.spec.expressions import well_formed
+from gonogo.spec.config.rules import Rules
+from gonogo.spec.expressions import placeholders, well_formed
 
 Expression = Annotated[str, AfterValidator(well_formed)]
 TaskKind = Literal["agent", "gate", "command"]
@@ -81,6 +82,17 @@ class Task(Frozen):
     def kind(self) -> TaskKind:
         return "agent" if self.agent else "gate" if self.gate else "command"
 
+    @property
+    def expressions(self) -> list[tuple[str, str]]:
+        """All that it evaluates, each after the key that holds it."""
+        read = [("when", self.when), ("for_each", self.for_each), ("ceiling", self.ceiling)]
+        read += [("inputs", expression) for expression in self.inputs.values()]
+        templates = [("brief", self.brief), ("gate", self.gate), ("command", self.command)]
+        templates += [("writes", pattern) for pattern in self.writes or ()]
+        templates += [("success_signals", s.file or s.command) for s in self.success_signals]
+        read += [(key, each) for key, text in templates for each in placeholders(text or "")]
+        return [(key, expression) for key, expression in read if expression]
+
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
         if sum(map(bool, (self.agent, self.gate, self.command))) != 1:
@@ -107,7 +119,7 @@ class Mission(Frozen):
     params: dict[str, Any] = Field(default_factory=dict)
     choices: dict[str, Strings] = Field(default_factory=dict)
     """The values that a param may take."""
-    grants: Strings = ()
+    grants: Rules = ()
     """Allow rules that are asked for once, at launch."""
     result: Strings = ()
     """The run's result is the handoff of the first of these tasks that has one."""
