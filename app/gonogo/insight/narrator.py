@@ -11,7 +11,7 @@ from gonogo.journal import events as ev
 from gonogo.journal.messages import Image, Text, Thinking
 from gonogo.journal.state import RunState
 from gonogo.spec.base import dollars
-from gonogo.spec.text import counted
+from gonogo.spec.text import counted, one_line
 
 Tone = Literal["quiet", "accent", "warning", "good", "bad"]
 ENDINGS: dict[ev.Ending, tuple[str, Tone]] = {
@@ -41,20 +41,13 @@ class Entry(NamedTuple):
     images: tuple[Image, ...] = ()
 
 
-class Headline(NamedTuple):
-    lead: str
-    quoted: str = ""
-    """Outside text, which is cut to one line."""
-    after: str = ""
-
-
 class Narration(NamedTuple):
-    screen: Sequence[Note | Drawn]
-    export: Sequence[Entry]
-    progress: Headline | None
+    screen: Sequence[Note | Drawn] = ()
+    export: Sequence[Entry] = ()
+    progress: str = ""
 
 
-_SILENT = Narration((), (), None)
+_SILENT = Narration()
 
 
 def narrate(state: RunState, event: ev.Event) -> Narration:
@@ -84,63 +77,63 @@ def narrate(state: RunState, event: ev.Event) -> Narration:
             task = state.task(name)
             version = f", version {task.version}" if task.version > 1 else ""
             started = f"▶ {name} ({task.agent or task.spec.kind}{version}) {task.spec.title}"
-            return Narration((), (), Headline(started.rstrip()))
+            return Narration(progress=started.rstrip())
         case ev.TaskEnded():
             return _ending(state, event)
         case ev.ConversationStarted(name, agent, system, _, prompt, _, cause):
             opening = Entry("prompt", f"System prompt of {agent}", system)
-            takeover = Headline(f"↑ {name}: {agent} takes over") if cause == "escalation" else None
+            takeover = f"↑ {name}: {agent} takes over" if cause == "escalation" else ""
             return Narration([event], [opening, Entry("prompt", "First message", prompt)], takeover)
         case ev.SourceRead(_, source, text):
-            return Narration([event], [Entry("tool", f"Primary source {source}", text)], None)
+            return Narration([event], [Entry("tool", f"Primary source {source}", text)])
         case ev.Replied():
-            return Narration([event], _reply(event), None)
+            return Narration([event], _reply(event))
         case ev.ToolFinished(_, tool):
-            return Narration([] if tool == "submit" else [event], _tool_result(event), None)
+            return Narration([] if tool == "submit" else [event], _tool_result(event))
         case ev.HandoffAccepted():
-            return Narration([event], (), None)
+            return Narration([event])
         case ev.HandoffRefused(_, rule, reason):
-            return _screen_only("↩", f"handoff refused ({rule}): {reason}", "warning")
+            return Narration([Note("↩", f"handoff refused ({rule}): {reason}", "warning")])
         case ev.MessageQueued(_, text):
-            return _screen_only("›", f"you: {text}", "accent")
+            return Narration([Note("›", f"you: {text}", "accent")])
         case ev.Attached(_, file):
-            return Narration([Note("›", f"you attached {file.name}", "accent")], (), None)
+            return Narration([Note("›", f"you attached {file.name}", "accent")])
         case ev.AttachmentSent(_, number):
             file = state.attached[number].file
             note = Note("≡", f"got the attached {file.name}", "quiet", in_panes=False)
             images = (file.image,) if file.image else ()
             entry = Entry("prompt", f"Attached {file.name}", file.text, images=images)
-            return Narration([note], [entry], None)
+            return Narration([note], [entry])
         case ev.Told(_, text, cause):
             notes = [] if cause == "person" else [Note("›", text, "quiet")]
-            return Narration(notes, [Entry("prompt", f"Told ({cause})", text)], None)
+            return Narration(notes, [Entry("prompt", f"Told ({cause})", text)])
         case ev.PicturesRefused(_, text):
             note = Note("!", "going on without the pictures", "warning")
-            return Narration([note], [Entry("prompt", "Told (pictures)", text)], None)
+            return Narration([note], [Entry("prompt", "Told (pictures)", text)])
         case ev.CallFailed():
             return _failed_call(event)
         case ev.Refused(name, _, tool, _, rule, reason):
             note = Note("⊘", f"{tool} refused by {rule}", "bad", in_panes=False)
-            return Narration([note], (), Headline(f"! {name}: {tool} refused ({rule}): ", reason))
+            return Narration([note], (), f"! {name}: {tool} refused ({rule}): {one_line(reason)}")
         case ev.GateOpened(gate, prompt=prompt):
             note, entry = Note("◆", prompt, "warning"), Entry("mark", f"Gate {gate}: {prompt}")
-            return Narration([note], [entry], Headline(f"? gate {gate}: ", prompt))
+            return Narration([note], [entry], f"? gate {gate}: {one_line(prompt)}")
         case ev.GateDecided():
             return _decision(event)
         case ev.GateWithdrawn(_, reason):
-            return _screen_only("◇", f"gate withdrawn: {reason}", "quiet")
-        case ev.Delegated(delegate=delegate):
-            return _screen_only("↳", f"delegated to {delegate.agent} ({delegate.id})", "accent")
+            return Narration([Note("◇", f"gate withdrawn: {reason}", "quiet")])
+        case ev.Delegated(delegate=helper):
+            return Narration([Note("↳", f"delegated to {helper.agent} ({helper.id})", "accent")])
         case ev.Expanded(name, items):
             note = Note("⋔", counted(len(items), "item"), "accent")
-            return Narration([note], (), Headline(f"⑂ {name}: {len(items)} item(s)"))
+            return Narration([note], (), f"{note.mark} {name}: {note.text}")
         case ev.SentBack(target, by, _, findings):
             lead = f"↺ {', '.join(by)} sent the work back to {target}: "
-            return Narration((), (), Headline(lead, findings[0].title))
+            return Narration(progress=lead + one_line(findings[0].title))
         case ev.Merged(_, commit):
-            return _screen_only("⇣", f"merged as {commit:.8}", "quiet")
+            return Narration([Note("⇣", f"merged as {commit:.8}", "quiet")])
         case ev.Amended(_, path):
-            return _screen_only("+", f"may also write {path}", "quiet")
+            return Narration([Note("+", f"may also write {path}", "quiet")])
         case ev.Edited(name, _, by):
             return _everywhere("✎", f"{by} edited {name}", "", "accent")
         case ev.Revised(name, comments):
@@ -151,18 +144,14 @@ def narrate(state: RunState, event: ev.Event) -> Narration:
             lead = f"{name} {'could not answer' if failed else 'answers'}: "
             return _everywhere("»", lead, text, "bad" if failed else "good")
         case ev.Noted(text):
-            return Narration([Note("i", text, "quiet")], (), Headline(f"! {text}"))
+            return Narration([Note("i", text, "quiet")], (), f"! {text}")
         case _:
             assert_never(event)
 
 
-def _screen_only(mark: str, text: str, tone: Tone) -> Narration:
-    return Narration([Note(mark, text, tone)], (), None)
-
-
 def _everywhere(mark: str, lead: str, quoted: str, tone: Tone) -> Narration:
     entry = Entry("reply", lead.removesuffix(": "), quoted) if quoted else Entry("mark", lead)
-    return Narration([Note(mark, lead + quoted, tone)], [entry], Headline(f"{mark} {lead}", quoted))
+    return Narration([Note(mark, lead + quoted, tone)], [entry], f"{mark} {lead}{one_line(quoted)}")
 
 
 def _ending(state: RunState, event: ev.TaskEnded) -> Narration:
@@ -173,7 +162,9 @@ def _ending(state: RunState, event: ev.TaskEnded) -> Narration:
         notes.insert(0, Note(mark, event.status + why, tone))
     # A task that sent work back may be on its next version by now.
     handoff = task.handoff or next(reversed(task.earlier), None)
-    headline = Headline(f"{mark} {task.id}: ", event.reason or (handoff.summary if handoff else ""))
+    headline = f"{mark} {task.id}: " + one_line(
+        event.reason or (handoff.summary if handoff else "")
+    )
     return Narration(notes, [Entry("mark", event.status.capitalize() + why)], headline)
 
 
@@ -194,11 +185,11 @@ def _tool_result(event: ev.ToolFinished) -> list[Entry]:
 
 
 def _failed_call(event: ev.CallFailed) -> Narration:
-    delay = "" if event.retry_in_s is None else f" in {event.retry_in_s:.0f}s"
+    retry = "" if event.retry_in_s is None else f"; retry in {event.retry_in_s:.0f}s"
     charge = f"; {dollars(event.unconfirmed_usd)} unconfirmed" if event.unconfirmed_usd else ""
-    note = Note("!", f"{event.reason}{delay and '; retry'}{delay}{charge}", "warning")
-    headline = Headline(f"! {event.task}: ", event.reason, delay and f"; trying again{delay}")
-    return Narration([note], [Entry("error", "The call failed", event.reason)], headline)
+    note = Note("!", event.reason + retry + charge, "warning")
+    headline = f"! {event.task}: {one_line(event.reason)}{retry}{charge}"
+    return Narration([note], [Entry("error", "The call failed", note.text)], headline)
 
 
 def _decision(event: ev.GateDecided) -> Narration:
@@ -207,4 +198,4 @@ def _decision(event: ev.GateDecided) -> Narration:
     words = "; ".join(filter(None, (event.choice, *event.answers, *without, event.note)))
     note = Note("◆", f"{verdict}{words and ': '}{words}", "good" if event.go else "bad")
     about = f"{event.gate}: {verdict}"
-    return Narration([note], [Entry("mark", f"Gate {about}")], Headline(f"  gate {about}"))
+    return Narration([note], [Entry("mark", f"Gate {about}")], f"  gate {about}")

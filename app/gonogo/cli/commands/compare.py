@@ -4,12 +4,13 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
 
 from gonogo.cli.here import here, named_run, state_now
-from gonogo.cli.print.output import one_line, say, say_json, table
+from gonogo.cli.print.output import say, say_json, table
 from gonogo.cli.print.report import run_json
 from gonogo.insight.scoreboard import scoreboard_of
 from gonogo.journal.state import RunState
 from gonogo.reports.comparison import Comparison, side_by_side
 from gonogo.reports.wording import fenced, literal, markdown_table
+from gonogo.spec.text import one_line
 
 Table = Callable[[Sequence[str], Iterable[Sequence[object]]], str]
 

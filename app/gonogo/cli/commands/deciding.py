@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gonogo.cli.here import here, named_run
-from gonogo.cli.print.output import one_line, say, say_json, table, warn
+from gonogo.cli.print.output import say, say_json, table, warn
 from gonogo.journal.store import Journal
 from gonogo.spec.base import dollars
 from gonogo.spec.problems import BadInput
+from gonogo.spec.text import one_line
 
 if TYPE_CHECKING:
     from gonogo.journal.controls import Command

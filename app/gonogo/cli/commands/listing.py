@@ -4,9 +4,10 @@ import time
 from argparse import Namespace
 
 from gonogo.cli.here import here
-from gonogo.cli.print.output import one_line, say, say_json, table, warn
+from gonogo.cli.print.output import say, say_json, table, warn
 from gonogo.journal.store import Journal, RunSummary
 from gonogo.spec.base import dollars
+from gonogo.spec.text import one_line
 
 
 async def runs(args: Namespace) -> None:

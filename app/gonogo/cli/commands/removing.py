@@ -7,11 +7,12 @@ from argparse import Namespace
 
 from gonogo.cli.exit_codes import ExitCode
 from gonogo.cli.here import here, named_run, require_own_last
-from gonogo.cli.print.output import one_line, say, warn
+from gonogo.cli.print.output import say, warn
 from gonogo.engine.files.removal import Removal
 from gonogo.journal.recorder import recording
 from gonogo.journal.store import Journal
 from gonogo.spec.problems import BadInput
+from gonogo.spec.text import one_line
 
 _DAY_S = 86_400
 

@@ -3,10 +3,11 @@
 from argparse import Namespace
 
 from gonogo.cli.here import named_run, state_now
-from gonogo.cli.print.output import one_line, say, say_json, table
+from gonogo.cli.print.output import say, say_json, table
 from gonogo.cli.print.report import gate_text, result_text, run_json, status_line
 from gonogo.journal.state import TaskState
 from gonogo.spec.base import dollars
+from gonogo.spec.text import one_line
 
 
 async def show(args: Namespace) -> None:

@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 
-from gonogo.cli.print.output import one_line, warn
+from gonogo.cli.print.output import warn
 from gonogo.insight.narrator import narrate
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState
 from gonogo.spec.base import dollars
+from gonogo.spec.text import one_line
 
 QUIET_S = 30
 
@@ -16,8 +17,7 @@ class Progress:
         self._printed_at = 0.0
 
     def __call__(self, state: RunState, records: list[ev.Record]) -> None:
-        news = filter(None, (narrate(state, record.event).progress for record in records))
-        lines = [each.lead + one_line(each.quoted) + each.after for each in news]
+        lines = [said for each in records if (said := narrate(state, each.event).progress)]
         if not lines and state.at - self._printed_at > QUIET_S and self._printed_at:
             running = [task.id for task in state.tasks.values() if task.status == "running"]
             lines = [f"… working: {one_line(', '.join(running))}"] if running else []

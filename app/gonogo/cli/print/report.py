@@ -2,7 +2,6 @@
 
 from textwrap import indent
 
-from gonogo.cli.print.output import one_line
 from gonogo.insight import results
 from gonogo.insight.shipping import commit_note, last_gate
 from gonogo.journal import events as ev
@@ -10,6 +9,7 @@ from gonogo.journal.edits import editable
 from gonogo.journal.state import GateState, RunState, TaskState
 from gonogo.spec.base import Json, dollars
 from gonogo.spec.handoff import FOLDED_BELOW
+from gonogo.spec.text import one_line
 
 
 def run_json(state: RunState) -> Json:
