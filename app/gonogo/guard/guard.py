@@ -1,7 +1,7 @@
 """The four layers that every call passes: menu, wall, posture and the guard on its arguments."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -31,31 +31,18 @@ _REACHING_OUT = ("shell", "web_search", *BROWSERS)
 _WITH_PATTERNS = (*READERS, *WRITERS, *_REACHING_OUT, "delegate")
 
 
+@dataclass(frozen=True)
 class Guard:
-    """`agent` is None for a command task or signal, which has the posture of `auto`."""
-
-    def __init__(
-        self,
-        agent: Agent | None,
-        permissions: Permissions,
-        granted: Callable[[], Sequence[str]],
-        writes: Callable[[], Sequence[tuple[str, ...]]],
-        workspace: Workspace,
-    ) -> None:
-        self._agent = agent
-        self._menu = agent.menu if agent else ()
-        self._permissions = permissions
-        self._granted = granted
-        self._writes = writes
-        self._workspace = workspace
+    agent: Agent | None
+    """None for a command task or signal, which has the posture of `auto`."""
+    permissions: Permissions
+    granted: Callable[[], Sequence[str]]
+    writes: Callable[[], Sequence[tuple[str, ...]]]
+    workspace: Workspace
 
     def offered(self, available: Iterable[str]) -> list[str]:
         policy = self._policy()
-        return [
-            tool
-            for tool in available
-            if not self._barred(tool, policy) and _is_usable(tool, policy)
-        ]
+        return [t for t in available if not self._barred(t, policy) and _is_usable(t, policy)]
 
     def judge(self, tool: str, accesses: Sequence[Access]) -> Verdict:
         policy = self._policy()
@@ -74,14 +61,14 @@ class Guard:
         return opened_folders(self._policy())
 
     def _policy(self) -> Policy:
-        rules, own = self._permissions, self._agent.permissions if self._agent else Permissions()
+        rules, own = self.permissions, self.agent.permissions if self.agent else Permissions()
         return Policy(
-            self._agent.autonomy if self._agent else "auto",
-            parsed((*rules.allow, *own.allow, *self._granted())),
+            self.agent.autonomy if self.agent else "auto",
+            parsed((*rules.allow, *own.allow, *self.granted())),
             parsed(rules.ask + own.ask),
             parsed(rules.deny + own.deny),
-            self._writes,
-            self._workspace,
+            self.writes,
+            self.workspace,
         )
 
     def _barred(self, tool: str, policy: Policy) -> Denied | None:
@@ -89,13 +76,13 @@ class Guard:
             return None
         if rule := _on_whole_tool(policy.deny, tool):
             return Denied("wall", f"The deny rule {written(rule)} bars {tool}. Go on without it.")
-        agent = self._agent
+        agent = self.agent
         if agent is None:
             return None
         if any(names_tool(name, tool) for name in agent.deny_tools):
             return Denied("wall", f"Your contract's deny_tools bars {tool}. Go on without it.")
         has_all_servers = agent.tools is None and tool.startswith(MCP_PREFIX)
-        if has_all_servers or any(names_tool(name, tool) for name in self._menu):
+        if has_all_servers or any(names_tool(name, tool) for name in agent.menu):
             return None
         return Denied("menu", f"{tool} is not among your tools. Use those that you were given.")
 

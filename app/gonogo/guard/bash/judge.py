@@ -14,7 +14,7 @@ from gonogo.guard.bash.words import UNKNOWN, Part, plain
 from gonogo.guard.paths import judge_read, judge_write
 from gonogo.guard.policy import READERS, Policy, asked_by, denied_by, first, written
 from gonogo.guard.verdict import Allowed, Asks, Denied, Verdict, strictest
-from gonogo.spec.config.rules import UNSANDBOXED, Rule
+from gonogo.spec.config.rules import UNSANDBOXED
 from gonogo.workspace.sandbox import confine as sandbox
 
 _MAX_NAMED_FILES = 2000
@@ -117,11 +117,8 @@ def _named_files(policy: Policy, found: Split, is_contained: bool) -> Iterator[V
     """Holds a command to the read rules, as far as its words show what it reads."""
     if is_contained and not any(rule.tool in READERS for rule in policy.deny + policy.ask):
         return
-
-    def with_patterns(rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
-        return tuple(rule for rule in rules if rule.pattern)
-
-    reading = replace(policy, deny=with_patterns(policy.deny), ask=with_patterns(policy.ask))
+    deny, ask = (tuple(r for r in rules if r.pattern) for rules in (policy.deny, policy.ask))
+    reading = replace(policy, deny=deny, ask=ask)
     for path in islice(_existing_paths(policy, found), _MAX_NAMED_FILES):
         match judge_read(reading, path):
             case Denied(rule="secret") if not is_contained:

@@ -136,13 +136,8 @@ def _hides_a_command(node: "Node") -> bool:
     kind = node.type
     if kind == "string":
         bare = _ESCAPED.sub("", _outside_expansions(node).replace("\\\n", ""))
-        return (
-            "`" in bare
-            or "$(" in bare
-            or "${" in bare
-            or "$\\\n" in text_of(node)
-            or '"' in bare[1:-1]
-        )
+        expands = any(opening in bare for opening in ("`", "$(", "${"))
+        return expands or "$\\\n" in text_of(node) or '"' in bare[1:-1]
     if kind in ("word", "regex", "extglob_pattern"):
         bare = _ESCAPED.sub("_", text_of(node))
         is_argument = kind == "word" and not (node.parent and node.parent.type == "expansion")
