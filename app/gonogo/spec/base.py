@@ -41,6 +41,17 @@ Shallow = AfterValidator(_shallow)
 """For free-form data from outside: what is nested too deeply could be stored, but not read."""
 
 
+def overlay(earlier: Json, later: Json, *, adds_lists: bool = False) -> Json:
+    """A later layer of configuration over an earlier one, key by key at every depth."""
+    merged = earlier | later
+    for key in earlier.keys() & later.keys():
+        if isinstance(later[key], dict):
+            merged[key] = overlay(earlier[key], later[key], adds_lists=adds_lists)
+        elif adds_lists and isinstance(later[key], tuple):
+            merged[key] = earlier[key] + later[key]
+    return merged
+
+
 def dollars(amount_usd: Decimal) -> str:
     """Cents, or four places where cents would hide the amount."""
     in_cents = amount_usd >= 1 or amount_usd == round(amount_usd, 2)

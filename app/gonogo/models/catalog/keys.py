@@ -40,7 +40,7 @@ _IRREGULAR_ENV = {
     "huggingface": "HF_TOKEN",
 }
 
-_ALTERNATIVES = """\
+ALTERNATIVES = """\
 To look around with no key, run: gonogo demo
 To use a local model (Ollama, llama.cpp, vLLM), add this to your registry.toml:
 
@@ -57,10 +57,6 @@ _withheld: dict[str, str] = {}
 
 class NoKey(BadInput):
     """A model's key is not in the environment."""
-
-
-def no_key_message(remedy: str) -> str:
-    return f"{remedy}\n{_ALTERNATIVES}"
 
 
 def signs_in_by_itself(provider: str) -> bool:
@@ -102,7 +98,7 @@ def require_keys(models: Iterable[Model]) -> None:
     for model in models:
         if model.api_key_env and not read_key(model.api_key_env):
             remedy = f'family "{model.family}" has no key. Set it: export {model.api_key_env}=…'
-            raise NoKey(no_key_message(remedy))
+            raise NoKey(f"{remedy}\n{ALTERNATIVES}")
         for header, variable in model.headers_env.items():
             if not read_key(variable):
                 raise NoKey(

@@ -7,10 +7,10 @@ from typing import get_args
 
 from gonogo.models.catalog.facts import describe, lines_to_add
 from gonogo.models.catalog.keys import (
+    ALTERNATIVES,
     WELL_KNOWN_ENV,
     NoKey,
     litellm_key_env,
-    no_key_message,
     read_key,
     require_keys,
 )
@@ -111,7 +111,7 @@ class Resolver:
         if usable := keyless or [name for name in variables if read_key(variables[name])]:
             return usable[0]
         wanted = ", ".join(dict.fromkeys(filter(None, variables.values())))
-        message = no_key_message(f"no provider's key is set. Export one of: {wanted}.")
+        message = f"no provider's key is set. Export one of: {wanted}.\n{ALTERNATIVES}"
         raise self._no_key(message, "family")
 
     def _family_for(self, model_id: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gonogo.spec.parse.source import read_text
-from gonogo.spec.places import BUILTIN, Places
+from gonogo.spec.places import Places
 
 _PYTEST_SIGNS = ("pytest.ini", "conftest.py", "test_*.py", "test*/test_*.py", "test*/*/test_*.py")
 # Tried last, since the first would also take backend/tests for a suite of the whole project.
@@ -19,15 +19,15 @@ _BUILT_ENTRY = re.compile(r"\b(dist|build|out)/")
 def _stays_inside(path: Path, project: Path) -> bool:
     """A link in a cloned project must not send a file from elsewhere to the model."""
     real = path.resolve()
-    return path.is_file() and real.is_relative_to(project) and real.suffix == ".md"
+    return real.is_relative_to(project) and real.suffix == ".md"
 
 
 def constitution(places: Places) -> str:
-    layers = (places.project_config, places.config)
-    paths = [layer / "agents" / "constitution.md" for layer in layers]
-    own = [paths[0]] if _stays_inside(paths[0], places.project) else []
-    found = [*own, *(p for p in (paths[1], BUILTIN / "agents" / "constitution.md") if p.is_file())]
-    return read_text(found[0]).strip() if found else ""
+    name = "agents/constitution.md"
+    for path in reversed(places.layers(name)):
+        if path != places.project_config / name or _stays_inside(path, places.project):
+            return read_text(path).strip()
+    return ""
 
 
 def find_test_command(project: Path) -> str | None:

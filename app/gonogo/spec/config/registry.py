@@ -1,12 +1,13 @@
 """registry.toml, the only place that names a model, and how its layers add up."""
 
 import re
+from collections.abc import Iterator
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
-from gonogo.spec.base import Effort, Frozen, Json, Strings, Tier, Usd
+from gonogo.spec.base import Effort, Frozen, Json, Strings, Tier, Usd, overlay
 from gonogo.spec.config.model import DEFAULT_STALL_TIMEOUT_S, Dialect
 from gonogo.spec.parse.source import Place, Source
 from gonogo.spec.problems import BadInput, suggestion
@@ -25,12 +26,7 @@ _NEAREST: dict[Tier, tuple[Tier, ...]] = {
 def _address(url: str) -> str:
     parts = urlsplit(url)
     is_plain = url.isprintable() and " " not in url
-    if (
-        parts.scheme not in ("http", "https")
-        or not parts.hostname
-        or parts.port == 0
-        or not is_plain
-    ):
+    if not (is_plain and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
         raise ValueError('write a whole address, such as "http://127.0.0.1:4000/v1".')
     if parts.username or parts.password:
         raise ValueError("a run records its address, so move the secret to api_key_env.")
@@ -120,7 +116,7 @@ def merge_registry(sources: list[Source]) -> Registry:
     """Later layers win, key by key."""
     merged: Json = {}
     for source in sources:
-        merged = _overlay(merged, source.validate(Registry).model_dump(exclude_unset=True))
+        merged = overlay(merged, source.validate(Registry).model_dump(exclude_unset=True))
     registry = Registry.model_validate(merged)
     for name, family in registry.families.items():
         if not family.ids:
@@ -149,21 +145,12 @@ def problem_at(sources: list[Source], message: str, *place: str | int) -> BadInp
     return BadInput(message)
 
 
-def _family_references(registry: Registry) -> list[tuple[str, Place]]:
-    found: list[tuple[str, Place]] = []
+def _family_references(registry: Registry) -> Iterator[tuple[str, Place]]:
     if registry.family != AUTO:
-        found.append((registry.family, ("family",)))
+        yield registry.family, ("family",)
     for name, role in registry.roles.items():
         if role.family is not None:
-            found.append((role.family, ("roles", name, "family")))
-        found += [(other, ("roles", name, "fallback")) for other in role.fallback or ()]
+            yield role.family, ("roles", name, "family")
+        yield from ((other, ("roles", name, "fallback")) for other in role.fallback or ())
     for name, family in registry.families.items():
-        found += [(other, ("families", name, "fallback")) for other in family.fallback]
-    return found
-
-
-def _overlay(earlier: Json, later: Json) -> Json:
-    return earlier | {
-        key: _overlay(earlier.get(key, {}), value) if isinstance(value, dict) else value
-        for key, value in later.items()
-    }
+        yield from ((other, ("families", name, "fallback")) for other in family.fallback)

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from gonogo.spec.agent.signal import Signal
-from gonogo.spec.base import Frozen, Json, Strings
+from gonogo.spec.base import Frozen, Json, Strings, overlay
 from gonogo.spec.config.rules import Rules
 from gonogo.spec.parse.source import Source, read_toml
 from gonogo.spec.places import BUILTIN, Places
@@ -163,17 +163,5 @@ def merge_settings(sources: list[Source]) -> Settings:
         layer = source.validate(Settings).model_dump(exclude_unset=True, by_alias=True)
         for name in _DEFINITIONS:
             merged[name] = merged.get(name, {}) | layer.pop(name, {})
-        merged = _add(merged, layer)
+        merged = overlay(merged, layer, adds_lists=True)
     return Settings.model_validate(merged)
-
-
-def _add(earlier: Json, later: Json) -> Json:
-    merged = dict(earlier)
-    for key, value in later.items():
-        if isinstance(value, dict):
-            merged[key] = _add(earlier.get(key, {}), value)
-        elif isinstance(value, tuple):
-            merged[key] = (*earlier.get(key, ()), *value)
-        else:
-            merged[key] = value
-    return merged
