@@ -10,6 +10,7 @@ from gonogo.demo.start import create_demo
 from gonogo.demo.wire import ScriptedWire
 from gonogo.journal import events as ev
 from gonogo.journal.store import Journal
+from gonogo.models.connect import Wires
 from tests.missions.delivery import shown
 from tests.support.project import events
 
@@ -23,7 +24,7 @@ def at_full_speed(monkeypatch, tmp_path):
 
 async def start(project):
     """Each engine has a new wire, as a resume does."""
-    project.driver_options = {"connect": lambda model: ScriptedWire()}
+    project.driver_options = {"wires": Wires(lambda model: ScriptedWire())}
     async with Journal.open(project.places.data) as journal:
         return await project.drive(await create_demo(journal, project.places, "deliver"))
 

@@ -11,7 +11,7 @@ from gonogo.journal.controls import MakeWay
 from gonogo.journal.recorder import OnCommit, deliver
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
-from gonogo.models.connect import connect
+from gonogo.models.connect import Wires, connect
 from gonogo.models.wire import Wire
 from gonogo.spec.config.model import Model
 from gonogo.spec.places import Places
@@ -49,7 +49,8 @@ async def drive_here(
 
     if retry:
         await make_way(journal, run_id)
-    driver = Driver(journal, places, _connect, linger_s, on_commit, only_answers=only_answers)
+    wires = Wires(_connect)
+    driver = Driver(journal, places, wires, linger_s, on_commit, only_answers=only_answers)
     loop = asyncio.get_running_loop()
     # Under nohup, the user has said that a lost terminal must not stop the run.
     stops = [signal.SIGINT, signal.SIGTERM]

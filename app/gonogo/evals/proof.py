@@ -12,6 +12,7 @@ from gonogo.journal import events as ev
 from gonogo.journal.messages import Reply, ToolCall, Usage
 from gonogo.journal.store import Journal
 from gonogo.models import wire
+from gonogo.models.connect import Wires
 from gonogo.spec.base import Json
 from gonogo.spec.config.model import Model, Rates
 from gonogo.spec.evals.cases import Answer
@@ -88,6 +89,6 @@ async def _play(
 ) -> tuple[Trial, list[ev.Refused]]:
     player = _Player(answer)
     trial, state = await try_case(
-        journal, places, staged, SharedBudget(_FREE), lambda model: player
+        journal, places, staged, SharedBudget(_FREE), Wires(lambda model: player)
     )
     return trial, tried_task(state).events(ev.Refused)

@@ -3,20 +3,18 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from gonogo.engine.spend.calls import Connect
 from gonogo.engine.start.setup import Setup
 from gonogo.evals.shared_budget import SharedBudget
 from gonogo.evals.staging import Choice, Staged, stage
 from gonogo.evals.trial import Trial, scratch_folder, try_case
 from gonogo.journal.store import Journal
 from gonogo.models.catalog.resolve import require_keys
-from gonogo.models.wire import Answer, Fault, OnDelta, Request, Wire
+from gonogo.models.connect import Wires
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Tier
 from gonogo.spec.config import trust
-from gonogo.spec.config.model import Model
 from gonogo.spec.config.registry import Role
 from gonogo.spec.evals.file import FiledCase, cases_of
 from gonogo.spec.places import Places
@@ -126,27 +124,12 @@ async def try_all(
     return [trials[index] for index in sorted(trials)]
 
 
-@dataclass(frozen=True)
-class _Lent:
-    """A wire that outlives the run that uses it."""
-
-    wire: Wire
-
-    async def send(self, request: Request, on_delta: OnDelta) -> Answer | Fault:
-        return await self.wire.send(request, on_delta)
-
-    async def close(self) -> None:
-        pass
-
-
 class Bench:
     """Tries cases on real models, with one budget and one connection for each address."""
 
-    def __init__(
-        self, journal: Journal, places: Places, budget: SharedBudget, connect: Connect
-    ) -> None:
-        self._journal, self._places, self._budget, self._connect = journal, places, budget, connect
-        self._wires: dict[tuple[str | None, ...], Wire] = {}
+    def __init__(self, journal: Journal, places: Places, budget: SharedBudget) -> None:
+        self._journal, self._places, self._budget = journal, places, budget
+        self.wires = Wires()
         self._given_out: dict[tuple[str, str], tuple[str, ...]] = {}
 
     async def attempt(self, staged: Staged) -> Trial:
@@ -154,18 +137,8 @@ class Bench:
         model = staged.model.family, staged.model.id
         if reasons := self._given_out.get(model):
             return Trial(staged, "unscored", reasons)
-        trial, state = await try_case(self._journal, self._places, staged, self._budget, self._wire)
+        trial, state = await try_case(self._journal, self._places, staged, self._budget, self.wires)
         # A request that the provider rejected opens no gate, and may be this case's alone.
         if trial.outcome == "unscored" and state.gates:
             self._given_out[model] = trial.reasons
         return trial
-
-    def _wire(self, model: Model) -> Wire:
-        address = model.api, model.base_url, model.api_key_env
-        if address not in self._wires:
-            self._wires[address] = self._connect(model)
-        return _Lent(self._wires[address])
-
-    async def close(self) -> None:
-        for wire in self._wires.values():
-            await wire.close()

@@ -13,7 +13,6 @@ from gonogo.engine.checks.signals import failures
 from gonogo.engine.run.assembly import Engine
 from gonogo.engine.run.driver import Driver
 from gonogo.engine.run.mission import run_mission
-from gonogo.engine.spend.calls import Connect
 from gonogo.engine.start.launch import begin
 from gonogo.evals.shared_budget import SharedBudget
 from gonogo.evals.staging import Staged, lay_out, upstream_events
@@ -22,6 +21,7 @@ from gonogo.journal.controls import Cancel
 from gonogo.journal.recorder import deliver
 from gonogo.journal.state import ZERO, RunState, TaskState
 from gonogo.journal.store import Journal
+from gonogo.models.connect import Wires
 from gonogo.spec.evals.cases import Case
 from gonogo.spec.evals.expectations import departures
 from gonogo.spec.expressions import ExpressionError
@@ -59,13 +59,13 @@ def tried_task(state: RunState) -> TaskState:
 
 
 async def try_case(
-    journal: Journal, places: Places, staged: Staged, budget: SharedBudget, connect: Connect
+    journal: Journal, places: Places, staged: Staged, budget: SharedBudget, wires: Wires
 ) -> tuple[Trial, RunState]:
     trial: Trial | None = None
 
-    async def run_and_score(engine: Engine, connect: Connect) -> ev.StatusChanged:
+    async def run_and_score(engine: Engine) -> ev.StatusChanged:
         nonlocal trial
-        await run_mission(engine, connect)
+        await run_mission(engine)
         cost_usd, task = engine.recorder.state.spent_usd, tried_task(engine.recorder.state)
         reasons = tuple(await _score(engine, task, staged.case))
         calls = [r.event for r in task.transcript if type(r.event) in (ev.Replied, ev.CallFailed)]
@@ -80,9 +80,7 @@ async def try_case(
         recorder.emit(*upstream_events(staged.case))
         await recorder.commit()
         run_id = recorder.state.id
-        driver = Driver(
-            journal, places, connect, new_ledger=budget.new_ledger, mission=run_and_score
-        )
+        driver = Driver(journal, places, wires, new_ledger=budget.new_ledger, mission=run_and_score)
         try:
             state = await driver.drive(run_id)
         finally:

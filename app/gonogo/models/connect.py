@@ -1,7 +1,8 @@
 """Picks a model's wire. An SDK takes up to two seconds to import, so only the needed one is."""
 
 import resource
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
 from gonogo.models.wire import Request, Wire
 from gonogo.models.wires import chat, chat_reader, litellm_wire, messages_api, responses_api
@@ -42,6 +43,30 @@ def connect(model: Model) -> Wire:
         case "litellm":
             return litellm_wire.LitellmWire(model)
     raise ValueError(f"No wire reaches a {model.api} model.")
+
+
+class Wires:
+    """One wire for each address. Runs may share them: they close when the last user leaves."""
+
+    def __init__(self, connect: Callable[[Model], Wire] = connect) -> None:
+        self._connect, self._users = connect, 0
+        self._open: dict[tuple[str | None, ...], Wire] = {}
+
+    def to(self, model: Model) -> Wire:
+        address = model.api, model.base_url, model.api_key_env
+        if address not in self._open:
+            self._open[address] = self._connect(model)
+        return self._open[address]
+
+    @asynccontextmanager
+    async def in_use(self) -> AsyncIterator[None]:
+        self._users += 1
+        try:
+            yield
+        finally:
+            self._users -= 1
+            while self._open and not self._users:
+                await self._open.popitem()[1].close()
 
 
 def request_body(request: Request) -> Json:

@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 
-from gonogo.models.connect import connect
+from gonogo.models.connect import Wires, connect
 from gonogo.workspace.workspace import Workspace
 from tests.support.provider import calls, in_turns, submits
 
@@ -41,5 +41,5 @@ async def test_a_reservation_is_on_disk_before_its_request_is_sent(project):
             reservations.append(stored_types(project).count("CallReserved"))
             return await self._wire.send(*args)
 
-    await project.drive(await project.create(agent="w"), connect=Looking)
+    await project.drive(await project.create(agent="w"), wires=Wires(Looking))
     assert reservations == [1, 2]

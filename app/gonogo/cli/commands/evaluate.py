@@ -21,7 +21,6 @@ from gonogo.evals.proof import WRITTEN_ANSWERS, prove
 from gonogo.evals.shared_budget import SharedBudget
 from gonogo.evals.trial import Trial
 from gonogo.journal.state import ZERO
-from gonogo.models.connect import connect
 from gonogo.spec.base import dollars
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
@@ -42,14 +41,13 @@ async def evaluate(args: Namespace) -> int:
     staged = await suite.stage_all(setup, chosen, args.family, args.tier) * args.repeat
     budget = SharedBudget(DEFAULT_BUDGET_USD if args.budget is None else args.budget)
     async with suite.eval_journal(places) as journal:
-        bench = suite.Bench(journal, places, budget, connect)
+        bench = suite.Bench(journal, places, budget)
         attempt = partial(prove, journal, places) if args.check else bench.attempt
         try:
-            trials = await suite.try_all(
-                journal, staged, attempt, args.jobs, _progress(len(staged), budget)
-            )
+            async with bench.wires.in_use():
+                on_trial = _progress(len(staged), budget)
+                trials = await suite.try_all(journal, staged, attempt, args.jobs, on_trial)
         finally:
-            await bench.close()
             if not args.check:
                 warn(f"Spent {dollars(budget.spent_usd)} of {dollars(budget.budget_usd)}.")
     return _conclude(args, places, trials, budget)

@@ -16,6 +16,7 @@ from gonogo.engine.spend.calls import Caller
 from gonogo.engine.spend.ledger import Ledger
 from gonogo.engine.spend.streaming import Streams
 from gonogo.journal.recorder import Recorder
+from gonogo.models.connect import Wires
 from gonogo.spec.places import Places
 from gonogo.tools.base import Tool
 
@@ -25,8 +26,10 @@ NewLedger = Callable[[Recorder, Gates, Activity], Ledger]
 class Engine:
     """Only this package sees it whole. A task sees its own host."""
 
-    def __init__(self, recorder: Recorder, places: Places, new_ledger: NewLedger) -> None:
-        self.recorder, self.places = recorder, places
+    def __init__(
+        self, recorder: Recorder, places: Places, wires: Wires, new_ledger: NewLedger
+    ) -> None:
+        self.recorder, self.places, self.wires = recorder, places, wires
         self.activity, self.streams = Activity(), Streams(recorder)
         self.tools: dict[str, Tool[Any]] = {}
         self.branch = RunBranch(recorder, places)
@@ -36,7 +39,7 @@ class Engine:
         self.gates = Gates(recorder, self.activity, self.hooks, reschedule)
         self.ledger = new_ledger(recorder, self.gates, self.activity)
         retries = recorder.state.spec.settings.retries
-        self.caller = Caller(self.ledger, self.gates, self.streams, retries)
+        self.caller = Caller(wires, self.ledger, self.gates, self.streams, retries)
         common = (recorder, self.activity, self.gates, self.hooks)
         self.new_host = partial(
             TaskHost, *common, self.caller, self.streams, self.branch, self.tools

@@ -8,7 +8,6 @@ from gonogo.engine.activity import Slot, stop
 from gonogo.engine.failure import TaskFailed
 from gonogo.engine.run.assembly import Engine
 from gonogo.engine.runners.agent.discussion import answer_question
-from gonogo.engine.spend.calls import Connect
 from gonogo.guard.policy import READERS
 from gonogo.journal import events as ev
 from gonogo.journal.state import TaskState
@@ -21,8 +20,8 @@ log = logging.getLogger(__name__)
 
 
 class Discussions:
-    def __init__(self, engine: Engine, connect: Connect) -> None:
-        self._engine, self._state, self._connect = engine, engine.recorder.state, connect
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._state = engine, engine.recorder.state
         self._workers: dict[str, asyncio.Task[None]] = {}
 
     def review(self) -> None:
@@ -64,7 +63,8 @@ class Discussions:
         engine, state = self._engine, self._state
         models = state.spec.models[task.agent or ""]
         require_keys(list(models))
-        engine.caller.connect(models, self._connect)
+        for model in models:
+            engine.wires.to(model)
         engine.tools.update({name: standard_tool(name, state.spec) for name in READERS})
         if task.status == "pending":
             saw_branch = state.task(question.task).on_branch and not state.applied_commit

@@ -14,7 +14,6 @@ from gonogo.engine.hooks import announce_end
 from gonogo.engine.run.assembly import Engine, NewLedger
 from gonogo.engine.run.discussions import Discussions
 from gonogo.engine.run.mission import run_mission
-from gonogo.engine.spend.calls import Connect
 from gonogo.engine.spend.ledger import Ledger
 from gonogo.journal import events as ev
 from gonogo.journal.recorder import OnCommit, Recorder, lost_calls, recording
@@ -22,7 +21,7 @@ from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
 from gonogo.journal.transitions import retries
 from gonogo.models.catalog.resolve import require_keys
-from gonogo.models.connect import connect
+from gonogo.models.connect import Wires
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
 
@@ -33,29 +32,30 @@ TICK_S = 0.05
 class Driver:
     journal: Journal
     places: Places
-    connect: Connect = connect
+    wires: Wires = field(default_factory=Wires)
     linger_s: float = 0
     """How long to stay when only a person can move the run, so that a go acts at once."""
     on_commit: OnCommit | None = None
     interrupted: asyncio.Event = field(default_factory=asyncio.Event)
     new_ledger: NewLedger = Ledger
-    mission: Callable[[Engine, Connect], Coroutine[Any, Any, ev.StatusChanged]] = run_mission
+    mission: Callable[[Engine], Coroutine[Any, Any, ev.StatusChanged]] = run_mission
     """An eval adds its scoring to this."""
     only_answers: bool = False
     """Answer the questions that a person has asked, and leave the run where it stands."""
 
     async def drive(self, run_id: str, *, retry: bool = False) -> RunState:
         """With `retry`, the user has said to go on: failed tasks, a pause and an outage too."""
-        while True:
-            async with recording(self.journal, run_id, self.on_commit) as recorder:
-                await self._drive(recorder, retry)
-            # A command may have come after the last look, from a view that saw the lock held.
-            owes_answer = recorder.state.has_ended and recorder.state.open_discussions
-            if self.interrupted.is_set() or not (
-                owes_answer or await self.journal.waiting_commands(run_id)
-            ):
-                return recorder.state
-            retry = False
+        async with self.wires.in_use():
+            while True:
+                async with recording(self.journal, run_id, self.on_commit) as recorder:
+                    await self._drive(recorder, retry)
+                # A view that saw the lock held may have sent a command after the last look.
+                owes_answer = recorder.state.has_ended and recorder.state.open_discussions
+                if self.interrupted.is_set() or not (
+                    owes_answer or await self.journal.waiting_commands(run_id)
+                ):
+                    return recorder.state
+                retry = False
 
     async def _drive(self, recorder: Recorder, retry: bool) -> None:
         state, had_ended = recorder.state, recorder.state.has_ended
@@ -86,11 +86,11 @@ class Driver:
 
     def _engine(self, recorder: Recorder) -> Engine:
         places = replace(self.places, project=recorder.state.project)
-        return Engine(recorder, places, self.new_ledger)
+        return Engine(recorder, places, self.wires, self.new_ledger)
 
     async def _answer(self, engine: Engine) -> None:
         """No task starts, and the run's status stays as it is."""
-        recorder, discussions = engine.recorder, Discussions(engine, self.connect)
+        recorder, discussions = engine.recorder, Discussions(engine)
         try:
             while recorder.state.open_discussions and not self.interrupted.is_set():
                 discussions.review()
@@ -100,15 +100,14 @@ class Driver:
                 await recorder.commit()
         finally:
             await discussions.stop()
-            await engine.caller.close()
 
     async def _work(self, engine: Engine) -> None:
         recorder, state = engine.recorder, engine.recorder.state
-        discussions = Discussions(engine, self.connect)
+        discussions = Discussions(engine)
 
         async def to_the_end() -> ev.StatusChanged:
             discussions.review()
-            ending = await self.mission(engine, self.connect)
+            ending = await self.mission(engine)
             await discussions.finish()
             return ending
 
@@ -118,7 +117,6 @@ class Driver:
         finally:
             await stop([mission])
             await discussions.stop()
-            await engine.caller.close()
         if status and status.status != state.status:
             recorder.emit(status)
         for gate in state.pending_gates if state.has_ended else ():

@@ -5,7 +5,6 @@ from contextlib import AsyncExitStack
 from gonogo.engine.gates.request import GateRequest
 from gonogo.engine.run.assembly import Engine
 from gonogo.engine.scope import Scope, wanted_grants
-from gonogo.engine.spend.calls import Connect
 from gonogo.engine.start.launch import prepare, take_over_files
 from gonogo.engine.start.setup import Setup
 from gonogo.journal import events as ev
@@ -18,24 +17,25 @@ from gonogo.spec.run import LAUNCH
 from gonogo.tools.catalog import NAMES, standard_tool
 
 
-async def run_mission(engine: Engine, connect: Connect) -> ev.StatusChanged:
+async def run_mission(engine: Engine) -> ev.StatusChanged:
     state = engine.recorder.state
     async with AsyncExitStack() as held:
-        await _connect_models_and_tools(engine, connect, held)
+        await _connect_models_and_tools(engine, held)
         if state.spec.routes:
             await engine.scheduler.run()
             if problem := await _follow_route(engine):
                 return ev.StatusChanged("failed", problem)
-            await _connect_models_and_tools(engine, connect, held)
+            await _connect_models_and_tools(engine, held)
         await _ask_for_grants(engine)
         await engine.scheduler.run()
     return _final_status(state)
 
 
-async def _connect_models_and_tools(engine: Engine, connect: Connect, held: AsyncExitStack) -> None:
+async def _connect_models_and_tools(engine: Engine, held: AsyncExitStack) -> None:
     """Import and start all that the run needs, before anything streams."""
     spec = engine.recorder.state.spec
-    engine.caller.connect(spec.all_models, connect)
+    for model in spec.all_models:
+        engine.wires.to(model)
     names = dict.fromkeys(name for agent in spec.agents.values() for name in agent.menu)
     standard = [name for name in names if name in NAMES and name != "skill"]
     for name in (*standard, *(["skill"] if spec.skills else [])):

@@ -4,7 +4,7 @@ import asyncio
 import random
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -17,13 +17,12 @@ from gonogo.engine.spend.streaming import Streams
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Message, Reply, ToolSchema, Usage
 from gonogo.journal.state import ZERO, TaskState
+from gonogo.models.connect import Wires
 from gonogo.models.prices import billed, cost, uncached_cost
-from gonogo.models.wire import Answer, Fault, Request, Wire
+from gonogo.models.wire import Answer, Fault, Request
 from gonogo.spec.base import Effort, dollars
 from gonogo.spec.config.model import Model
 from gonogo.spec.config.settings import Retries
-
-Connect = Callable[[Model], Wire]
 
 USEFUL_OUTPUT_TOKENS = 2_000
 MAX_UNCONFIRMED_IN_A_ROW = 3
@@ -70,21 +69,14 @@ class NoReply:
 
 
 class Caller:
-    def __init__(self, ledger: Ledger, gates: Gates, streams: Streams, retries: Retries) -> None:
+    def __init__(
+        self, wires: Wires, ledger: Ledger, gates: Gates, streams: Streams, retries: Retries
+    ) -> None:
+        self._wires = wires
         self._ledger, self._gates, self._streams, self._retries = ledger, gates, streams, retries
-        self._wires: dict[tuple[str | None, ...], Wire] = {}
         self._slowed_until: dict[str, float] = defaultdict(float)
         self._down_until: dict[str, float] = defaultdict(float)
         self._unconfirmed_in_a_row = 0
-
-    def connect(self, models: Iterable[Model], connect: Connect) -> None:
-        for model in models:
-            if _address(model) not in self._wires:
-                self._wires[_address(model)] = connect(model)
-
-    async def close(self) -> None:
-        for wire in self._wires.values():
-            await wire.close()
 
     async def reply(self, call: Call) -> Reply | NoReply:
         failures = 0.0
@@ -144,7 +136,7 @@ class Caller:
         on_delta = partial(self._streams.add, task) if is_shown else lambda kind, text: None
         started = time.monotonic()
         try:
-            result = await self._wires[_address(model)].send(request, on_delta)
+            result = await self._wires.to(model).send(request, on_delta)
         except BaseException:
             reason = "stopped during the call"
             self._ledger.settle(ev.CallFailed(task, reserved.call, reason, reserved.reserved_usd))
@@ -230,7 +222,3 @@ class Caller:
             self._down_until[each.family] = 0
         prompt = _HALTS[fault.kind].format(family=model.family)
         self._gates.halt(f"{fault.kind}:{model.family}", prompt, f"{model.id}: {fault.message}")
-
-
-def _address(model: Model) -> tuple[str | None, ...]:
-    return model.api, model.base_url, model.api_key_env
