@@ -94,7 +94,7 @@ class Actions:
 
     async def missing_key(self) -> str | None:
         from gonogo.engine.start.setup import Setup
-        from gonogo.models.catalog.resolve import require_keys
+        from gonogo.models.catalog.keys import require_keys
 
         try:
             require_keys(Setup(self.places).resolver().chain("", "balanced"))

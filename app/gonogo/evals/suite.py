@@ -10,7 +10,7 @@ from gonogo.evals.shared_budget import SharedBudget
 from gonogo.evals.staging import Choice, Staged, stage
 from gonogo.evals.trial import Trial, scratch_folder, try_case
 from gonogo.journal.store import Journal
-from gonogo.models.catalog.resolve import require_keys
+from gonogo.models.catalog.keys import require_keys
 from gonogo.models.connect import Wires
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Tier

@@ -162,10 +162,9 @@ def _ending(state: RunState, event: ev.TaskEnded) -> Narration:
         notes.insert(0, Note(mark, event.status + why, tone))
     # A task that sent work back may be on its next version by now.
     handoff = task.handoff or next(reversed(task.earlier), None)
-    headline = f"{mark} {task.id}: " + one_line(
-        event.reason or (handoff.summary if handoff else "")
-    )
-    return Narration(notes, [Entry("mark", event.status.capitalize() + why)], headline)
+    said = event.reason or (handoff.summary if handoff else "")
+    entry = Entry("mark", event.status.capitalize() + why)
+    return Narration(notes, [entry], f"{mark} {task.id}: {one_line(said)}")
 
 
 def _reply(event: ev.Replied) -> list[Entry]:

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from gonogo.models.catalog.resolve import NoKey, require_keys
+from gonogo.models.catalog.keys import NoKey, require_keys
 from gonogo.spec.config.model import Model
 from gonogo.spec.config.registry import Registry
 from gonogo.spec.problems import BadInput

@@ -16,7 +16,7 @@ from gonogo.journal import events as ev
 from gonogo.journal.controls import SetBudget
 from gonogo.journal.recorder import recording
 from gonogo.journal.store import Journal
-from gonogo.models.catalog.resolve import require_keys
+from gonogo.models.catalog.keys import require_keys
 from gonogo.spec.config.trust import Untrusted
 from gonogo.spec.problems import BadInput
 

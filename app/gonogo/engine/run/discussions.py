@@ -12,7 +12,7 @@ from gonogo.guard.policy import READERS
 from gonogo.journal import events as ev
 from gonogo.journal.state import TaskState
 from gonogo.journal.store import JournalError
-from gonogo.models.catalog.resolve import require_keys
+from gonogo.models.catalog.keys import require_keys
 from gonogo.spec.problems import BadInput
 from gonogo.tools.catalog import standard_tool
 

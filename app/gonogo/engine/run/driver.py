@@ -20,7 +20,7 @@ from gonogo.journal.recorder import OnCommit, Recorder, lost_calls, recording
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
 from gonogo.journal.transitions import retries
-from gonogo.models.catalog.resolve import require_keys
+from gonogo.models.catalog.keys import require_keys
 from gonogo.models.connect import Wires
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput

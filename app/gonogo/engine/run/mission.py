@@ -9,7 +9,7 @@ from gonogo.engine.start.launch import prepare, take_over_files
 from gonogo.engine.start.setup import Setup
 from gonogo.journal import events as ev
 from gonogo.journal.state import RunState
-from gonogo.models.catalog.resolve import require_keys
+from gonogo.models.catalog.keys import require_keys
 from gonogo.spec.mission.roster import needs_mcp, wants_mcp
 from gonogo.spec.mission.routing import ROUTE_TASK
 from gonogo.spec.problems import BadInput

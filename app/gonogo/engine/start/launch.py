@@ -10,7 +10,7 @@ from gonogo.journal import events as ev
 from gonogo.journal.recorder import Recorder
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
-from gonogo.models.catalog.resolve import require_keys
+from gonogo.models.catalog.keys import require_keys
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
 from gonogo.spec.run import Inheritance, Launch, RunSpec

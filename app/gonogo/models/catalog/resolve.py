@@ -30,8 +30,6 @@ from gonogo.spec.config.registry import (
 from gonogo.spec.parse.source import Place, Source
 from gonogo.spec.problems import BadInput
 
-__all__ = ["NoKey", "Resolver", "require_keys"]
-
 # Whoever sets one of these has paired the vendor's key variable with another address.
 _ADDRESS_ENV: dict[tuple[str | None, str | None], str] = {
     ("https://api.anthropic.com", "ANTHROPIC_API_KEY"): "ANTHROPIC_BASE_URL",

@@ -105,15 +105,13 @@ def _value(field: _Field, path: Path, lines: dict[Place, int]) -> Any:
         return _prose(field)
     try:
         data, found = parse_yaml(f"{field.key}: {text.lstrip(' ')}", path, field.line)
+        if len(data) > 1:
+            stray = list(data)[1]
+            raise BadInput(f'"{stray}" is not a field. Remove it.', path, found[(stray,)])
     except BadInput:
         if field.is_plain_prose:
             return _prose(field)
         raise
-    if len(data) > 1:
-        if field.is_plain_prose:
-            return _prose(field)
-        stray = list(data)[1]
-        raise BadInput(f'"{stray}" is not a field. Remove it.', path, found[(stray,)])
     lines |= found
     return data[field.key]
 

@@ -10,7 +10,7 @@ from gonogo.tools.base import Access, Context, Outcome
 from gonogo.tools.files.locations import lookalike_path, shown, to_read
 from gonogo.tools.files.searching import (
     NOT_CHECKED_OUT,
-    ListingFailed,
+    SearchFailed,
     absent_submodules,
     files_in,
     is_ignored,
@@ -48,7 +48,7 @@ class Glob(TypedTool[GlobArguments]):
         try:
             files = await files_in(folder, context, await is_ignored(folder, context))
             names = await asyncio.to_thread(_matching, files, rest or "**")
-        except (ListingFailed, ValueError) as why:
+        except (SearchFailed, ValueError) as why:
             return Outcome.error(f"{name} cannot be listed: {why}. Try a narrower pattern.")
         prefix = prefix_of(name)
         # Git still lists a tracked file that was deleted.

@@ -20,7 +20,7 @@ from gonogo.tools.files.searching import (
     MAX_FILE_BYTES,
     NOT_CHECKED_OUT,
     TIMEOUT_S,
-    ListingFailed,
+    SearchFailed,
     absent_submodules,
     files_in,
     git,
@@ -84,7 +84,7 @@ class Grep(TypedTool[GrepArguments]):
         search = _Search(arguments, folder, context)
         try:
             await search.everywhere(place, specs, is_file or await is_ignored(folder, context))
-        except _Failed as failure:
+        except SearchFailed as failure:
             return Outcome.error(str(failure))
 
         found = (_files if arguments.files_only else _hits)("".join(search.output), prefix)
@@ -100,10 +100,6 @@ class Grep(TypedTool[GrepArguments]):
         said = [line for why, each in notes.items() for line in skipped(why, each, prefix, context)]
         text = "\n".join([*(page or ["[No matches.]"]), *said])
         return Outcome(text, source=f"grep {arguments.pattern}")
-
-
-class _Failed(Exception):
-    pass
 
 
 class _Search:
@@ -168,9 +164,9 @@ class _Search:
     def _checked(self, result: CommandResult) -> str:
         if result.exit_code is None:
             advice = "Simplify the pattern, or narrow it with `path` or `glob`."
-            raise _Failed(f"The search was stopped after {TIMEOUT_S} s. {advice}")
+            raise SearchFailed(f"The search was stopped after {TIMEOUT_S} s. {advice}")
         if result.exit_code > 1 or result.exit_code < 0:
-            raise _Failed(_explain(result.output))
+            raise SearchFailed(_explain(result.output))
         self.is_cut |= bool(result.omitted_bytes)
         return result.stdout
 
@@ -183,7 +179,7 @@ async def _too_large(place: Path, with_ignored: bool, context: Context) -> list[
 
     if place.is_file():
         return [place.name]
-    with suppress(ListingFailed):
+    with suppress(SearchFailed):
         files = await files_in(place, context, with_ignored)
         return await asyncio.to_thread(lambda: [*filter(is_large, files)])
     return []

@@ -20,7 +20,7 @@ NOT_CHECKED_OUT = "submodules that are not checked out here: {}."
 _GIT = ("git", "-c", "core.fsmonitor=false", "-c", "grep.fullName=false")
 
 
-class ListingFailed(Exception):
+class SearchFailed(Exception):
     pass
 
 
@@ -49,9 +49,9 @@ async def files_in(folder: Path, context: Context, with_ignored: bool) -> list[s
     async def listed(*arguments: str) -> list[str]:
         result = await git(folder, context, *arguments, "-z")
         if result.exit_code is None or result.omitted_bytes:
-            raise ListingFailed(f"it has more files than {TIMEOUT_S} s or 16 MB of names allow")
+            raise SearchFailed(f"it has more files than {TIMEOUT_S} s or 16 MB of names allow")
         if result.exit_code:
-            raise ListingFailed(result.output.strip()[:300])
+            raise SearchFailed(result.output.strip()[:300])
         return result.stdout.split("\0")[:-1]
 
     untracked = ["ls-files", "--others", *([] if with_ignored else ["--exclude-standard"])]
