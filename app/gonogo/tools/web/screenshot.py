@@ -14,10 +14,10 @@ from gonogo.tools.base import Access, Context, Outcome
 from gonogo.tools.images import as_image
 from gonogo.tools.paging import both_ends
 from gonogo.tools.web.addresses import Address, Blocked
-from gonogo.tools.web.browser_proxy import Proxy
 
 if TYPE_CHECKING:
     from gonogo.tools.web.browser import Visit
+    from gonogo.tools.web.browser_proxy import Proxy
 
 TIMEOUT_S = 120
 _TEXT_CHARS = 8000
@@ -91,6 +91,7 @@ class Screenshot(TypedTool[ScreenshotArguments]):
         from playwright.async_api import Error
 
         from gonogo.tools.web.browser import Visit, first_line
+        from gonogo.tools.web.browser_proxy import Proxy
 
         url = arguments.url
         steps = [(s.click, None) if s.click else (s.fill, s.text) for s in arguments.steps]
@@ -110,7 +111,7 @@ class Screenshot(TypedTool[ScreenshotArguments]):
         return _outcome(visit, proxy, context)
 
 
-def _blocked(visit: "Visit", proxy: Proxy) -> dict[str, Blocked]:
+def _blocked(visit: "Visit", proxy: "Proxy") -> dict[str, Blocked]:
     """Only what the page asked for: Chromium makes requests of its own."""
     found = {}
     for url in visit.failed_urls:
@@ -120,7 +121,7 @@ def _blocked(visit: "Visit", proxy: Proxy) -> dict[str, Blocked]:
     return found
 
 
-def _outcome(visit: "Visit", proxy: Proxy, context: Context) -> Outcome:
+def _outcome(visit: "Visit", proxy: "Proxy", context: Context) -> Outcome:
     text = both_ends(visit.text.strip(), "web_fetch gives a page's text in full.", _TEXT_CHARS)
     errors = "\n".join(visit.errors)
     sections = [
