@@ -12,6 +12,7 @@ from gonogo.workspace.run_files import RunFiles
 from gonogo.workspace.sandbox import confine as sandbox
 from gonogo.workspace.workspace import Workspace
 from tests.support.programs import missing
+from tests.workspace.mac import stand_in
 
 
 class Site:
@@ -74,9 +75,14 @@ def bubblewrap():
         missing("a working bubblewrap")
 
 
-@pytest.fixture(params=["bubblewrap", "no sandbox"])
+@pytest.fixture
+def mac(site, tmp_path, monkeypatch):
+    return stand_in(site, tmp_path, monkeypatch)
+
+
+@pytest.fixture(params=["bubblewrap", "mac", "no sandbox"])
 def either_way(request, monkeypatch):
-    if request.param == "bubblewrap":
-        request.getfixturevalue("bubblewrap")
+    if request.param != "no sandbox":
+        request.getfixturevalue(request.param)
     else:
         monkeypatch.setattr(sandbox, "sandbox_problem", lambda: "none")

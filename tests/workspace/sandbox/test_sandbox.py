@@ -12,7 +12,7 @@ import pytest
 
 from gonogo.spec.config.settings import Service
 from gonogo.spec.places import BUILTIN
-from gonogo.workspace.sandbox.confine import Confinement, seatbelt_profile
+from gonogo.workspace.sandbox import seatbelt
 from gonogo.workspace.sandbox.mounts import Mount
 from gonogo.workspace.sandbox.services import ServiceFailed, free_port
 from tests.support.programs import missing, require
@@ -157,7 +157,7 @@ async def test_a_service_serves_the_tasks_code_and_then_is_gone(site, either_way
     service = Service(command=f"{sys.executable} -m http.server -b 127.0.0.1 $PORT")
     async with site.workspace().service(service) as running:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        assert (await asyncio.to_thread(direct.open, f"{running.url}page")).read() == b"hello"
+        assert await asyncio.to_thread(lambda: direct.open(f"{running.url}page").read()) == b"hello"
     await site.opened[-1].close()
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", running.port))
@@ -169,7 +169,7 @@ async def test_a_service_serves_the_tasks_code_and_then_is_gone(site, either_way
 def test_the_macos_profile_denies_by_default_and_quotes_paths():
     copy, tools = Path('/x/a "b"'), Path("/x/tools")
     mounts = [Mount(copy, copy, writable=True), Mount(tools, tools), Mount(tools / "key", None)]
-    rules = seatbelt_profile(Confinement(mounts, copy, [5432])).splitlines()
+    rules = seatbelt.profile(mounts, [5432], (), seatbelt.Others()).splitlines()
     assert rules[1] == "(deny default)"
     assert r'(allow file-write* (subpath "/x/a \"b\""))' in rules
     hidden = rules.index('(deny file-read* file-write* (subpath "/x/tools/key"))')

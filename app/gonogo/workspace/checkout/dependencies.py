@@ -25,7 +25,8 @@ _NAMING_THE_PROJECT = """
     bin/* pyvenv.cfg lib/*/site-packages/*.pth lib/*/site-packages/*.egg-link .bin/*
     lib/*/site-packages/__editable__*.py lib/*/site-packages/*.dist-info/direct_url.json
 """
-_CLONE = ["cp", "-cRp"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=auto"]
+_APPLES_CP = "/bin/cp"
+"""By its whole path, since GNU's may come first on PATH."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,15 @@ def _has_changed(folder: Path | str, since_ns: int) -> bool:
 
 
 def _copy(source: Path | str, target: Path) -> None:
-    done = subprocess.run([*_CLONE, source, target], capture_output=True, text=True)
+    def attempt(*cp: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run([*cp, source, target], capture_output=True, errors="replace")
+
+    if sys.platform != "darwin":
+        done = attempt("cp", "-a", "--reflink=auto")
+    elif (done := attempt(_APPLES_CP, "-cRp")).returncode:
+        # Only APFS clones, and only within one volume.
+        remove_tree(target)
+        done = attempt(_APPLES_CP, "-Rp")
     if not os.path.lexists(target):
         raise OSError(f"{source} could not be copied: {done.stderr.strip()}")
 
@@ -146,6 +155,12 @@ def _lay_on(layer: Path | str, target: Path) -> None:
 def _relocate(folder: Path, old: Path, new: Path) -> None:
     """Scripts and editable installs name the project by its whole path."""
     named = re.compile(re.escape(bytes(old)) + rb"(?![\w.-])")
+    # Some package managers link a workspace's packages by their whole paths.
+    for link in (*folder.glob("*"), *folder.glob("[@.]*/*")) if old != new else ():
+        is_inside = link.parent.resolve() == link.parent
+        if is_inside and link.is_symlink() and (target := link.readlink()).is_relative_to(old):
+            link.unlink()
+            link.symlink_to(new / target.relative_to(old))
     for pattern in _NAMING_THE_PROJECT.split() if old != new else ():
         for file in folder.glob(pattern):
             if file.resolve() == file and file.is_file() and file.stat().st_size < 2**20:

@@ -97,6 +97,9 @@ def _supervise(parent: int, argv: list[str]) -> int:
             if is_signalled and _STOP_SIGNALS & set(os.read(signals, 512)):
                 _kill(-child, signal.SIGTERM)
                 deadline = min(deadline, time.monotonic() + _GRACE_S)
+        if sys.platform != "linux" and _kill(-child, signal.SIGTERM):
+            # Orphans do not come to us here, so the program must end its own children.
+            time.sleep(_GRACE_S)
         return 128 + signal.SIGKILL
     finally:
         _end_tree(child)

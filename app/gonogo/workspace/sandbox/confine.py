@@ -12,6 +12,7 @@ from pathlib import Path
 
 from gonogo.workspace.checkout.dependencies import Overlay
 from gonogo.workspace.files import remove_tree
+from gonogo.workspace.sandbox import seatbelt
 from gonogo.workspace.sandbox.mounts import Mount, arrange, covering, system_mounts
 
 _GET_BUBBLEWRAP = (
@@ -21,28 +22,6 @@ _ALLOW_NAMESPACES = (
     "It needs unprivileged user namespaces: on Ubuntu 24.04 and later give bwrap an AppArmor "
     "profile that allows `userns`; in a container, start it with namespaces allowed."
 )
-_SEATBELT_BASE = """\
-(version 1)
-(deny default)
-(allow process-exec process-fork sysctl-read file-read-metadata pseudo-tty)
-(allow ipc-posix-sem ipc-posix-shm)
-(allow signal process-info* (target same-sandbox))
-(deny sysctl-read (sysctl-name-prefix "kern.procargs"))
-(allow mach-lookup
-  (global-name "com.apple.system.opendirectoryd.libinfo")
-  (global-name "com.apple.system.opendirectoryd.membership")
-  (global-name "com.apple.system.notification_center")
-  (global-name "com.apple.system.logger")
-  (global-name "com.apple.bsd.dirhelper")
-  (global-name "com.apple.FSEvents"))
-(allow file-read* (literal "/") (subpath "/System/Library") (subpath "/System/Cryptexes")
-  (subpath "/System/Volumes/Preboot") (subpath "/Library/Apple") (subpath "/Library/Developer")
-  (subpath "/Library/Frameworks") (subpath "/Library/Java") (subpath "/Applications")
-  (subpath "/private/var/db/timezone") (subpath "/private/var/select") (subpath "/dev/fd")
-  (literal "/dev/random") (literal "/dev/urandom"))
-(allow file-read* file-write-data file-ioctl (literal "/dev/null") (literal "/dev/zero")
-  (subpath "/dev/fd") (literal "/dev/dtracehelper"))
-(allow network-bind network-inbound (local ip "localhost:*"))"""
 
 
 @dataclass(frozen=True)
@@ -51,6 +30,8 @@ class Confinement:
     cwd: Path
     reach_ports: Sequence[int] = ()
     sockets: Sequence[Path] = ()
+    others: seatbelt.Others | None = None
+    """Only on macOS."""
 
 
 def can_mount() -> bool:
@@ -62,7 +43,7 @@ def can_mount() -> bool:
 def sandbox_problem() -> str | None:
     """None if a sandbox really works here; otherwise why not, and how to get one."""
     is_linux = sys.platform == "linux"
-    program = "bwrap" if is_linux else "sandbox-exec"
+    program = "bwrap" if is_linux else seatbelt.PROGRAM
     if not shutil.which(program):
         advice = _GET_BUBBLEWRAP if is_linux else "gonogo has a sandbox on Linux and macOS only."
         return f"{'bubblewrap' if is_linux else program} is not installed. {advice}"
@@ -103,7 +84,9 @@ def _failure_with(mounts: Sequence[Mount]) -> str | None:
 def confine(argv: Sequence[str], confinement: Confinement) -> list[str]:
     if sys.platform == "linux":
         return _bubblewrap(argv, confinement)
-    return ["/usr/bin/sandbox-exec", "-p", seatbelt_profile(confinement), *argv]
+    ports, others = confinement.reach_ports, confinement.others or seatbelt.Others()
+    profile = seatbelt.profile(confinement.mounts, ports, confinement.sockets, others)
+    return [seatbelt.PROGRAM, "-p", profile, *argv]
 
 
 def _bubblewrap(argv: Sequence[str], confinement: Confinement) -> list[str]:
@@ -135,28 +118,3 @@ def clear_mount_points(mounts: Sequence[Mount]) -> None:
             for name in mount.path.relative_to(outer.path).parts:
                 if (step := step / name).is_symlink():
                     step.unlink()
-
-
-def seatbelt_profile(confinement: Confinement) -> str:
-    """Later rules win, and mounts come outermost first. Nothing moves: sources show in place."""
-    rules = [_SEATBELT_BASE]
-    for mount in confinement.mounts:
-        if mount.source is None or mount.source == Path(os.devnull):
-            rules.append(f"(deny file-read* file-write* (subpath {_quoted(mount.path)}))")
-            continue
-        place = f"(subpath {_quoted(mount.source)})"
-        rules.append(f"(allow file-read* {place})")
-        rules.append(f"({'allow' if mount.writable else 'deny'} file-write* {place})")
-    for port in sorted(confinement.reach_ports):
-        rules.append(f'(allow network-outbound (remote ip "localhost:{port}"))')
-    rules.append("(allow system-socket (socket-domain AF_UNIX))")
-    for path in confinement.sockets:
-        place = f"(subpath {_quoted(path)})"
-        rules.append(f"(allow network-bind (local unix-socket {place}))")
-        rules.append(f"(allow network-outbound (remote unix-socket {place}))")
-    return "\n".join(rules)
-
-
-def _quoted(path: Path) -> str:
-    escaped = os.path.realpath(path).replace("\\", "\\\\").replace('"', '\\"')
-    return f'"{escaped}"'

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gonogo.workspace.checkout.layout import read_if_there
 from gonogo.workspace.protected import Location, Protected, is_secret_name
+from gonogo.workspace.sandbox import seatbelt
 from gonogo.workspace.sandbox.confine import Confinement
 from gonogo.workspace.sandbox.mounts import Mount, covering
 
@@ -15,12 +16,14 @@ _REFUSED = re.compile(r"connection refused|ECONNREFUSED|(couldn't|failed to) con
 _PORT = re.compile(r"(?:\bport[ =]|(?:localhost|127\.0\.0\.1|::1\]?)(?::|', ))(\d{2,5})\b", re.I)
 _NO_NETWORK = re.compile(
     r"name resolution|could not resolve|EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable"
-    r"|name or service not known|dns error|network was disabled",
+    r"|name or service not known|nodename nor servname|dns error|network was disabled",
     re.I,
 )
 _NO_REMOTE = re.compile(r"does not appear to be a git repo|No remote repo|no tracking information")
 _NEEDS_LOGIN = re.compile(r"npm \S+ code E401|ERR_PNPM_FETCH_401|User for \S+:|index.*401 Unauth")
 _READ_ONLY = re.compile(r"read-only file system|EROFS", re.I)
+_NOT_PERMITTED = re.compile(r"operation not permitted|\bEPERM\b", re.I)
+_SHARED_TEMPORARY = re.compile(r"/private/tmp/|(/private)?/var/(tmp|folders)/")
 _ABSENT = re.compile(r"no such file|ENOENT|not found|cannot (open|access)|not permitted", re.I)
 _PATH = re.compile(r"(?<![\w.:/])/[\w.@+/-]+")
 _SPEAKER = re.compile(r"^/\S+: (?=.*: )")
@@ -53,6 +56,10 @@ def grant_hint(
     lines = [line[:500] for line in output.splitlines()[-200:]]
     by_path = {mount.path: mount for mount in confinement.mounts}
     for line in lines:
+        if confinement.others and _NOT_PERMITTED.search(line):
+            if hint := _seatbelt_hint(line, project, protected, confinement):
+                return hint
+            continue
         paths = [Path(path) for path in _PATH.findall(_SPEAKER.sub("", line))]
         paths = [p for p in paths if not p.is_relative_to(project)]
         paths = [p for p in paths if not protected.is_secret(Location(p, None))]
@@ -76,7 +83,7 @@ def grant_hint(
         named = [int(port) for port in _PORT.findall(text)]
         # A port that nothing outside listens on is that of a server which has not come up.
         if lacking := [
-            p for p in named if p not in confinement.reach_ports and is_served_outside(p)
+            p for p in named if p not in confinement.reach_ports and _is_closed(p, confinement)
         ]:
             return _grant("has a network of its own", "ports", lacking[0])
         if not named:
@@ -102,6 +109,39 @@ def grant_hint(
             "ask to run the command outside the sandbox."
         )
     return ""
+
+
+def _seatbelt_hint(line: str, project: Path, protected: Protected, confinement: Confinement) -> str:
+    """Seatbelt refuses a read, a write and a connection in the same words."""
+    for port in map(int, _PORT.findall(line)):
+        if port not in confinement.reach_ports:
+            return _grant("keeps that port closed", "ports", port)
+    # Taken out whole, since they may hold spaces.
+    for own in (mount.path for mount in confinement.mounts if mount.writable):
+        line = re.sub(rf"{re.escape(str(own))}\S*", "", line)
+    if str(project) in line:
+        return (
+            f"In the sandbox the project is at {confinement.cwd}, where commands start. "
+            "Use paths relative to that."
+        )
+    by_path = {mount.path: mount for mount in confinement.mounts}
+    for path in map(Path, _PATH.findall(_SPEAKER.sub("", line))):
+        if protected.is_secret(Location(path, None)):
+            continue
+        if os.path.exists(path) and path.is_socket():
+            return _grant("hides that socket", "sockets", path)
+        if _SHARED_TEMPORARY.match(str(path)) or path.is_relative_to(seatbelt.SHARED_TMP):
+            return "The sandbox shares that temporary folder with others. Use $TMPDIR."
+        if os.path.exists(path) and not _is_visible(path, by_path):
+            return _grant("hides that path", "read", path)
+        return _grant("can write only to the project and $TMPDIR", "caches", path.parent)
+    return ""
+
+
+def _is_closed(port: int, confinement: Confinement) -> bool:
+    if others := confinement.others:
+        return others.ports is None or port in others.ports
+    return is_served_outside(port)
 
 
 def is_served_outside(port: int) -> bool:

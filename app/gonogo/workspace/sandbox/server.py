@@ -4,6 +4,7 @@ Usage: python -I -S server.py, with a Unix socket for standard input.
 
 Each request comes as a socket of its own, with one line of JSON and the descriptors that it needs.
 On Linux this is process 1, which no command can kill, and with which all of them end.
+Elsewhere it ends them itself.
 """
 
 import json
@@ -11,25 +12,85 @@ import os
 import select
 import signal
 import socket
+import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 _PR_SET_DUMPABLE = 4
 _IS_INIT = os.getpid() == 1
 
 
-def _send_signal(sessions: set[int], number: int) -> None:
+def _can_signal(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError:
+        return False
+    return True
+
+
+# Seatbelt lets a signal reach only its own sandbox. Our parent, outside it, shows that it does.
+_IS_FENCED = sys.platform == "darwin" and os.getppid() > 1 and not _can_signal(os.getppid())
+
+
+def _all_processes() -> list[int]:
+    if os.path.isdir("/proc"):
+        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    import ctypes
+
+    pids = (ctypes.c_int * 2**15)()
+    return list(pids[: max(0, ctypes.CDLL(None).proc_listallpids(pids, ctypes.sizeof(pids)))])
+
+
+def _send_signal(
+    sessions: set[int], number: int, is_ours: Callable[[int], bool] = lambda _: False
+) -> bool:
+    """Returns whether any process got it."""
+    reached = False
     for group in sessions:
         with suppress(OSError):
             os.killpg(group, number)
+            reached = True
     # A program such as `timeout` makes a group of its own.
-    for name in os.listdir("/proc") if _IS_INIT else ():
-        with suppress(OSError, ValueError):
-            if os.getsid(int(name)) in sessions:
-                os.kill(int(name), number)
+    for pid in _all_processes():
+        with suppress(OSError):
+            if pid > 1 and pid != os.getpid() and (is_ours(pid) or os.getsid(pid) in sessions):
+                os.kill(pid, number)
+                reached = True
+    return reached
 
 
-def _serve(line: socket.socket, streams: list[int], started: set[int]) -> int | None:
+def _signal_all(running: set[int], ended: set[int], number: int) -> bool:
+    # An id is given out again only once its session is empty, and is then a stranger's.
+    ended -= {pid for pid in ended if _can_signal(pid)}
+    return _send_signal(running | ended, number, lambda pid: _IS_FENCED and _can_signal(pid))
+
+
+def _start(argv: list[str], env: dict[str, str], streams: list[int]) -> int:
+    """Not posix_spawn, which in some builds of Python cannot start a session."""
+    started, starting = os.pipe()
+    if not (child := os.fork()):
+        try:
+            os.setsid()
+            for number in (signal.SIGPIPE, signal.SIGXFSZ):
+                signal.signal(number, signal.SIG_DFL)
+            for to, descriptor in enumerate(streams):
+                os.dup2(descriptor, to)
+            os.execve(argv[0], argv, env)
+        except (OSError, ValueError) as error:
+            os.write(2, os.fsencode(f"The command could not start: {error}.\n"))
+        finally:
+            os._exit(126)
+    os.close(starting)
+    with open(started, "rb") as pipe:
+        pipe.read()
+    return child
+
+
+def _serve(
+    line: socket.socket, streams: list[int], running: set[int], ended: set[int]
+) -> int | None:
     """Returns the process that the request started, if it started one."""
+    line.sendall(b".")
     request = json.loads(line.makefile("rb").readline())
     if "family" in request:
         with socket.socket(request["family"]) as made:
@@ -37,31 +98,37 @@ def _serve(line: socket.socket, streams: list[int], started: set[int]) -> int | 
     elif "signal" in request and _IS_INIT:
         os.kill(-1, request["signal"])
     elif "signal" in request:
-        _send_signal(started, request["signal"])
+        if _signal_all(running, ended, request["signal"]):
+            line.sendall(b".")
     else:
-        return os.posix_spawn(
-            request["argv"][0],
-            request["argv"],
-            request["env"],
-            file_actions=[(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate(streams)],
-            setsid=True,
-            setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
-        )
+        return _start(request["argv"], request["env"], streams)
     return None
 
 
 def _main() -> None:
+    running: dict[int, socket.socket] = {}
+    ended: set[int] = set()
     if _IS_INIT:
         import ctypes
 
         ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
+        return _listen(running, ended)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        return _listen(running, ended)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        # Stopped first, so that none starts another meanwhile.
+        for number in (signal.SIGSTOP, signal.SIGKILL):
+            _signal_all({*running}, ended, number)
+
+
+def _listen(running: dict[int, socket.socket], ended: set[int]) -> None:
     control, (woken, wake) = socket.socket(fileno=0), socket.socketpair()
     wake.setblocking(False)
     signal.set_wakeup_fd(wake.fileno())
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGCHLD, lambda *_: None)
-    running: dict[int, socket.socket] = {}
-    started: set[int] = set()
     while True:
         ready = select.select([control, woken, *running.values()], [], [])[0]
         # The engine closes a command's socket to stop it.
@@ -76,19 +143,19 @@ def _main() -> None:
                 os.set_inheritable(descriptor, False)
             line = socket.socket(fileno=descriptors[0])
             with suppress(OSError, ValueError):
-                if child := _serve(line, descriptors[1:], started):
+                if child := _serve(line, descriptors[1:], {*running}, ended):
                     running[child] = line.dup()
-                    started.add(child)
                     line.sendall(b"%d\n" % child)
             for descriptor in (line.detach(), *descriptors[1:]):
                 os.close(descriptor)
         if woken in ready:
             woken.recv(4096)
         with suppress(ChildProcessError):
-            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                if ended[0] in running:
-                    code = os.waitstatus_to_exitcode(ended[1])
-                    with running.pop(ended[0]) as line, suppress(OSError):
+            while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
+                if reaped[0] in running:
+                    ended.add(reaped[0])
+                    code = os.waitstatus_to_exitcode(reaped[1])
+                    with running.pop(reaped[0]) as line, suppress(OSError):
                         line.sendall(b"%d\n" % (code if code >= 0 else 128 - code))
 
 

@@ -64,12 +64,23 @@ class Session:
     async def _request(self, request: object, *descriptors: int) -> socket.socket:
         line, far_end = socket.socketpair()
         line.setblocking(False)
-        with far_end, suppress(OSError):
-            socket.send_fds(self._control, [b"."], [far_end.fileno(), *descriptors])
-        with suppress(OSError):
-            await asyncio.get_running_loop().sock_sendall(
-                line, json.dumps(request).encode() + b"\n"
-            )
+        loop = asyncio.get_running_loop()
+        try:
+            with far_end, suppress(OSError):
+                socket.send_fds(self._control, [b"."], [far_end.fileno(), *descriptors])
+                # macOS may close a socket on its way, unless the sender still holds it too.
+                waits = [*map(loop.create_task, (_readable(line), self._process.wait()))]
+                try:
+                    await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+                finally:
+                    for each in waits:
+                        each.cancel()
+                    await asyncio.wait(waits)
+                line.recv(1)
+                await loop.sock_sendall(line, json.dumps(request).encode() + b"\n")
+        except BaseException:
+            line.close()
+            raise
         return line
 
     async def _why_silent(self) -> SessionEnded:
@@ -115,9 +126,15 @@ class Session:
             if not self._pauses:
                 await self._signal(signal.SIGCONT)
 
-    async def _signal(self, number: int) -> None:
-        with await self._request({"signal": number}) as line:
+    async def is_idle(self) -> bool:
+        return not await self._signal(0)
+
+    async def _signal(self, number: int) -> bool:
+        """Whether any process got it."""
+        with await self._request({"signal": number}) as line, suppress(OSError):
             await _readable(line)
+            return bool(line.recv(1))
+        return False
 
     async def close(self) -> None:
         """Nothing that a command started is left when this returns."""

@@ -21,6 +21,7 @@ from gonogo.workspace.process.run import (
     shell,
 )
 from gonogo.workspace.protected import MOUNTED_LOGS, Protected
+from gonogo.workspace.sandbox import seatbelt
 from gonogo.workspace.sandbox.hints import grant_hint, is_served_outside, secret_hint
 from gonogo.workspace.sandbox.output import Output
 from gonogo.workspace.sandbox.ports import forward, listening, own_socket
@@ -53,9 +54,10 @@ class Terminal:
     async def session(self, readable: Sequence[Path] = ()) -> Session:
         """A folder that a new rule opens needs a new sandbox, which ends what ran in the last."""
         async with self._starting:
-            if self._session and self._session.is_alive and self._readable.issuperset(readable):
-                return self._session
-            await self.close()
+            last = self._session if self._readable.issuperset(readable) else None
+            if last and last.is_alive and not await self._has_other_neighbours(last):
+                return last
+            await self._end_session()
             self._readable.update(readable)
             if not self._view.can_mount:
                 self._proxy_port = free_port()
@@ -85,7 +87,21 @@ class Terminal:
                     await hold(listening(session.new_socket, port, serve))
         return None
 
+    async def _has_other_neighbours(self, session: Session) -> bool:
+        """On macOS. A profile cannot change, but one that nothing runs under can be replaced."""
+        confinement = self._launch and self._launch.confinement
+        if not confinement or not confinement.others or confinement.others.ports is None:
+            return False
+        now = await in_thread(seatbelt.listening_ports) or frozenset()
+        changed = (now ^ confinement.others.ports) - {*confinement.reach_ports}
+        return bool(changed) and await session.is_idle()
+
     async def close(self) -> None:
+        await self._end_session()
+        if not self._view.can_mount:
+            await in_thread(self._view.remove_tmp)
+
+    async def _end_session(self) -> None:
         session, self._session = self._session, None
         if session:
             await asyncio.shield(session.close())
@@ -162,7 +178,7 @@ class Terminal:
         )
 
     async def _run_outside(self, command: Command, root: Path) -> CommandResult:
-        await self.close()
+        await self._end_session()
         await in_thread(self._view.do_without_mounts)
         await in_thread(partial(self._view.reset_git, is_mounted=False))
         env = self._view.variables(sandboxed=False)

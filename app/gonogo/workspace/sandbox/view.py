@@ -1,8 +1,10 @@
 """What a task's commands see: their files, the rest of the machine, and their variables."""
 
 import os
+import stat
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from gonogo.spec.config.settings import SandboxSettings
@@ -10,11 +12,11 @@ from gonogo.workspace.checkout.checkout import Checkout
 from gonogo.workspace.checkout.dependencies import Dependencies
 from gonogo.workspace.checkout.inventory import secrets_in_lent
 from gonogo.workspace.checkout.own_git import object_stores, reset_git_settings
-from gonogo.workspace.files import make_way
+from gonogo.workspace.files import digest, make_way, remove_tree, replace_file
 from gonogo.workspace.network.registries import Registries
 from gonogo.workspace.process.run import script_argv
 from gonogo.workspace.protected import MOUNTED_LOGS, Protected
-from gonogo.workspace.sandbox import caches, confine, mounts, toolchains
+from gonogo.workspace.sandbox import caches, confine, mounts, seatbelt, toolchains
 from gonogo.workspace.sandbox.confine import Confinement
 from gonogo.workspace.sandbox.mounts import Mount
 
@@ -57,6 +59,11 @@ class View:
         self._settings = checkout.folder / "settings"
         self.registries = Registries(self._project, self._settings)
         self._pnpm_store: Path | None = None
+        self._stand_ins = checkout.folder / "programs"
+        if not self.can_mount:
+            # A socket's path must fit in 104 bytes, and many scripts break on a space in it.
+            name = seatbelt.TASK_TMP_PREFIX + digest(bytes(checkout.folder))[:10]
+            self._tmp = seatbelt.SHARED_TMP / name
 
     def launch(self, ports: Sequence[int], readable: Sequence[Path]) -> Launch:
         checkout = self._checkout
@@ -74,7 +81,9 @@ class View:
         arranged = self._arrange(granted, readable)
         sockets = [(self._project / os.path.expanduser(path)) for path in self._grants.sockets]
         cwd = self._project if self.can_mount else checkout.root
-        confinement = Confinement(arranged, cwd, ports, [*sockets, self._tmp])
+        others = None if self.can_mount else self._ready_for_seatbelt()
+        sockets += [self._tmp, checkout.tree]
+        confinement = Confinement(arranged, cwd, ports, sockets, others)
         confine.clear_mount_points(arranged)
         argv = confine.confine(
             script_argv(_MOUNTED_SERVER if self.can_mount else _SERVER), confinement
@@ -98,6 +107,20 @@ class View:
             for path in stacks:
                 caches.record_pnpm_store(tree / path, self._pnpm_store)
 
+    def _ready_for_seatbelt(self) -> seatbelt.Others:
+        for name, script in seatbelt.STAND_INS.items():
+            replace_file(self._stand_ins / name, script.encode(), 0o755)
+        return seatbelt.Others(seatbelt.listening_ports(), self._others_in_tmp)
+
+    @cached_property
+    def _others_in_tmp(self) -> frozenset[str] | None:
+        """Listed once, since what comes later may be the task's own."""
+        return seatbelt.names_in_tmp()
+
+    def remove_tmp(self) -> None:
+        if _is_own_folder(self._tmp):
+            remove_tree(self._tmp)
+
     def reset_git(self, *, is_mounted: bool) -> None:
         stores = object_stores(self._checkout.store)
         mounted = [_MOUNTED_OBJECTS / str(number) for number in range(len(stores))]
@@ -108,6 +131,9 @@ class View:
     def do_without_mounts(self) -> None:
         """Readies the checkout for commands that see it at its own path."""
         tree = self._checkout.tree
+        self._tmp.mkdir(mode=0o700, exist_ok=True)
+        if not _is_own_folder(self._tmp):
+            raise OSError(f"{self._tmp} is not a folder of yours; remove it")
         self._dependencies.copy_in(tree)
         for path, real in self._checkout.lent.items():
             make_way(tree, path).symlink_to(real)
@@ -130,6 +156,7 @@ class View:
         private = {"TMPDIR": str(self._tmp), "GIT_CEILING_DIRECTORIES": str(self._checkout.folder)}
         if is_confined:
             private |= {"XDG_CACHE_HOME": str(self._cache), "GIT_CONFIG_GLOBAL": os.devnull}
+            private["PATH"] = f"{self._stand_ins}{os.pathsep}{env.get('PATH', os.defpath)}"
         return toolchains.with_source_roots(env, self._project, self._checkout.root) | private
 
     def package_variables(
@@ -196,7 +223,10 @@ class View:
     def _private_mounts(self) -> list[Mount]:
         if not self.can_mount:
             writable = (Mount(path, path, writable=True) for path in (self._tmp, self._cache))
-            return [*writable, Mount(self.logs, self.logs)]
+            return [
+                *writable,
+                *(Mount(path, path) for path in (self.logs, self._stand_ins, _SERVER)),
+            ]
         home = Path.home().resolve()
         empty = {Path("/run"), Path("/var/tmp"), home} - {Path("/")}
         cache = [] if home.is_relative_to(self._layout.top) else [home / ".cache"]
@@ -224,3 +254,8 @@ class View:
             *(Mount(top / path, real) for path, real in lent.items()),
             *(Mount(top / path, each.upper, True, each) for path, each in overlays),
         ]
+
+
+def _is_own_folder(path: Path) -> bool:
+    found = path.lstat() if os.path.lexists(path) else None
+    return bool(found and stat.S_ISDIR(found.st_mode) and found.st_uid == os.geteuid())
