@@ -18,7 +18,7 @@ from gonogo.tools.base import Access
 from gonogo.workspace.protected import Protected
 from gonogo.workspace.workspace import Workspace
 
-_MARKS = {name.partition("/")[0] for name in NAMES} | {".agents"}
+_MARKS = {name.partition("/")[0] for name in NAMES} | {".agents", ".gonogo"}
 _NOT_THE_PROJECTS = ("node_modules", "venv", "site-packages", "__pycache__")
 _MAX_FOLDERS = 50_000
 _OTHER_PROGRAMS = (
@@ -89,6 +89,11 @@ class ProjectFiles:
     def of_other_programs(self) -> list[str]:
         paths = (folder / name for folder in self._places.lineage for name in _OTHER_PROGRAMS)
         return [self.name(path) for path in paths if path.exists() and not path.is_symlink()]
+
+
+def is_marked(folder: str) -> bool:
+    """Whether it may hold instructions or skills of its own."""
+    return os.path.isdir(folder) and any(os.path.lexists(f"{folder}/{name}") for name in _MARKS)
 
 
 def _marked_folders(project: Path) -> Iterable[Path]:

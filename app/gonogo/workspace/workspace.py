@@ -97,20 +97,20 @@ class Workspace:
 
     def locate(self, path: str) -> Location:
         # Python refuses a NUL in a path; with a stand-in it is one more file that does not exist.
-        given = self.project / os.path.expanduser(path.replace("\0", "\ufffd"))
-        if self.checkout and given.parent == MOUNTED_LOGS:
-            given = self.checkout.folder / "output" / given.name
-        real = Path(os.path.realpath(self._in_root(given)))
+        given = os.path.join(self.project, os.path.expanduser(path.replace("\0", "\ufffd")))
+        if self.checkout and os.path.dirname(given) == str(MOUNTED_LOGS):
+            given = f"{self.checkout.folder}/output/{os.path.basename(given)}"
+        real = os.path.realpath(self._in_root(given))
         # A link, or a way out and back in, may lead to the user's own folder.
         if (mapped := self._in_root(real)) != real:
-            real = Path(os.path.realpath(mapped))
-        return Location(real, _below(real, self.root))
+            real = os.path.realpath(mapped)
+        return Location(Path(real), _below(real, self.root))
 
-    def _in_root(self, path: Path) -> Path:
+    def _in_root(self, path: str) -> str:
         if _below(path, self.root) or not (relative := _below(path, self.project)):
             return path
         leaves = os.path.normpath(relative).split("/")[0] == ".."
-        return path if leaves else self.root / relative
+        return path if leaves else f"{self.root}/{relative}"
 
     def submodule_around(self, relative: str) -> str | None:
         """Only on the run's commits, which can hold no change to one."""
@@ -241,7 +241,7 @@ class Workspace:
             await in_thread(self._dependencies.hand_on)
 
 
-def _below(path: Path, folder: Path) -> str | None:
+def _below(path: Path | str, folder: Path) -> str | None:
     """`relative_to` at a tenth of the cost; every tool call asks several times."""
     inner, outer = f"{path}/", f"{str(folder).rstrip('/')}/"
     return (inner[len(outer) : -1] or ".") if inner.startswith(outer) else None

@@ -14,7 +14,7 @@ from gonogo.engine.gates.gates import Gates
 from gonogo.engine.hooks import RunHooks
 from gonogo.engine.host.permission import task_payload
 from gonogo.engine.host.task_host import StartDelegate, TaskHost
-from gonogo.engine.runners.table import RUNNERS
+from gonogo.engine.runners.table import runner_of
 from gonogo.engine.schedule.merging import Merger
 from gonogo.engine.scope import Scope
 from gonogo.journal import events as ev
@@ -114,7 +114,7 @@ class Workers:
                     await self._fire_start_hooks(task, workspace)
                 async with self._service(task, workspace) as service:
                     host = self._new_host(task, workspace, slot, service, start_delegate)
-                    await RUNNERS[spec.kind](host)
+                    await runner_of(spec.kind)(host)
             if not shared and task.handoff and task.handoff.status == "done":
                 await self._pass_on(task, workspace)
 

@@ -1,6 +1,7 @@
 """Requests for Chat Completions, as gateways, local servers and most vendors speak it."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from gonogo.journal.messages import (
     Image,
@@ -134,6 +135,12 @@ def _showing(images: list[Image]) -> Json:
     return {"role": "user", "content": _parts("The images from the tool results above:", images)}
 
 
+@lru_cache(maxsize=1024)
+def _parseable(arguments: str) -> str:
+    """Servers parse the arguments of past calls, and refuse the request if they cannot."""
+    return "{}" if json_object(arguments) is None else arguments
+
+
 def _assistant(reply: Reply, model: Model, quirks: Quirks) -> Json:
     sent: Json = {"role": "assistant", "content": "", **quirks.reply_fields}
     thoughts: list[Json] = []
@@ -142,9 +149,7 @@ def _assistant(reply: Reply, model: Model, quirks: Quirks) -> Json:
         if isinstance(part, Text):
             sent["content"] += part.text
         elif isinstance(part, ToolCall):
-            # Servers parse the arguments of past calls, and refuse the request if they cannot.
-            arguments = "{}" if json_object(part.arguments) is None else part.arguments
-            function = {"name": part.name, "arguments": arguments}
+            function = {"name": part.name, "arguments": _parseable(part.arguments)}
             call = {"id": part.id, "type": "function", "function": function}
             calls.append(call | native_of(part, model) if part.native else call)
         elif (native := native_of(part, model)).get("field") == "content":

@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from gonogo.engine.host.task_host import TaskHost
 from gonogo.engine.sections import joined
-from gonogo.guard.project_files import ProjectFiles
+from gonogo.guard.project_files import ProjectFiles, is_marked
 from gonogo.guard.verdict import Denied
 from gonogo.journal import events as ev
 from gonogo.journal.messages import Reply, UserMessage
@@ -25,6 +25,7 @@ _MAX_WORDS = 100
 class LocalInstructions:
     def __init__(self, host: TaskHost, tools: Mapping[str, Tool[Any]]) -> None:
         self._host, self._tools = host, tools
+        self._is_marked = cache(is_marked)
 
     @cached_property
     def _files(self) -> ProjectFiles:
@@ -48,15 +49,29 @@ class LocalInstructions:
 
     def _due(self) -> list[Instruction]:
         host = self._host
-        paths = dict.fromkeys(host.workspace.locate(path).relative for path in self._touched())
+        touched = dict.fromkeys(host.workspace.locate(path).relative for path in self._touched())
+        paths = [path for path in touched if path and self._may_have_any(path)]
         try:
-            return list({each: None for p in paths if p for each in self._files.due_for(p)})
+            return list({each: None for p in paths for each in self._files.due_for(p)})
         except BadInput as problem:
             # A file that the user has broken since the start must not cost the task.
             note = ev.Noted(f"Subfolders' instructions are left out. {problem}")
             if note not in host.state.notes:
                 host.record(note)
             return []
+
+    def _may_have_any(self, path: str) -> bool:
+        """Most projects have none but at their top, and this is asked after every turn."""
+        places = self._host.workspace.protected.places
+        if not self._has_rules_above:
+            while path and not self._is_marked(f"{places.project}/{path}"):
+                path = path.rpartition("/")[0]
+        return bool(path)
+
+    @cached_property
+    def _has_rules_above(self) -> bool:
+        lineage = self._host.workspace.protected.places.lineage
+        return any(os.path.isdir(f"{folder}/.claude/rules") for folder in lineage)
 
     def _touched(self) -> Iterator[str]:
         host = self._host
