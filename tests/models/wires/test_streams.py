@@ -1,5 +1,6 @@
 """Streams as particular servers really write them."""
 
+import gzip
 import json
 from decimal import Decimal
 
@@ -281,3 +282,9 @@ async def test_thinking_between_tags_is_thinking_and_goes_back_as_written(talk, 
     assert reply.text == "It is 4."
     await chat.turn()
     assert ("assistant", written) in chat.provider.requests[1].messages
+
+
+async def test_a_compressed_stream_is_read(talk):
+    packed = gzip.compress(b"".join(raw(chunk(content="Hi."), chunk("stop")).pieces))
+    chat = talk("openai-chat", raw(packed[:9], packed[9:], headers={"content-encoding": "gzip"}))
+    assert (await chat.turn()).reply.text == "Hi."

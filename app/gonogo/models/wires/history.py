@@ -44,7 +44,11 @@ def sendable(request: Request) -> Iterator[Message]:
                 # Providers disagree on an id's length, its alphabet and where it must be unique.
                 renamed = {call.id: f"c{position:05}{n:03}" for n, call in enumerate(message.calls)}
                 message = replace(message, parts=tuple(_portable(message, renamed)))
-            elif message.parts and _TAGS in native_of(message.parts[0], model):
+            elif (
+                message.parts
+                and (first := message.parts[0]).native
+                and _TAGS in native_of(first, model)
+            ):
                 message = replace(message, parts=_as_written(message.parts, model))
         else:
             if renamed and isinstance(message, ToolResult):

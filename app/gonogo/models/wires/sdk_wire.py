@@ -7,7 +7,7 @@ its typed layers would cost several times the rest of a turn.
 import os
 import ssl
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from types import ModuleType
@@ -27,7 +27,7 @@ from gonogo.spec.base import Json
 from gonogo.spec.config.model import Model
 
 _CONNECT_TIMEOUT_S = 30
-_STREAMS_PER_CLIENT = 16
+_STREAMS_PER_CLIENT = 6
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 _DATA = (b"data: {", b"data:{")
 _DONE = (b"data: [DONE]", b"data:[DONE]")
@@ -152,10 +152,8 @@ class SdkWire:
                     f"{model.base_url} did not stream. Check base_url and api. It sent: {start}"
                 )
                 return Fault("rejected", message, maybe_billed=True)
-            async for batch in _event_data(response, model.stall_timeout_s):
-                for data in batch:
-                    if fault := reader.read(decode(data)):
-                        return fault
+            if fault := await _feed(reader, response, model.stall_timeout_s):
+                return fault
         except self._transport_errors as error:
             # A connection that fails after the terminal event has still delivered the reply.
             outcome = reader.outcome()
@@ -172,22 +170,27 @@ def _sent_once(body: bytes) -> tuple[AsyncIterator[bytes], dict[str, str]]:
     return content(), {"Content-Length": str(len(body))}
 
 
-async def _event_data(
-    response: httpx2.Response, stall_timeout_s: float
-) -> AsyncIterator[list[bytes]]:
-    """The JSON of the server-sent events in each read. Every provider puts it on one line."""
+async def _feed(reader: Reader, response: httpx2.Response, stall_timeout_s: float) -> Fault | None:
+    """Hands over the JSON of each server-sent event. Every provider puts it on one line."""
     rest, progressed_at = b"", time.monotonic()
-    async for received in response.aiter_bytes():
+    # The layers that would decompress cost as much for each piece as reading it does.
+    is_plain = "content-encoding" not in response.headers
+    pieces = response.stream if is_plain else response.aiter_bytes()
+    assert isinstance(pieces, AsyncIterable)
+    async for received in pieces:
         *lines, rest = (rest + received).split(b"\n")
-        batch = [
-            line[5:] for line in lines if line.startswith(_DATA) and not line.startswith(_PING)
-        ]
-        batch += [encode(DONE) for line in (*lines[-3:], rest) if line.startswith(_DONE)]
-        if batch:
-            progressed_at = time.monotonic()
-            yield batch
+        for line in lines:
+            if line.startswith(_DATA) and not line.startswith(_PING):
+                progressed_at = time.monotonic()
+                if fault := reader.read(decode(line[5:])):
+                    return fault
+            elif line.startswith(_DONE):
+                reader.read(DONE)
+        if rest.startswith(_DONE):
+            reader.read(DONE)
         elif time.monotonic() - progressed_at > stall_timeout_s:
             raise httpx2.ReadTimeout("Keep-alives are not progress.")
+    return None
 
 
 def _broken(

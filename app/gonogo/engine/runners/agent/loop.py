@@ -1,6 +1,6 @@
 """An agent's turns. Each step follows from the task's state alone, so a resume needs no other."""
 
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from gonogo.engine.checks.signals import signals_of
 from gonogo.engine.failure import TaskFailed
@@ -165,7 +165,7 @@ def next_call(host: TaskHost) -> Call:
 def _context_is_nearly_full(host: TaskHost) -> bool:
     model = host.spec.models[host.agent.id][0]
     # With only one exchange behind it, a fresh conversation would be as full.
-    has_history = sum(isinstance(each, Reply) for each in host.conversation.messages[:200]) > 1
+    has_history = any(islice(host.conversation.latest_replies(), 1, 2))
     return has_history and next_call(host).size(model).likely > model.context_tokens * CONTEXT_SHARE
 
 
