@@ -23,7 +23,8 @@ from gonogo.spec.agent.contract import Agent
 from gonogo.spec.config.rules import MCP_PREFIX, UNSANDBOXED, Rule
 from gonogo.spec.config.settings import Permissions
 from gonogo.tools.base import Access
-from gonogo.workspace.protected import Location, is_secret_name
+from gonogo.workspace.credentials import is_secret_name
+from gonogo.workspace.protected import Location
 from gonogo.workspace.workspace import Workspace
 
 _ON_EVERY_MENU = ("skill", "submit")

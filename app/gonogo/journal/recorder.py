@@ -11,7 +11,7 @@ from gonogo.journal import events as ev
 from gonogo.journal.codec import REPLACED, decode, encode
 from gonogo.journal.controls import Command, consequences, why_refused
 from gonogo.journal.fold import apply
-from gonogo.journal.redaction import scrubber
+from gonogo.journal.redaction import masked, scrubber
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Batch, Journal
 from gonogo.spec.problems import BadInput
@@ -19,6 +19,9 @@ from gonogo.spec.problems import BadInput
 LOCK_PATIENCE_S = 2.0
 DELIVERY_PATIENCE_S = 10.0
 _RETRY_S = 0.02
+
+# A token that a person or a model typed is meant, and a reply must stay as it was signed.
+_AS_TYPED = (ev.SpecFrozen, ev.Replied, ev.MessageQueued, ev.Told, ev.RulesAllowed, ev.Attached)
 
 OnCommit = Callable[[RunState, list[ev.Record]], None]
 
@@ -33,7 +36,7 @@ class Recorder:
         self, journal: Journal, state: RunState, on_commit: OnCommit | None = None
     ) -> None:
         self.journal, self.state, self._on_commit = journal, state, on_commit
-        self.scrub = scrubber(state.spec.secret_env)
+        self._scrub_keys = scrubber(state.spec.secret_env)
         self._batch = Batch()
         self._records: list[ev.Record] = []
         self._flush: asyncio.Task[None] | None = None
@@ -46,10 +49,14 @@ class Recorder:
         recorder.emit(first)
         return recorder
 
+    def scrub(self, text: str) -> str:
+        return masked(self._scrub_keys(text))
+
     def emit(self, *events: ev.Event) -> None:
         for event in events:
             name, payload = encode(event)
-            if (clean := self.scrub(payload)) != payload or REPLACED in payload:
+            scrub = self._scrub_keys if isinstance(event, _AS_TYPED) else self.scrub
+            if (clean := scrub(payload)) != payload or REPLACED in payload:
                 # The state, and so the model, gets what the journal gets.
                 event = decode(name, clean)
             # The clock can step back; the record's time must not.

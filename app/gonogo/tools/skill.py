@@ -10,7 +10,7 @@ from gonogo.spec.run import Skill
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
 from gonogo.tools.files.read_file import ReadArguments, read_path
-from gonogo.workspace.protected import is_secret_name
+from gonogo.workspace.credentials import is_secret_name
 
 
 class SkillArguments(Frozen):

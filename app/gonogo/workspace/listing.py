@@ -5,8 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from gonogo.workspace.credentials import is_secret_name
 from gonogo.workspace.git.command import Git, GitFailed
-from gonogo.workspace.protected import is_secret_name
 
 
 async def project_files(project: Path) -> list[str]:

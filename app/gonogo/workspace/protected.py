@@ -2,7 +2,9 @@
 
 import os
 import re
+import stat
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,15 +13,12 @@ from gonogo.spec.config.rules import Rule
 from gonogo.spec.config.settings import Settings
 from gonogo.spec.globs import matches
 from gonogo.spec.places import BUILTIN, Places
+from gonogo.workspace import credentials
+from gonogo.workspace.credentials import is_secret_name
+from gonogo.workspace.files import Stamp, stamp_at
 
 MOUNTED_LOGS = Path("/run/gonogo/output")
 """Where a sandbox shows the long outputs of a task's commands."""
-_SECRET_NAME = re.compile(
-    r"(?!.*\.(example|sample|template|tmpl|dist|defaults?|schema)(\.|$))"
-    r"(\.env([.-].*)?|.*\.env|\.envrc|\.dev\.vars|\.netrc|\.pgpass|\.pypirc|\.git-credentials"
-    r"|\.ssh|\.aws|\.gnupg|id_(rsa|dsa|ecdsa|ed25519))",
-    re.IGNORECASE | re.DOTALL,
-)
 _HOME_SECRETS = """
     .ssh .gnupg .aws .azure .kube .docker .oci .netrc .pgpass .my.cnf .pypirc .npmrc .yarnrc.yml
     .git-credentials .gitconfig .vault-token .password-store .terraform.d .terraformrc .s3cfg .boto
@@ -36,7 +35,9 @@ _SYSTEM_SECRETS = """
 """
 _OWN_FILES = """
     journal.db journal.db-wal journal.db-shm locks trust work settings.toml registry.toml
+    git-history
 """
+_IN_PACKAGE = re.compile(r".*/(?:node_modules|site-packages)/[^/]+/(.+)", re.DOTALL)
 _AGENT_FOLDERS = (".gonogo", ".claude/agents", "ai/agents")
 _CREDENTIAL_NAME = re.compile(
     r"(^|_)(KEYS?|PASS|PAT|AUTH|DSN|JWT|COOKIE|WEBHOOK|MYSQL_PWD)(_|$)"
@@ -57,10 +58,6 @@ class Location:
     """The POSIX path from the project, which itself is "."; None outside it."""
 
 
-def is_secret_name(name: str) -> bool:
-    return _SECRET_NAME.fullmatch(name) is not None
-
-
 def looks_like_credential(name: str, value: str) -> bool:
     is_named_so = _CREDENTIAL_NAME.search(name) and not _NOT_A_CREDENTIAL.fullmatch(name)
     return bool(is_named_so or _CREDENTIAL_VALUE.search(value))
@@ -73,7 +70,9 @@ def _is_within(path: str | Path, folder: str | Path) -> bool:
 
 class Protected:
     def __init__(self, places: Places, settings: Settings, secret_env: Sequence[str]) -> None:
-        self.places, self._settings = places, settings
+        self.places, self._settings, self.secret_env = places, settings, secret_env
+        self._sniffed: dict[str, tuple[Stamp, bool]] = {}
+        self._fixtures: dict[tuple[str, Stamp], bool] = {}
         tokens = [server.token_env for server in settings.mcp.values()]
         self._key_names = {*secret_env, *filter(None, [*tokens, settings.web_search.api_key_env])}
 
@@ -111,22 +110,70 @@ class Protected:
             return True
         # A remote's address in git's configuration can hold a token.
         is_git_config = ".git" in map(str.casefold, parts) and parts[-1].casefold() == "config"
-        return is_git_config or any(map(is_secret_name, parts))
+        if is_git_config or any(map(is_secret_name, parts[:-1])):
+            return True
+        return self.is_credential(str(path))
+
+    def is_credential(self, file: str) -> bool:
+        """By its name or its content. Keys that tests use and that packages ship are none."""
+        if credentials.is_ordinary(file.rpartition("/")[2]):
+            return False
+        is_named = credentials.is_credential_name(file)
+        if not is_named and not credentials.may_hold_credentials(file):
+            return False
+        if package := _IN_PACKAGE.match(file.removeprefix(str(self.places.project))):
+            is_users = ".env" in package[1] or package[1].endswith("rc")
+            if not is_users or credentials.is_for_tests(package[1]):
+                return False
+        if not is_named and not self._holds_credentials(file):
+            return False
+        return not self._is_fixture(file, is_named)
+
+    def _holds_credentials(self, file: str) -> bool:
+        now = stamp_at(file)
+        if not now or not stat.S_ISREG(now[0]) or now[1] > credentials.MAX_BYTES:
+            return False
+        if self._sniffed.get(file, (None,))[0] != now:
+            self._sniffed[file] = now, False
+            with suppress(OSError), open(file, "rb", buffering=0) as reader:
+                self._sniffed[file] = now, credentials.holds_credentials(file, reader.readall())
+        return self._sniffed[file][1]
+
+    def _is_fixture(self, file: str, is_named: bool) -> bool:
+        """Among the tests, and committed. A key also counts while it only waits to be."""
+        from gonogo.workspace.git.command import Git
+
+        top, now = self.places.lineage[0], stamp_at(file)
+        path = file.removeprefix(f"{top}/")
+        if path == file or not now or not credentials.is_for_tests(path):
+            return False
+        if (file, now) not in self._fixtures:
+            git, name = Git.at(Path(file).parent, self.environment()), f"./{Path(file).name}"
+            self._fixtures[file, now] = (
+                bool(git.answer("--literal-pathspecs", "ls-files", name))
+                if is_named or credentials.is_settings(file)
+                else git.attempt("check-ignore", "-q", name).returncode == 1
+            )
+        return self._fixtures[file, now]
 
     def is_denied(self, relative: str) -> bool:
         """Whether a `read_file` deny rule names a file, which keeps it from commands too."""
-        return bool(self._denied) and matches(relative.lower(), self._denied)
+        return bool(self.denied) and matches(relative.lower(), self.denied)
 
     @cached_property
-    def _denied(self) -> list[str]:
+    def denied(self) -> list[str]:
         rules = map(Rule.parse, self._settings.permissions.deny)
         patterns = [rule.pattern for rule in rules if rule.tool == "read_file" and rule.pattern]
         inside = (each.removeprefix(f"{self.places.project}/").lower() for each in patterns)
         return [each if "/" in each.rstrip("/") else f"**/{each}" for each in inside]
 
+    @property
+    def seeded(self) -> Sequence[str]:
+        return self._settings.worktree.copied
+
     def is_seeded(self, relative: str) -> bool:
         """Whether `[worktree] copy` names a file, which lets commands have it."""
-        return matches(relative, self._settings.worktree.copied)
+        return matches(relative, self.seeded)
 
     def why_unwritable(self, relative: str) -> str | None:
         path = self.places.project / relative
@@ -138,6 +185,8 @@ class Protected:
             return "a hook, an MCP server or the worktree setup runs it outside the sandbox"
         if self.is_secret(Location(path, relative)):
             return "it holds secrets"
+        if self.is_denied(relative) and os.path.lexists(path):
+            return "a deny rule hides the file that is there"
         return None
 
     @cached_property
@@ -162,6 +211,9 @@ class Protected:
             for module in re.findall(r"\s-m\s+([\w.]+)", bare):
                 stem = module.replace(".", "/")
                 words += [f"{stem}.py", f"{stem}/__main__.py"]
+        # A hook from the top of the repository runs there, and names its script from there.
+        above = {hook.folder for hook in settings.hooks} - {"."}
+        words += [os.path.join(folder, word) for folder in above for word in words if word]
         scripts = set()
         for word in filter(None, words):
             path = Path(os.path.realpath(project / word))

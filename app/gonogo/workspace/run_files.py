@@ -2,12 +2,13 @@
 
 import os
 import shutil
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
 
 from gonogo.workspace.checkout.checkout import Checkout
-from gonogo.workspace.checkout.inventory import Inventory, take_inventory
+from gonogo.workspace.checkout.inventory import Inventory, hidden_below, is_kept_out, take_inventory
 from gonogo.workspace.checkout.layout import Layout
 from gonogo.workspace.files import task_folder
 from gonogo.workspace.git.command import Git, Repository
@@ -24,6 +25,7 @@ class RunFiles:
         self.scratch, self._protected = scratch, protected
         self.layers = scratch / "installed"
         self._first_use = Lock()
+        self._hidden: dict[tuple[Path, tuple[str, ...]], list[str]] = {}
         self._inventory: Inventory | None = None
 
     @property
@@ -40,10 +42,19 @@ class RunFiles:
     def inventory(self, protected: Protected, *, fresh: bool = False) -> Inventory:
         """A task whose agent has rules of its own gets an inventory of its own."""
         if protected is not self._protected:
-            return take_inventory(self.store, protected)
+            return replace(take_inventory(self.store, protected), has_own_rules=True)
         if fresh or not self._inventory:
             self._inventory = take_inventory(self.store, protected)
         return self._inventory
+
+    def is_hidden(self, path: str) -> bool:
+        return is_kept_out(path, self.store.layout, self._protected)
+
+    def hidden_in(self, protected: Protected, path: str, layer: Path) -> list[str]:
+        """In a folder of dependencies, which is searched once for each set of deny rules."""
+        if (key := (layer, tuple(protected.denied))) not in self._hidden:
+            self._hidden[key] = [*hidden_below(path, layer, self.store.layout, protected)]
+        return self._hidden[key]
 
     def first_commit(self, branch: str | None) -> str:
         """The user's files as they are, unless `branch` names another than their current one."""

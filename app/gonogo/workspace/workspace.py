@@ -76,7 +76,9 @@ class Workspace:
                 await in_thread(partial(checkout.fill, self._commit, found))
                 await self._set_up(checkout)
                 await in_thread(checkout.mark_ready)
-            self._dependencies = Dependencies(checkout, found.dependencies, files.layers)
+            self._dependencies = Dependencies(
+                checkout, found.dependencies, files.layers, partial(files.hidden_in, self.protected)
+            )
             view = await in_thread(
                 partial(View, checkout, self._dependencies, self.protected, grants)
             )

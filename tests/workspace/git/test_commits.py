@@ -23,7 +23,7 @@ async def candidate(site, commit, files, programs=()):
 
 def planned(site, base, head):
     folder = site.home / f"plan-{len([*site.home.iterdir()])}"
-    plan = plan_apply(site.files()[0].store, base, head, folder, {}, list)
+    plan = plan_apply(site.files()[0].store, base, head, folder, {}, list, lambda _: False)
     if isinstance(plan, Conflict):
         return plan
     return {

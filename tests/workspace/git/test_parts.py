@@ -74,6 +74,6 @@ def test_keep_mine_leaves_my_bytes(project, store, tmp_path, old, mine, new, has
     if mine:
         (project.root / "f").write_bytes(mine)
     settling = Settling("mine")
-    plan = plan_apply(store, base, head, tmp_path / "plan", {}, list, settling)
+    plan = plan_apply(store, base, head, tmp_path / "plan", {}, list, lambda _: False, settling)
     assert [change.path for change in plan.changes] == ["more"]
     assert settling.kept == {"f"} and settling.whole == (set() if has_lines else {"f"})

@@ -124,12 +124,13 @@ async def test_a_huge_ignored_folder_is_lent_without_its_secrets(site, bubblewra
 @pytest.mark.parametrize("count", [1, 3500])
 async def test_a_deny_rule_holds_inside_a_lent_folder(site, bubblewrap, denied, count):
     site.commit({".gitignore": "data/\n"})
-    site.write({"data/private/0.csv": "hush", "data/big": "", "node_modules/a.csv": "lent"})
+    site.write({"data/private/0.csv": "hush", "data/big": "", "node_modules/a.txt": "lent"})
+    site.write({"node_modules/a.csv": "hush" if denied == "*.csv" else ""})
     for number in range(1, count):
         (site.project / f"data/private/{number}.csv").touch()
     os.truncate(site.project / "data/big", 2**27)
     workspace = site.workspace(permissions={"deny": [f"read_file({denied})"]})
-    result = await run(workspace, "cat data/*/0* node_modules/*.csv; ls data")
+    result = await run(workspace, "cat data/*/0* node_modules/*; ls data")
     assert "hush" not in result.output and "lent" in result.output
     if denied == "data/private/**":
         assert "big" in result.output

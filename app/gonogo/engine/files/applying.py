@@ -133,7 +133,17 @@ class Applier:
             return [*files.inventory(self._branch.protected, fresh=True).files]
 
         return await in_thread(
-            partial(plan_apply, files.store, base, head, folder, origins, users_files, settling)
+            partial(
+                plan_apply,
+                files.store,
+                base,
+                head,
+                folder,
+                origins,
+                users_files,
+                files.is_hidden,
+                settling,
+            )
         )
 
     async def _origins(self, base: str, folder: Path) -> dict[str, Path]:

@@ -9,6 +9,7 @@ from gonogo.engine.files.blobs import LARGE_BYTES
 from gonogo.engine.files.run_branch import DIFFERS_ON_BRANCH
 from gonogo.guard.guard import Guard
 from gonogo.guard.verdict import Asks, Denied, Verdict
+from gonogo.journal.redaction import stray_mask
 from gonogo.spec.globs import matches
 from gonogo.tools.base import Access
 from gonogo.tools.files.diffs import mode_lines, too_large, unified
@@ -83,7 +84,7 @@ def judge_changes(
             leaving.append(each)
     expected = {each.path: each.seen for each in leaving}
     for each in leaving:
-        users, problem = file_in(project, each.path), each.problem
+        users, problem = file_in(project, each.path), each.problem or _lost_secret(each, workspace)
         if (
             not is_isolated
             and users != each.old
@@ -102,6 +103,15 @@ def judge_changes(
     scratch = [each for each in staying if not each.is_ignored]
     rule = faults[0].rule if faults else ""
     return ChangeSet(leaving, asking, scratch, expected, " ".join(reasons), rule)
+
+
+def _lost_secret(each: Difference, workspace: Workspace) -> str:
+    """A command that wrote back what it had printed has put a mask in place of the secret."""
+    if any(file and file.lstat().st_size > LARGE_BYTES for file in (each.old, each.new)):
+        return ""
+    old, new = (bytes_of(file).decode("latin-1") if file else "" for file in (each.old, each.new))
+    mask = stray_mask(new, old, workspace.protected.secret_env)
+    return f"{mask} only stands for a secret. Use edit_file, which keeps it" if mask else ""
 
 
 def _diff(each: Difference) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gonogo.journal.messages import Attachment
+from gonogo.journal.redaction import tokens_in
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
 from gonogo.spec.run import RunSpec
@@ -18,16 +19,7 @@ MAX_TEXT_BYTES = 200_000
 MAX_PICTURES, MAX_PICTURE_BYTES = 10, 15_000_000
 MAX_FILE_BYTES = 50_000_000
 
-_KEY_FILE = re.compile(
-    r"(^|/)(\.npmrc|\.htpasswd|credentials(\.json)?|secrets?\.(ya?ml|json|toml)|kubeconfig"
-    r"|\.kube/config|\.docker/config\.json)$|\.(key|p12|pfx|jks|tfvars|tfstate(\.backup)?)$",
-    re.IGNORECASE,
-)
-_KEY = re.compile(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY|\bA[KS]IA(?!\w*EXAMPLE)[0-9A-Z]{16}\b|\bAIza[\w-]{35}"
-    r"|\b(sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abp]-|npm_|hf_)"
-    r"(?=[\w-]{0,80}\d)(?=[\w-]{0,80}[A-Z])[\w-]{20}"
-)
+_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY")
 
 
 async def read_attachments(
@@ -51,7 +43,7 @@ async def read_attachments(
 async def _read(path: Path, protected: Protected) -> Attachment:
     # A link is judged by its own name and by where it leads.
     places = [_location(each(path), protected) for each in (os.path.abspath, os.path.realpath)]
-    if any(protected.is_secret(each) or _KEY_FILE.search(str(each.real)) for each in places):
+    if any(protected.is_secret(each) for each in places):
         raise ValueError("such files hold secrets. Attach a copy of the part that you mean")
     if any(each.relative and protected.is_denied(each.relative) for each in places):
         raise ValueError("a `deny` rule in your settings keeps it from the agents")
@@ -63,8 +55,8 @@ async def _read(path: Path, protected: Protected) -> Attachment:
     if image_type(content):
         return Attachment(name, image=as_image(content))
     text = await _text(content, protected)
-    if found := _KEY.search(text):
-        number = text.count("\n", 0, found.start()) + 1
+    if spans := [*tokens_in(text), *(key.span() for key in _KEY.finditer(text))]:
+        number = text.count("\n", 0, min(spans)[0]) + 1
         raise ValueError(f"line {number} looks like a secret key. Attach a copy without it")
     return Attachment(name, text)
 

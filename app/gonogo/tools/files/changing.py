@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from pydantic import Field
 
 from gonogo.journal.events import Exhibit
+from gonogo.journal.redaction import restored
 from gonogo.spec.base import Frozen
 from gonogo.tools.arguments import TypedTool
 from gonogo.tools.base import Access, Context, Outcome
@@ -91,8 +92,20 @@ class ChangingTool(TypedTool[A]):
             return Outcome.error(f"{name} {why}. {advice}", READ_BEFORE_WRITE)
         if old is None and (hint := lookalike_path(location.real, context)):
             return Outcome.error(f"{name} does not exist. {hint}")
+        try:
+            arguments = _with_secrets(arguments, old, context)
+        except ValueError as why:
+            advice = "Leave secrets where they are, and edit around them."
+            return Outcome.error(f"{name} was not written, since {why}. {advice}")
         new = self.rewrite(arguments, name, old)
         return new if isinstance(new, Outcome) else _Plan(name, old, new)
+
+
+def _with_secrets(arguments: A, old: bytes | None, context: Context) -> A:
+    """The model saw masks in place of the file's secrets, and writes those."""
+    original, names = (old or b"").decode(errors="replace"), context.workspace.protected.secret_env
+    texts = {k: v for k, v in arguments if k != "path" and isinstance(v, str) and "[" in v}
+    return arguments.model_copy(update={k: restored(v, original, names) for k, v in texts.items()})
 
 
 def with_endings_of(model: bytes, text: bytes) -> bytes:

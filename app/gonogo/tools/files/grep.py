@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import Field, field_validator
 
+from gonogo.journal.redaction import masked
 from gonogo.spec.base import Frozen
 from gonogo.spec.globs import choices
 from gonogo.tools.arguments import TypedTool
@@ -213,7 +214,8 @@ def _hits(output: str, prefix: str) -> Iterator[tuple[str, str]]:
         text = text.removesuffix("\r").removeprefix("\ufeff")
         if len(text) > _LINE_CHARS:
             before = text.encode()[: int(column or 1) - 1].decode(errors="ignore")
-            start = max(0, len(before) - _LINE_CHARS // 4)
+            # A token that is cut would no longer be known.
+            text, start = masked(text), max(0, len(masked(before)) - _LINE_CHARS // 4)
             advice = f"read_file with offset={number}, column={start + 1} gives more"
             text = f"{text[start : start + _LINE_CHARS]} [cut; {advice}]"
         mark = ":" if column else "-"

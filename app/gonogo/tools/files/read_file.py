@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field, PositiveInt
 
+from gonogo.journal.redaction import masked, scrubber
 from gonogo.spec.base import Frozen
 from gonogo.spec.problems import nearest
 from gonogo.tools.arguments import TypedTool
@@ -18,6 +19,7 @@ from gonogo.tools.images import as_image, image_type
 from gonogo.workspace.files import digest
 
 _INLINE_BYTES = 512 * 1024
+_MAX_MASKED_BYTES = 2 * 2**20
 _MAX_PDF_BYTES = 300_000_000
 
 
@@ -81,7 +83,11 @@ async def read_path(path: Path, name: str, arguments: ReadArguments, context: Co
         return Outcome(text, source=name, digest=checksum)
 
     def page() -> str:
-        with io.BytesIO(content) if checksum else path.open("rb") as file:
+        # Before it is cut, since a page may begin in the middle of a secret.
+        scrub = scrubber(context.workspace.protected.secret_env)
+        is_masked = size <= _MAX_MASKED_BYTES
+        safe = masked(scrub(content.decode("latin-1"))).encode("latin-1") if is_masked else content
+        with io.BytesIO(safe) if checksum else path.open("rb") as file:
             offset, column = arguments.offset or 1, arguments.column or 1
             return numbered_page(file, offset, arguments.limit, column)
 

@@ -143,7 +143,7 @@ class Checkout:
         if plain := None if commit else unfiltered_head(self.store, inventory):
             (self.tree / ".git").mkdir()
             self.store.git.using(GIT_INDEX_FILE=self.tree / ".git/index").output("read-tree", plain)
-        make_own_git(self.tree, self.store, commit or plain, inventory.secrets)
+        make_own_git(self.tree, self.store, commit or plain, inventory)
         if plain:
             (self.tree / ".git/info/attributes").write_text("* -filter\n")
         with suppress(FileNotFoundError):

@@ -6,11 +6,12 @@ costs nothing on a file system that clones. What a task installed becomes a laye
 
 import os
 import re
+import stat
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -38,8 +39,14 @@ class Overlay:
 
 
 class Dependencies:
-    def __init__(self, checkout: Checkout, users: Mapping[str, Path], layers: Path) -> None:
-        self._checkout, self._layers = checkout, layers
+    def __init__(
+        self,
+        checkout: Checkout,
+        users: Mapping[str, Path],
+        layers: Path,
+        hidden: Callable[[str, Path], Iterable[str]],
+    ) -> None:
+        self._checkout, self._layers, self._hidden = checkout, layers, hidden
         self._own = checkout.folder / "dependencies"
         # Fixed for the life of the checkout, since an overlay must not change underneath.
         since_ns = (checkout.folder / "tree").stat().st_mtime_ns
@@ -68,6 +75,20 @@ class Dependencies:
                     each.mkdir(parents=True, exist_ok=True)
         return found
 
+    def _hidden_in(self, path: str) -> list[str]:
+        return sorted({each for layer in self.stacks[path] for each in self._hidden(path, layer)})
+
+    def masked_overlays(self) -> dict[str, Overlay]:
+        """With a layer that deletes what is hidden. A mount over each would stop `rm -r`."""
+        found = self.overlays()
+        for path, overlay in found.items():
+            remove_tree(mask := self._folder(path) / "mask")
+            for each in reversed(self._hidden_in(path)):
+                mask.mkdir(exist_ok=True)
+                os.mknod(make_way(mask, each), stat.S_IFCHR)
+                found[path] = replace(overlay, lower=(*overlay.lower, mask))
+        return found
+
     def places_of(self, path: str) -> list[Path]:
         """Where a file in an overlay may really be, the newest first."""
         for folder, stack in self.stacks.items():
@@ -84,6 +105,9 @@ class Dependencies:
             _copy(overlay.lower[0], draft)
             for layer in (*overlay.lower[1:], overlay.upper):
                 _lay_on(layer, draft)
+            for each in self._hidden_in(path):
+                if (draft / each).parent.resolve().is_relative_to(draft.resolve()):
+                    remove_tree(draft / each)
             _relocate(draft, self._checkout.store.layout.top, seen_at)
             has_installed = _has_changed(overlay.upper, 0)
             draft.rename(make_way(self._checkout.tree, path))

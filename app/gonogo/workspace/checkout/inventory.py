@@ -17,7 +17,7 @@ from gonogo.workspace.checkout.layout import (
 )
 from gonogo.workspace.files import Stamp, entries_of, stamp, stamp_at
 from gonogo.workspace.git.store import Store
-from gonogo.workspace.protected import Protected, is_secret_name
+from gonogo.workspace.protected import Protected
 
 MAX_FILES = 500_000
 LARGE_FILE_BYTES = 32 * 2**20
@@ -29,6 +29,9 @@ _MAX_HIDDEN = 500
 
 @dataclass
 class Inventory:
+    protected: Protected
+    has_own_rules: bool = False
+    """Whether it hides more than the run does."""
     files: dict[str, Stamp] = field(default_factory=dict)
     """The user's work, committed or not."""
     extras: dict[str, Stamp] = field(default_factory=dict)
@@ -40,14 +43,18 @@ class Inventory:
     secrets: set[str] = field(default_factory=set)
 
 
+def is_closed(path: str, layout: Layout, protected: Protected) -> bool:
+    """By a deny rule or by its place, whatever it holds."""
+    is_ours = protected.project_secrets and layout.top / path in protected.project_secrets
+    return bool(is_ours) or protected.is_denied(path.removeprefix(layout.prefix))
+
+
 def is_kept_out(path: str, layout: Layout, protected: Protected) -> bool:
-    relative = path.removeprefix(layout.prefix)
-    is_ours = layout.top / path in protected.project_secrets if protected.project_secrets else False
-    return is_secret_name(path.rpartition("/")[2]) or protected.is_denied(relative) or is_ours
+    return protected.is_credential(f"{layout.top}/{path}") or is_closed(path, layout, protected)
 
 
 def take_inventory(store: Store, protected: Protected) -> Inventory:
-    layout, found = store.layout, Inventory()
+    layout, found = store.layout, Inventory(protected)
     git = layout.git if layout.repository else store.git_in(layout.top)
     listed = git.attempt("ls-files", "-zoi", "--exclude-standard", "--directory").stdout
     ignored = {path.rstrip("/") for path in os.fsdecode(listed).split("\0")}
@@ -130,15 +137,30 @@ def _is_huge(folder: str) -> bool:
     return len(entries) == _HUGE_FOLDER_FILES or size_bytes > _HUGE_FOLDER_BYTES
 
 
+def hidden_below(path: str, real: Path, layout: Layout, protected: Protected) -> Iterator[str]:
+    """What commands must not see in a folder that is not copied file by file; from that folder."""
+    pending = [""]
+    while pending:
+        folder = pending.pop()
+        for name, entry in entries_of(f"{real}/{folder}").items():
+            inner, is_folder = folder + name, entry.is_dir(follow_symlinks=False)
+            whole = f"{path}/{inner}/{ANY_NAME}" if is_folder else f"{path}/{inner}"
+            # Another repository's history is not searched for secrets.
+            is_history = name == ".git" and is_folder
+            if (
+                is_history
+                or protected.is_denied(whole.removeprefix(layout.prefix))
+                or protected.is_credential(f"{layout.top}/{path}/{inner}")
+            ):
+                if not protected.is_seeded(relative := whole.removeprefix(layout.prefix)) or (
+                    protected.is_denied(relative)
+                ):
+                    yield inner
+            elif is_folder:
+                pending.append(f"{inner}/")
+
+
 def secrets_in_lent(path: str, real: Path, layout: Layout, protected: Protected) -> list[Path]:
     """What to hide in a borrowed folder: all of it, if that is too much to hide one by one."""
-    hidden: list[Path] = []
-    for entry in entries_below(real):
-        inner = path + entry.path.removeprefix(str(real))
-        is_denied = entry.is_dir() and protected.is_denied(layout.in_project(f"{inner}/{ANY_NAME}"))
-        if is_denied or is_kept_out(inner, layout, protected) or inner.endswith("/.git/config"):
-            if not (hidden and hidden[-1] in Path(entry.path).parents):
-                hidden.append(Path(entry.path))
-        if len(hidden) > _MAX_HIDDEN:
-            return [real]
-    return hidden
+    hidden = [*islice(hidden_below(path, real, layout, protected), _MAX_HIDDEN + 1)]
+    return [real] if len(hidden) > _MAX_HIDDEN else [real / each for each in hidden]

@@ -30,6 +30,7 @@ def plan_apply(
     folder: Path,
     origins: Mapping[str, Path],
     users_files: Callable[[], Collection[str]],
+    is_hidden: Callable[[str], bool],
     settling: Settling | None = None,
 ) -> Plan | Conflict:
     """The plan's files are left in `folder`.
@@ -48,6 +49,16 @@ def plan_apply(
             now = {path for path in users_files() if path.startswith(layout.prefix)}
             paths |= now - store.entries(base, now).keys()
     yours = {path: file_in(layout.top, path) for path in paths}
+    settling = settling or Settling()
+    hidden = [path for path, file in yours.items() if file and is_hidden(path)]
+    for path in hidden:
+        settling.take_whole(path)
+        paths.remove(path)
+        del yours[path]
+    if hidden and settling.open:
+        note = "# Yours may hold secrets, and is not shown.\n"
+        diff = f"{note}# The run's\n{store.diff(base, head, hidden)}"
+        return Conflict(tuple(sorted(map(layout.in_project, hidden))), diff)
     expected = {
         layout.in_project(path): stamp_at(file) if file else None for path, file in yours.items()
     }
@@ -58,7 +69,6 @@ def plan_apply(
     start = store.commit_files(None, {p: olds[p] for p in paths if p in olds}, "Before\n")
     ours = store.commit_files(start, yours, "Yours\n")
     theirs = store.commit_files(start, {p: news.get(p) for p in paths}, "The run's\n")
-    settling = settling or Settling()
     merged = merge(store, ours, theirs, "Apply\n", settle=partial(settling.settle, store, ours))
     if isinstance(merged, str):
         entries = {path: new for path, (_, new) in store.differences(ours, merged).items()}

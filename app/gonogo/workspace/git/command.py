@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -44,6 +45,8 @@ def null_separated(paths: Iterable[str]) -> bytes:
 class Git:
     folder: Path
     env: Mapping[str, str]
+    deadline: float | None = None
+    """By the monotonic clock. After it, calls raise `subprocess.TimeoutExpired`."""
 
     @classmethod
     def at(cls, folder: Path, env: Mapping[str, str]) -> "Git":
@@ -63,6 +66,7 @@ class Git:
                 input=stdin,
                 capture_output=True,
                 start_new_session=True,
+                timeout=self.deadline and self.deadline - time.monotonic(),
             )
         except OSError as error:
             return subprocess.CompletedProcess(argv, 127, b"", str(error).encode())

@@ -4,7 +4,8 @@ import stat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gonogo.workspace.checkout.inventory import Inventory, is_kept_out
+from gonogo.workspace.checkout.inventory import Inventory
+from gonogo.workspace.git.history import is_suspect, secrets_among
 from gonogo.workspace.git.store import SUBMODULE, USUAL_MODES, Store
 from gonogo.workspace.protected import Protected
 
@@ -56,7 +57,9 @@ def snapshot_commit(store: Store, commit: str, protected: Protected) -> str:
             file = files[path] = Path(folder, str(number))
             file.write_bytes(layout.git.output("cat-file", "--filters", f"{commit}:{path}"))
             file.chmod(int(committed[path][0][3:], 8))
-        files |= dict.fromkeys(path for path in committed if is_kept_out(path, layout, protected))
+        doubtful = {path for path in committed if is_suspect(path, layout, protected) is not False}
+        blobs = [(blob, path) for path, (_, blob) in store.entries(commit, doubtful).items()]
+        files |= {path: None for _, path in secrets_among(store.git, layout, protected, blobs)}
         return store.commit_files(commit, files, "Snapshot the base branch\n")
 
 

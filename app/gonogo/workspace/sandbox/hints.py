@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gonogo.workspace.checkout.layout import read_if_there
-from gonogo.workspace.protected import Location, Protected, is_secret_name
+from gonogo.workspace.protected import Location, Protected
 from gonogo.workspace.sandbox import seatbelt
 from gonogo.workspace.sandbox.confine import Confinement
 from gonogo.workspace.sandbox.mounts import Mount, covering
@@ -38,7 +38,11 @@ def secret_hint(output: str, left_out: Iterable[str], protected: Protected) -> s
     for path in sorted(left_out):
         name = os.path.basename(path)
         is_missed = re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", missed)
-        if is_missed and is_secret_name(name) and not protected.is_denied(path):
+        if (
+            is_missed
+            and protected.is_credential(str(protected.places.project / path))
+            and not protected.is_denied(path)
+        ):
             return (
                 f"The sandbox leaves out {path}, which may hold secrets. The user can add "
                 f'`copy = ["{path}"]` under [worktree] in .gonogo/settings.toml.'

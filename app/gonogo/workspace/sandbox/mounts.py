@@ -1,6 +1,7 @@
 """What a sandboxed command can see of the file system. Whatever is not listed is absent."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,13 +9,19 @@ from pathlib import Path
 
 from gonogo.spec.config.settings import SandboxSettings
 from gonogo.workspace.checkout.dependencies import Overlay
+from gonogo.workspace.credentials import is_secret_name
 from gonogo.workspace.files import entries_of
-from gonogo.workspace.protected import Protected, is_secret_name
+from gonogo.workspace.protected import Protected
 
 _SYSTEM_FOLDERS = """
     /usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /nix/store /gnu/store /snap
     /var/lib/dpkg /var/cache/fontconfig /home/linuxbrew/.linuxbrew
 """
+_PUBLISHED = re.compile(
+    r"(site|dist)-packages|node_modules|__pycache__|python3\.\d+|registry|toolchains|mod|pkgs"
+    r"|gems|repository|Cellar|include|man|locale|terminfo|zoneinfo"
+)
+"""Where package managers keep what they download: large, and public."""
 
 
 @dataclass(frozen=True)
@@ -65,13 +72,28 @@ def granted_mounts(grants: SandboxSettings, project: Path, protected: Protected)
     return mounts
 
 
-def secrets_at_top(mounts: Iterable[Mount]) -> Iterator[Path]:
-    """A toolchain's folder may be a checkout, with a .env of its own."""
-    for source in {mount.source for mount in mounts if mount.source}:
-        names = entries_of(source)
-        yield from (source / name for name in names if is_secret_name(name))
-        if ".git" in names:
-            yield source / ".git/config"
+def secrets_in(mounts: Iterable[Mount], protected: Protected, *, are_tools: bool) -> Iterator[Path]:
+    """A toolchain's folder may be a checkout, with secrets and a history of its own."""
+    pending = [str(mount.source) for mount in mounts if mount.source]
+    searched = set(_SYSTEM_FOLDERS.split()) if are_tools else set()
+    # These are hidden whole, or shown only through the checkout.
+    searched.update(map(str, (*protected.own_paths, protected.places.project)))
+    while pending:
+        if (folder := pending.pop()) in searched:
+            continue
+        searched.add(folder)
+        for name, entry in (entries := entries_of(folder)).items():
+            if name == ".git":
+                # A tool that was installed by cloning it, as Flutter is, asks git for its version.
+                is_whole = are_tools and "bin" not in entries
+                yield Path(entry.path, "" if is_whole else "config")
+            elif not entry.is_dir(follow_symlinks=False):
+                if protected.is_credential(entry.path):
+                    yield Path(entry.path)
+            elif is_secret_name(name):
+                yield Path(entry.path)
+            elif not _PUBLISHED.fullmatch(name):
+                pending.append(entry.path)
 
 
 def listening_sockets() -> Iterator[Path]:

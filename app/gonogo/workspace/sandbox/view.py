@@ -122,7 +122,7 @@ class View:
             remove_tree(self._tmp)
 
     def reset_git(self, *, is_mounted: bool) -> None:
-        stores = object_stores(self._checkout.store)
+        stores = object_stores(self._checkout.tree)
         mounted = [_MOUNTED_OBJECTS / str(number) for number in range(len(stores))]
         reset_git_settings(
             self._checkout.tree, self._checkout.store, mounted if is_mounted else stores
@@ -203,7 +203,8 @@ class View:
         ]
         hidden = [*protected.secret_paths, *mounts.listening_sockets()]
         hidden += self.registries.to_hide
-        hidden += mounts.secrets_at_top([*tools, *granted, *asked])
+        hidden += mounts.secrets_in([*granted, *asked], protected, are_tools=False)
+        hidden += mounts.secrets_in(tools, protected, are_tools=True)
         lent = {}
         for path, real in self._checkout.lent.items():
             if (secrets := secrets_in_lent(path, real, layout, protected)) != [real]:
@@ -241,12 +242,12 @@ class View:
 
     def _project_mounts(self, lent: Mapping[str, Path]) -> list[Mount]:
         top, tree = self._layout.top, self._checkout.tree
-        stores = object_stores(self._checkout.store)
+        stores = object_stores(self._checkout.tree)
         if not self.can_mount:
             read_only = (Mount(path, path) for path in (*stores, *lent.values()))
             return [*read_only, Mount(tree, tree, writable=True)]
         (self._checkout.folder / "lent").touch()
-        overlays = self._dependencies.overlays().items()
+        overlays = self._dependencies.masked_overlays().items()
         return [
             # What was installed outside the sandbox names the checkout by its own path.
             *(Mount(place, tree, writable=True) for place in (top, tree)),
