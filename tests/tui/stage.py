@@ -165,6 +165,9 @@ class Actions:
         self.calls.append((name, *arguments))
         return result
 
+    def secret_env(self, project):
+        return ()
+
     def asked(self, name):
         return [call[1:] for call in self.calls if call[0] == name]
 

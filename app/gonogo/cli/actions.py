@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -86,6 +86,16 @@ class Actions:
         from gonogo.workspace.listing import project_files
 
         return await project_files(project)
+
+    def secret_env(self, project: Path) -> Sequence[str]:
+        from gonogo.engine.start.setup import Setup, secret_env
+        from gonogo.models.catalog.keys import WELL_KNOWN_ENV
+
+        try:
+            setup = Setup(replace(self.places, project=project))
+            return secret_env(setup.resolver(), setup.settings)
+        except (BadInput, OSError):
+            return WELL_KNOWN_ENV
 
     async def trust(self, powers: list[Power]) -> None:
         from gonogo.spec.config.trust import remember

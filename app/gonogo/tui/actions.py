@@ -47,6 +47,9 @@ class Actions(Protocol):
     async def project_files(self, project: Path) -> list[str]:
         """What `@` can complete: the files that git does not ignore, without secrets."""
 
+    def secret_env(self, project: Path) -> Sequence[str]:
+        """The variables that hold keys, by the configuration as it is now. Never raises."""
+
     async def trust(self, powers: "list[Power]") -> None: ...
 
     async def missing_key(self) -> str | None:

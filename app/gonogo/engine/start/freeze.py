@@ -4,14 +4,12 @@ from pathlib import Path
 
 from gonogo.engine.inputs import input_problems
 from gonogo.engine.scope import Scope, wanted_grants
-from gonogo.engine.start.setup import Setup
+from gonogo.engine.start.setup import Setup, secret_env
 from gonogo.guard.project_files import ProjectFiles
 from gonogo.journal.state import RunState
-from gonogo.models.catalog.resolve import Resolver
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.base import Tier
 from gonogo.spec.config import project, trust
-from gonogo.spec.config.claude.servers import secret_variables
 from gonogo.spec.config.model import Model
 from gonogo.spec.config.rules import Rule
 from gonogo.spec.config.settings import Settings
@@ -79,7 +77,7 @@ def _spec(setup: Setup, launch: Launch, mission: Mission, agents: dict[str, Agen
         topic_models=chain(routing.ROUTER, "fastest") if delegates else (),
         judge_models=chain(routing.JUDGE, "balanced") if has_rubric else (),
         settings=_with_hooks_of(agents, setup.settings),
-        secret_env=_secret_env(resolver, setup.settings),
+        secret_env=secret_env(resolver, setup.settings),
     )
 
 
@@ -89,11 +87,6 @@ def _with_hooks_of(agents: dict[str, Agent], settings: Settings) -> Settings:
         hook.model_copy(update={"agent": name}) for name in agents for hook in agents[name].hooks
     ]
     return settings.model_copy(update={"hooks": (*settings.hooks, *own)})
-
-
-def _secret_env(resolver: Resolver, settings: Settings) -> tuple[str, ...]:
-    of_servers = (name for server in settings.mcp.values() for name in secret_variables(server))
-    return (*resolver.secret_env, *filter(None, [settings.web_search.api_key_env]), *of_servers)
 
 
 def _check_flags(

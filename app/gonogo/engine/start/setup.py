@@ -6,6 +6,7 @@ from gonogo.models.catalog.resolve import Resolver
 from gonogo.spec.agent.contract import Agent
 from gonogo.spec.catalog import Catalog
 from gonogo.spec.config import trust
+from gonogo.spec.config.claude.servers import secret_variables
 from gonogo.spec.config.model import Model
 from gonogo.spec.config.settings import Settings, merge_settings, settings_sources
 from gonogo.spec.mission.tasks import Mission
@@ -46,3 +47,8 @@ class Setup:
         powers += [p for a in agents if a.path for p in trust.agent_powers(a, a.path)]
         powers += [p for m in missions if m.path for p in trust.mission_powers(m, m.path)]
         return trust.untrusted(self.places, powers)
+
+
+def secret_env(resolver: Resolver, settings: Settings) -> tuple[str, ...]:
+    of_servers = (name for server in settings.mcp.values() for name in secret_variables(server))
+    return (*resolver.secret_env, *filter(None, [settings.web_search.api_key_env]), *of_servers)

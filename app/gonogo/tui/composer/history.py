@@ -3,11 +3,12 @@
 import json
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gonogo.journal.redaction import scrubber
+from gonogo.journal.redaction import masked, scrubber
 
 MOST_ENTRIES = 200
 
@@ -33,9 +34,10 @@ class History:
                     found.append(Draft(**json.loads(row)))
         return found
 
-    def add(self, draft: Draft) -> None:
-        scrub = scrubber(name for name in os.environ if re.search("KEY|TOKEN|SECRET", name))
-        draft = draft._replace(text=scrub(draft.text))
+    def add(self, draft: Draft, secret_env: Iterable[str]) -> None:
+        likely = (name for name in os.environ if re.search("(?i)KEY|TOKEN|SECRET|PASSWORD", name))
+        scrub = scrubber([*likely, *secret_env])
+        draft = draft._replace(text=masked(scrub(draft.text)))
         kept = [*(each for each in self.drafts() if each.text != draft.text), draft]
         rows = (json.dumps(each._asdict()) + "\n" for each in kept[-MOST_ENTRIES:])
         with suppress(OSError):

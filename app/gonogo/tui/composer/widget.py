@@ -88,7 +88,7 @@ class Composer(TextArea):
     def keep(self) -> None:
         """Add the text to the history."""
         if self.written:
-            self._past.add(self._draft())
+            self._past.add(self._draft(), self._host.actions.secret_env(self._project))
 
     def _draft(self) -> Draft:
         text = original(self.text)
