@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 from gonogo.journal.controls import MakeWay
-from gonogo.journal.recorder import OnCommit, deliver
+from gonogo.journal.recorder import OnCommit, make_way
 from gonogo.journal.state import RunState
 from gonogo.journal.store import Journal
 from gonogo.models.connect import Wires, connect
@@ -48,7 +48,8 @@ async def drive_here(
     from gonogo.engine.run.driver import Driver
 
     if retry:
-        await make_way(journal, run_id)
+        # A resume may bring a new key, which an engine that is still waiting would never see.
+        await make_way(journal, run_id, MakeWay())
     wires = Wires(_connect)
     driver = Driver(journal, places, wires, linger_s, on_commit, only_answers=only_answers)
     loop = asyncio.get_running_loop()
@@ -62,16 +63,6 @@ async def drive_here(
     finally:
         for number in stops:
             loop.remove_signal_handler(number)
-
-
-async def make_way(journal: Journal, run_id: str) -> None:
-    """A resume may bring a new key, which an engine that is still waiting would never see."""
-    lock = journal.lock(run_id)
-    if lock.is_held() and not await deliver(journal, run_id, MakeWay()):
-        for _ in range(START_PATIENCE_S * 50):
-            if not lock.is_held():
-                return
-            await asyncio.sleep(0.02)
 
 
 async def detach(

@@ -96,7 +96,9 @@ class Cancel:
 
 @dataclass(frozen=True, slots=True)
 class MakeWay:
-    """An engine that only waits leaves, so that one with a fresh environment can start."""
+    """An engine that only waits leaves, so that another process can hold the run."""
+
+    reason: str = "it is being resumed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -319,8 +321,8 @@ def consequences(state: RunState, command: Command) -> list[ev.Event]:
             return [ev.PauseChanged(paused)]
         case Cancel():
             return cancellation(state, "cancelled by a person")
-        case MakeWay():
-            return [ev.StatusChanged("interrupted", "it is being resumed")]
+        case MakeWay(reason):
+            return [ev.StatusChanged("interrupted", reason)]
         case Tell(task, text):
             return [ev.MessageQueued(task, text)]
         case Attach(reader, files):

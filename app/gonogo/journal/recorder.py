@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 
 from gonogo.journal import events as ev
 from gonogo.journal.codec import REPLACED, decode, encode
-from gonogo.journal.controls import Command, consequences, why_refused
+from gonogo.journal.controls import Command, MakeWay, consequences, why_refused
 from gonogo.journal.fold import apply
 from gonogo.journal.redaction import masked, scrubber
 from gonogo.journal.state import RunState
@@ -18,6 +18,7 @@ from gonogo.spec.problems import BadInput
 
 LOCK_PATIENCE_S = 2.0
 DELIVERY_PATIENCE_S = 10.0
+LEAVING_PATIENCE_S = 20
 _RETRY_S = 0.02
 
 # A token that a person or a model typed is meant, and a reply must stay as it was signed.
@@ -174,6 +175,17 @@ async def deliver(
         finally:
             lock.release()
     return outcome or None
+
+
+async def make_way(journal: Journal, run_id: str, request: MakeWay) -> bool:
+    """Whether an engine held the run, and agreed to leave since it only waited."""
+    lock = journal.lock(run_id)
+    if not lock.is_held() or await deliver(journal, run_id, request):
+        return False
+    deadline = time.monotonic() + LEAVING_PATIENCE_S
+    while lock.is_held() and time.monotonic() < deadline:
+        await asyncio.sleep(_RETRY_S)
+    return True
 
 
 def lost_calls(state: RunState) -> list[ev.CallFailed]:

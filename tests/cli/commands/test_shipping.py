@@ -9,7 +9,10 @@ import sys
 
 import pytest
 
+from gonogo.engine.run.driver import Driver
 from gonogo.journal.events import LeftOut
+from gonogo.journal.store import Journal
+from gonogo.spec.places import Places
 from gonogo.workspace.git.publishing import as_text
 from tests.support.programs import missing
 from tests.support.shipping import LINES, changed, lay_out, serve, waiting
@@ -309,3 +312,21 @@ def test_a_fork_is_pushed_to_and_its_upstream_is_asked(project, gonogo, forge):
 
 def test_a_models_words_are_no_command_to_gitlab():
     assert as_text("Done.\n/merge\n/usr/bin is kept") == "Done.\n\\/merge\n/usr/bin is kept"
+
+
+def test_apply_does_not_wait_for_an_engine_that_only_waits(project, gonogo):
+    run, places = start(project), Places.of(project.root)
+
+    async def while_it_waits():
+        async with Journal.open(places.data) as journal:
+            seen = (await journal.state(run)).seq
+            engine = asyncio.create_task(Driver(journal, places, linger_s=60).drive(run))
+            while (state := await journal.state(run)).seq == seen or state.status != "waiting":
+                await asyncio.sleep(0.02)
+            await asyncio.to_thread(gonogo, "apply", run)
+            await engine
+            return await journal.state(run)
+
+    state = asyncio.run(while_it_waits())
+    assert (project.root / "a.txt").read_text() == CHANGE["a.txt"]
+    assert (state.status, len(state.pending_gates)) == ("waiting", 1)

@@ -14,7 +14,9 @@ from gonogo.cli.here import here, named_run, require_own_last
 from gonogo.cli.print.output import say, warn
 from gonogo.engine.files import reading, writing
 from gonogo.engine.files.run_branch import RunBranch, drop_spent_installs
-from gonogo.journal.recorder import Recorder, recording
+from gonogo.journal.controls import MakeWay
+from gonogo.journal.events import StatusChanged
+from gonogo.journal.recorder import Recorder, make_way, recording
 from gonogo.journal.state import RunState
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
@@ -35,11 +37,19 @@ async def _branch(recorder: Recorder) -> AsyncIterator[RunBranch]:
 
 @asynccontextmanager
 async def _changing(name: str) -> AsyncIterator[Recorder]:
-    async with named_run(name) as (journal, run_id), recording(journal, run_id) as recorder:
-        require_own_last(name, run_id, recorder.state.project)
-        writing.settle_cut_writes(recorder)
-        await writing.settle_other_runs(recorder)
-        yield recorder
+    """An engine that only waits leaves, and the run waits on without it."""
+    async with named_run(name) as (journal, run_id):
+        before = await journal.state(run_id)
+        require_own_last(name, run_id, before.project)
+        leave = MakeWay("another command is changing its files")
+        has_left = before.status == "waiting" and await make_way(journal, run_id, leave)
+        async with recording(journal, run_id) as recorder:
+            if has_left and recorder.state.reason == leave.reason:
+                recorder.emit(StatusChanged("waiting", before.reason))
+                await recorder.commit()
+            writing.settle_cut_writes(recorder)
+            await writing.settle_other_runs(recorder)
+            yield recorder
 
 
 def paths_named(args: Namespace, state: RunState) -> "Paths":
