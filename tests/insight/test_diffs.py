@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gonogo.insight.diffs import Line, parse, separable
-from gonogo.tools.files.diffs import unified
+from gonogo.tools.files.diffs import mode_lines, unified
 
 NAMES = [
     "a b.txt",
@@ -109,3 +109,9 @@ def test_the_hunks_turn_the_old_file_into_the_new(old, new):
             kept = [e.text + "\n" * (not e.is_unended) for e in hunk.lines if e.new]
             lines[hunk.old.start - 1 : hunk.old.stop - 1] = kept
     assert "".join(lines) == new
+
+
+@pytest.mark.parametrize("name", ["a\n+++ b/other", 'say "é"', "back\\slash", "tab\t", "a b"])
+def test_an_odd_name_stays_one_file_s_name(name):
+    [file] = parse(mode_lines(name, 0o644, 0o755) + unified(name, b"old\n", b"new\n"))
+    assert (file.path, file.remarks, file.added, file.new_mode) == (name, [], 1, "100755")

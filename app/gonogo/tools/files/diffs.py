@@ -7,6 +7,8 @@ from typing import Any
 
 # difflib can take minutes on long texts with many equal lines.
 _MAX_COMPARED = 2_000_000
+# The surrogates stand for bytes that are not UTF-8.
+_ODD = re.compile(r'["\\\x00-\x1f\x7f\udc80-\udcff]')
 
 
 def unified(path: str, old: bytes | None, new: bytes | None) -> str:
@@ -22,8 +24,18 @@ def unified(path: str, old: bytes | None, new: bytes | None) -> str:
 
 
 def _header(path: str, has_old: bool, has_new: bool) -> str:
-    sides = f"a/{path}" if has_old else "/dev/null", f"b/{path}" if has_new else "/dev/null"
-    return "--- {}\n+++ {}\n".format(*sides)
+    old, new = _named("a", path), _named("b", path)
+    return f"--- {old if has_old else '/dev/null'}\n+++ {new if has_new else '/dev/null'}\n"
+
+
+def _named(side: str, path: str) -> str:
+    """Quoted as git does, so that a name cannot pass for lines of the diff."""
+
+    def escaped(found: re.Match[str]) -> str:
+        return "\\" + (found[0] if found[0] in '"\\' else f"{ord(found[0]) & 0xFF:03o}")
+
+    name, escapes = _ODD.subn(escaped, f"{side}/{path}")
+    return f'"{name}"' if escapes else name
 
 
 def too_large(path: str, has_old: bool, has_new: bool) -> str:
@@ -34,7 +46,8 @@ def mode_lines(path: str, old: int | None, new: int | None) -> str:
     if old is None or new is None or old == new:
         return ""
     old, new = (mode if mode > 0o7777 else mode | 0o100000 for mode in (old, new))
-    return f"diff --git a/{path} b/{path}\nold mode {old:o}\nnew mode {new:o}\n"
+    names = f"{_named('a', path)} {_named('b', path)}"
+    return f"diff --git {names}\nold mode {old:o}\nnew mode {new:o}\n"
 
 
 def _lines(content: bytes | None) -> list[str]:
