@@ -75,7 +75,7 @@ async def detach(
 ) -> None:
     """Returns once an engine holds the run."""
     if retry:
-        await make_way(journal, run_id)
+        await make_way(journal, run_id, MakeWay())
     lock = journal.lock(run_id)
     if lock.is_held():
         return

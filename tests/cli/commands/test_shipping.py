@@ -15,7 +15,7 @@ from gonogo.journal.store import Journal
 from gonogo.spec.places import Places
 from gonogo.workspace.git.publishing import as_text
 from tests.support.programs import missing
-from tests.support.shipping import LINES, changed, lay_out, serve, waiting
+from tests.support.shipping import LINES, MISSION, changed, lay_out, serve, waiting, writes
 
 CHANGE = {"a.txt": changed(l2="run 2"), "docs/new.md": "new\n"}
 # The flags are those of `gh pr create --help` (2.102.0) and `glab mr create --help` (1.91.0).
@@ -330,3 +330,13 @@ def test_apply_does_not_wait_for_an_engine_that_only_waits(project, gonogo):
     state = asyncio.run(while_it_waits())
     assert (project.root / "a.txt").read_text() == CHANGE["a.txt"]
     assert (state.status, len(state.pending_gates)) == ("waiting", 1)
+
+
+def test_a_commit_names_the_files_written_in_place_that_it_lacks(project, gonogo):
+    project.agent("scribe", writes=["**"])
+    note = '[[task]]\nid = "note"\nagent = "scribe"\nwrites = ["notes.md"]\nneeds = ["edit"]\n'
+    project.mission(MISSION.replace('needs = ["edit"]', 'needs = ["edit", "note"]') + note)
+    project.serve({"editor": writes(CHANGE), "scribe": writes({"notes.md": "Mine.\n"})})
+    done = gonogo("commit", asyncio.run(project.run("Reword two lines.")).id)
+    assert "changed them in place: notes.md." in done.out + done.err
+    assert files_of(project) == ["a.txt", "docs/new.md"]

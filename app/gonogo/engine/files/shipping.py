@@ -11,15 +11,16 @@ from gonogo.engine.files.blobs import restore_file
 from gonogo.engine.files.choosing import Paths, chosen
 from gonogo.engine.files.run_branch import RunBranch
 from gonogo.engine.files.writing import scratch_folder
-from gonogo.insight import commit_message
+from gonogo.insight import commit_message, results
 from gonogo.insight.review import CHANGES
 from gonogo.insight.shipping import commit_note, last_gate, part_note
 from gonogo.journal import events as ev
 from gonogo.journal.controls import RecordCommit
 from gonogo.journal.recorder import Recorder
+from gonogo.journal.state import RunState
 from gonogo.spec.places import Places
 from gonogo.spec.problems import BadInput
-from gonogo.spec.text import counted
+from gonogo.spec.text import counted, some
 from gonogo.workspace.git import committing, publishing
 from gonogo.workspace.git.command import GitFailed
 from gonogo.workspace.git.repository import is_current
@@ -217,9 +218,16 @@ def _plan(
     diff = committing.whole_diff(store, prepared.parent, prepared.tree)
     body = "\n\n".join(filter(None, [text, *part])) or title
     body = publishing.as_text(body) if to and to.program == "glab" else body
-    return Shipment(
-        recorder, store, prepared, record, message, (*part, *made.warnings), diff, to, body
-    )
+    warnings = (*part, *_in_place_note(state, head), *made.warnings)
+    return Shipment(recorder, store, prepared, record, message, warnings, diff, to, body)
+
+
+def _in_place_note(state: RunState, head: str) -> list[str]:
+    """A commit of the run's branch lacks what its tasks wrote straight into the project."""
+    kept = results.left_in_place(state, ()) & {*results.artifacts(state), *results.deleted(state)}
+    if not (paths := sorted(kept - {results.report_path(state)})) or head != state.head_commit:
+        return []
+    return [f"Not in this commit, since the run changed them in place: {some(paths)}."]
 
 
 def _made_before(
