@@ -28,3 +28,5 @@ def test_a_body_is_wrapped_and_leaves_its_sections_to_the_pull_request():
 def test_a_branch_is_named_for_the_subject():
     assert branch_name("fix(ui): don't crash on `..`") == "dont-crash-on"
     assert branch_name("!!!") == "change"
+    long = "Give clear errors for a bad indent and for None"
+    assert branch_name(long) == "give-clear-errors-for-a-bad-indent"

@@ -100,6 +100,5 @@ async def test_the_next_version_keeps_what_still_holds(run, closing, comments):
 def test_an_agent_gets_the_place_the_code_and_the_words():
     fenced = Comment("b.md", "Drop it.", 2, 3, "old", ("-```", "-x"))
     assert comments_text([fenced, NIT]) == (
-        "a.py:30 (line 30)\n    +changed 30\nWhy?\n\n"
-        "b.md:2 (removed lines 2-3)\n    -```\n    -x\nDrop it."
+        "a.py:30\n    +changed 30\nWhy?\n\nb.md:2 (removed lines 2-3)\n    -```\n    -x\nDrop it."
     )

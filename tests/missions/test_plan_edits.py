@@ -50,7 +50,7 @@ async def test_what_is_built_is_the_edited_plan_and_only_after_its_own_go(projec
     assert "before your edit: sound" in waiting_at(state).prompt
     assert "Plan (version 2, by ada)" in shown(state) and "\n-2. b (`b`)" in shown(state)
     state = await project.decide(state)
-    assert "Edited: ada changed steps, and dropped b." in shown(state)
+    assert "Edited: ada dropped b." in shown(state)
     state = await project.decide(state)
     assert (state.status, project.git("status", "--porcelain")) == ("succeeded", "?? a.txt\n")
 

@@ -13,6 +13,7 @@ WIDTH = 72
 _TYPES = "feat|fix|docs|test|refactor|perf|style|build|ci|chore|revert"
 _CONVENTIONAL = re.compile(rf"(?:{_TYPES})(?:\([^)]*\))?!?: ")
 _PREFIX = re.compile(r"([\w./-]+)(?:\([^)]*\))?!?: ")
+_DANGLING = re.compile(r"(-(an?|the|and|or|for|of|to|in|on|at|by|with|from|when|that))+$")
 _TYPE_BY_VERB = {
     "fix": "fix|mend|correct|repair|stop|prevent|avoid|handle",
     "refactor": "refactor|rename|move|extract|simplify|split|inline",
@@ -106,4 +107,5 @@ def _wrapped(text: str) -> str:
 
 def branch_name(title: str) -> str:
     words = re.findall(r"\w+", _without_prefix(title).lower().replace("'", ""))
-    return textwrap.shorten(" ".join(words), 40, placeholder="").replace(" ", "-") or "change"
+    name = textwrap.shorten(" ".join(words), 40, placeholder="").replace(" ", "-")
+    return (name if name == "-".join(words) else _DANGLING.sub("", name)) or "change"

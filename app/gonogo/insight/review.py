@@ -48,7 +48,8 @@ def comments_text(comments: Iterable[Comment]) -> str:
     """As an agent gets them. Each starts with `path:line`, by which it finds the file's author."""
     blocks = []
     for comment in sorted(comments, key=lambda each: (each.path, each.first)):
-        place = f"{comment.path}:{comment.first or 1} ({lines_named(comment)})"
+        place, lines = f"{comment.path}:{comment.first or 1}", lines_named(comment)
+        place += f" ({lines})" * (lines != f"line {comment.first}")
         quote = (f"    {each}" for each in comment.quote)
         blocks.append("\n".join([*[place] * bool(comment.path), *quote, comment.text]))
     return "\n\n".join(blocks)

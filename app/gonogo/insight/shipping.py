@@ -21,6 +21,9 @@ def check_of(check: TaskState) -> tuple[bool, str]:
 def part_note(state: RunState, commit: str, left_out: Sequence[ev.LeftOut] = ()) -> str:
     tasks = (*state.tasks.values(), *state.retired.values())
     check = next((t for t in tasks if t.starts_from == commit and t.spec.command), None)
+    for each in (part for task in tasks for part in task.events(ev.PartChosen)):
+        if each.commit == commit and (decision := state.gates[each.gate].decision):
+            left_out = left_out or decision.left_out
     names = some([*map(part_name, left_out)]) if left_out else "some of the run's changes"
     if not check or not check.handoff:
         return f"Left out: {names}. The part that was taken has not been tested alone."

@@ -24,10 +24,15 @@ def edit(state: RunState, gate: ev.GateOpened, output: Any, by: str) -> ev.Edite
     task = editable(state, gate)
     assert task and task.handoff
     old, new = (each if isinstance(each, dict) else {} for each in (task.handoff.output, output))
-    changed = [key for key in old | new if old.get(key) != new.get(key)]
-    dropped = [name for name in parts(old) if name not in parts(new)]
-    said = f"Edited: {by} changed {', '.join(changed) or 'the output'}"
-    said += f", and dropped {', '.join(dropped)}." if dropped else "."
+    dropped = {name: part for name, part in parts(old).items() if name not in parts(new)}
+
+    def rest(value: object) -> object:
+        return [e for e in value if e not in dropped.values()] if isinstance(value, list) else value
+
+    changed = [key for key in old | new if rest(old.get(key)) != new.get(key)]
+    deeds = (("changed", changed), ("dropped", dropped))
+    done = ", and ".join(f"{verb} {', '.join(names)}" for verb, names in deeds if names)
+    said = f"Edited: {by} {done or 'changed the output'}."
     update = {"summary": f"{task.handoff.summary}\n\n{said}", "output": output}
     return ev.Edited(task.id, task.handoff.model_copy(update=update), by)
 

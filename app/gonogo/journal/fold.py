@@ -243,7 +243,9 @@ def _handoff_accepted(state: RunState, event: ev.HandoffAccepted) -> None:
 def _task_ended(state: RunState, event: ev.TaskEnded) -> None:
     task = state.tasks[event.task]
     task.status, task.reason, task.objection = event.status, event.reason, event.objection
-    task.ended_at, task.stream, task.kept = state.at, [], None
+    # A task that a revision kept did no work meanwhile.
+    task.ended_at = (task.ended_at if task.kept else None) or state.at
+    task.stream, task.kept = [], None
     if state.forked_from and not state.has_begun:
         state.reused.add(task.id)
 

@@ -69,7 +69,7 @@ async def test_a_line_comment_reaches_its_author_and_the_next_gate_shows_the_cha
         await user.confirm()
         await user.stops_seeing(" seen")
     state = await project.drive(state.id)
-    assert "b.txt:31 (line 31)" in state.tasks["build/b"].revision
+    assert "b.txt:31\n" in state.tasks["build/b"].revision
     assert state.tasks["build/a"].version == 1
     async with attached(project, state) as user:
         await user.sees("Review")
@@ -127,7 +127,7 @@ async def test_a_question_about_a_line_is_answered_and_leaves_the_gate(project):
         await user.sees("It was missing.")
         await user.press("escape")
         await user.sees("0/1 seen")
-    assert "new.txt:1 (line 1)\n    +new\nWhy, yes or no?" in provider.requests[-1].last
+    assert "new.txt:1\n    +new\nWhy, yes or no?" in provider.requests[-1].last
     assert after.gates == state.gates
 
 

@@ -87,7 +87,7 @@ async def test_comments_on_a_line_and_a_range_survive_a_restart_and_go_with_a_no
     assert gate.decision.note == (
         "Close.\n\nsrc/calc.py:60 (lines 60-61)\n    -value_60 = compute(60)\n"
         "    +value_60 = cached(60)\n     value_61 = compute(61)\nIs it stale?\n\n"
-        "src/calc.py:121 (line 121)\n    +extra()\nName it"
+        "src/calc.py:121\n    +extra()\nName it"
     )
 
 

@@ -68,7 +68,7 @@ class Shipment:
         made, to = self._record.made, self._to
         which = f"{made.commit:.8}, already on" if made.commit else "on the new branch"
         place = f"Commit {which} {self.branch}, after {self._prepared.parent:.8}"
-        shown = [ev.Exhibit("text", "Mind", "\n".join(self.warnings))] * bool(self.warnings)
+        shown = [ev.Exhibit("text", "Good to know", "\n".join(self.warnings))] * bool(self.warnings)
         shown.append(ev.Exhibit("text", place, self.message.strip()))
         if to:
             lines = [f"{self.branch} to {to.remote} ({', '.join(to.urls)})"]
