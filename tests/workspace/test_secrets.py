@@ -181,7 +181,7 @@ def test_a_conflict_does_not_quote_a_hidden_file(site, tmp_path):
     site.write({".npmrc": "_authToken=LEAK\n"})
     conflict = plan_apply(files.store, base, head, tmp_path / "plan", {}, list, files.is_hidden)
     assert conflict.paths == (".npmrc",)
-    assert "LEAK" not in conflict.diff and "+fund=true" in conflict.diff
+    assert "LEAK" not in str(conflict) and "+fund=true" in conflict.sides["The run's"]
 
 
 def test_no_task_writes_where_the_user_has_a_hidden_file(site):

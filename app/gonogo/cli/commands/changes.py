@@ -96,7 +96,7 @@ async def apply(args: Namespace) -> int:
         await recorder.commit()
         drop_spent_installs(recorder)
     if clash:
-        say(clash.diff)
+        say("".join(f"# {whose}\n{diff}" for whose, diff in clash.sides.items()))
         warn(_ways_on(clash))
         return ExitCode.FAILED
     for write in state.written[written:]:

@@ -1,6 +1,6 @@
 """The way of a run's changes, whole or in part, into the user's files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -24,7 +24,7 @@ class Clash:
     """Why nothing was applied. Paths are from the project."""
 
     paths: tuple[str, ...]
-    diff: str
+    sides: Mapping[str, str]
     unmarkable: tuple[str, ...]
     """Those whose conflict is not one of lines."""
     is_as_shown: bool
@@ -103,7 +103,7 @@ class Applier:
                 is_as_shown = settling.places.keys() <= state.conflicts.keys()
                 self._recorder.emit(ev.ApplyConflicted(settling.places))
                 whole = tuple(map(layout.in_project, sorted(settling.whole)))
-                return Clash(plan.paths, plan.diff, whole, is_as_shown)
+                return Clash(plan.paths, plan.sides, whole, is_as_shown)
             said = {
                 "Your side was kept where it conflicted with the run's": settling.kept,
                 "Conflict markers wait for you to settle them": settling.marked,

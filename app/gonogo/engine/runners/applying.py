@@ -138,7 +138,7 @@ async def _try(host: TaskHost, commit: str, answered: GateState | None) -> GateR
         f"{trouble}You and the run changed the same lines of {', '.join(clash.paths):.200}. "
         "Nothing was applied. Merge those lines in your files and try again, or choose a way."
     )
-    shown = (ev.Exhibit("diff", "Both sides", clash.diff),)
+    shown = tuple(ev.Exhibit("diff", *side) for side in clash.sides.items())
     labels = ("Try again", "Leave it unapplied")
     return GateRequest(task.id, "recovery", prompt, shown, *labels, tuple(choices))
 

@@ -26,7 +26,7 @@ class Merger:
                 "recovery",
                 f"{task.id} and an earlier task changed the same lines of "
                 f"{', '.join(conflict.paths):.200}. Take {task.id}'s side?",
-                (ev.Exhibit("diff", "Both sides", conflict.diff),),
+                tuple(ev.Exhibit("diff", *side) for side in conflict.sides.items()),
                 f"Take {task.id}'s side",
                 "Fail the task",
             )

@@ -56,9 +56,9 @@ def plan_apply(
         paths.remove(path)
         del yours[path]
     if hidden and settling.open:
-        note = "# Yours may hold secrets, and is not shown.\n"
-        diff = f"{note}# The run's\n{store.diff(base, head, hidden)}"
-        return Conflict(tuple(sorted(map(layout.in_project, hidden))), diff)
+        note = "It may hold secrets, and is not shown.\n"
+        sides = {"Yours": note, "The run's": store.diff(base, head, hidden)}
+        return Conflict(tuple(sorted(map(layout.in_project, hidden))), sides)
     expected = {
         layout.in_project(path): stamp_at(file) if file else None for path, file in yours.items()
     }
@@ -81,7 +81,7 @@ def plan_apply(
         if not (merged := sorted(settling.open)):
             return Plan([each for each in changes if each.path not in blocked], expected)
     mine, other = (store.diff(start, end, merged) for end in (ours, theirs))
-    return Conflict(tuple(map(layout.in_project, merged)), f"# Yours\n{mine}# The run's\n{other}")
+    return Conflict(tuple(map(layout.in_project, merged)), {"Yours": mine, "The run's": other})
 
 
 def _match_line_endings(yours: Path, old: Path, new: Path | None) -> None:

@@ -20,7 +20,8 @@ Stages = Mapping[str, Mapping[str, Entry]]
 class Conflict:
     paths: tuple[str, ...]
     """From the project."""
-    diff: str
+    sides: Mapping[str, str]
+    """The diff of each side, by whose it is."""
 
 
 def merge_candidate(
@@ -32,7 +33,7 @@ def merge_candidate(
     base = store.git.text("merge-base", head, candidate)
     ours, theirs = (store.diff(base, end, merged) for end in (head, candidate))
     paths = tuple(map(store.layout.in_project, merged))
-    return Conflict(paths, f"# The run's\n{ours}# {task}'s\n{theirs}")
+    return Conflict(paths, {"The run's": ours, f"{task}'s": theirs})
 
 
 def merge(
