@@ -24,6 +24,11 @@ def one_line(text: str, width: int = 100) -> str:
     return line if len(line) <= width else f"{line[: width - 1]}…"
 
 
+def first_line(text: str) -> str:
+    """Of a pasted issue, its title."""
+    return text[:1000].strip().partition("\n")[0][:300]
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -5,6 +5,7 @@ import time
 from textual.content import Content
 
 from gonogo.journal.store import RunSummary
+from gonogo.spec.text import first_line
 from gonogo.tui.amounts import cents
 from gonogo.tui.pager import Page
 from gonogo.tui.text.colors import ACCENT, ASKS, LIVE, MUTED, STATUS
@@ -33,7 +34,7 @@ def run_line(run: RunSummary, width: int) -> Content:
     left = line((f"{glyph} ", ink), status, (f"{run.id}  ", MUTED))
     mission = fit(line((run.mission, ACCENT)), 10)
     right = line(folder, f"{cents(run.spent_usd):>8}", (f"{_ago(run.started_at):>10}", MUTED))
-    return spread(line(left, mission, " ", run.request[:300]), right, width)
+    return spread(line(left, mission, " ", first_line(run.request)), right, width)
 
 
 def _matches(run: RunSummary, words: list[str]) -> bool:
@@ -82,5 +83,5 @@ def _add_waiting(page: Page, run: RunSummary, width: int) -> None:
         asked = line(("◆ ", ASKS), (f"{gate.task or gate.kind}  ", "bold"), gate.prompt[:300])
         page.entry("gate", f"{run.id} {gate.id}", spread(asked, whose, width))
     if not run.gates:
-        about = line(STATUS[run.status], (f" {run.status}  ", "bold"), run.request[:300])
+        about = line(STATUS[run.status], (f" {run.status}  ", "bold"), first_line(run.request))
         page.entry("gate", f"{run.id} ", spread(about, whose, width))

@@ -231,7 +231,9 @@ class Section:
         return 0
 
     def _note(self, note: Comment | Found, *, is_placed: bool) -> list[Content]:
-        width = min(self.look.width - self.look.gutter - 2, 100)
+        is_right = self.look.is_split and is_placed and getattr(note, "side", "new") == "new"
+        indent = self.look.gutter + (self.look.side + 1) * is_right
+        width = min(self.look.width - indent - 2, 100)
         if isinstance(note, Found):
             found = note.finding
             ink, text, quote = NO_GO if found.is_critical else ASKS, found.detail, []
@@ -244,7 +246,7 @@ class Section:
             about += ["as it was"] * bool(quote)
             head = wrapped(joined([("you", f"bold {ink}"), *((e, MUTED) for e in about)]), width)
         quoted = [fit(line((each, MUTED)), width) for each in quote]
-        bar = line(" " * (self.look.gutter - 2), ("┃ ", ink))
+        bar = line(" " * (indent - 2), ("┃ ", ink))
         return hanging(bar, [*head, *quoted, *(prose(text, width) if text else ())], bar)
 
 

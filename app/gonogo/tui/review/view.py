@@ -5,6 +5,7 @@ from itertools import islice
 from re import Pattern
 from typing import NamedTuple
 
+from rich.cells import set_cell_size
 from textual import events
 from textual.content import Content
 from textual.message import Message
@@ -156,14 +157,15 @@ class DiffView(Sheet):
         if not ends[0] <= place <= ends[1]:
             return line(" ", content)
         mark = ("▌", ACCENT if self.selected_from else LIVE)
-        return (
-            line(mark, content).truncate(self.width, pad=True).stylize(CURSOR, 0, self._lit(place))
-        )
-
-    def _lit(self, place: Place) -> int:
-        """The code keeps its own tint, which says whether it was added or removed."""
-        is_code = self.row_at(place).kind == "code"
-        return self.sections[place.file].look.gutter - 1 if is_code else 1
+        content, look = line(mark, content).truncate(self.width, pad=True), section.look
+        if self.row_at(place).kind != "code":
+            return content.stylize(CURSOR, 0, 1)
+        # Only the numbers: the code's own tint says whether it was added or removed.
+        content = content.stylize(CURSOR, 0, look.gutter - 1)
+        if look.is_split:
+            start = len(set_cell_size(content.plain, look.side + 2))
+            content = content.stylize(CURSOR, start, start + look.gutter - 2)
+        return content
 
     def on_resize(self) -> None:
         self.point_at(self.cursor)

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from gonogo.spec.text import counted
+from gonogo.spec.text import counted, first_line
 from gonogo.tui import readings
 from gonogo.tui.feed import Feed, Replay
 from gonogo.tui.run.panes import vitals
@@ -39,7 +39,7 @@ def header(feed: Feed, width: int) -> Content:
         ("scripted model", ASKS) if state.spec.is_scripted else "",
         (state.id if width >= 110 else "", MUTED),
     ]
-    request = state.spec.launch.request[:300]
+    request = first_line(state.spec.launch.request)
     left = line(BRAND, "  ", (state.spec.mission.name, f"bold {ACCENT}"), "  ", request)
     return spread(left, joined([*tags, status], "  "), width)
 

@@ -78,7 +78,7 @@ class Discussing(RunPart[Live]):
 
 
 class Discussion(ModalScreen[None]):
-    """All of the run's questions, with the latest in view."""
+    """All of the run's questions, with the latest in view, below what they are about."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "send"),
@@ -88,7 +88,7 @@ class Discussion(ModalScreen[None]):
     ]
 
     def __init__(self, feed: Live, title: str, example: str, ask: Callable[[str], None]) -> None:
-        super().__init__(classes="large")
+        super().__init__()
         self._feed, self._heading, self._ask = feed, title, ask
         self._thread = PageView("", self._page, self._progress)
         self._thread.can_focus = False
@@ -103,7 +103,9 @@ class Discussion(ModalScreen[None]):
     def compose(self) -> ComposeResult:
         with Vertical(classes="box") as box:
             box.border_title = line(self._heading)
-            box.border_subtitle = line(("enter asks · ctrl+j new line · pgup · esc closes", MUTED))
+            box.border_subtitle = line(
+                ("enter asks · ctrl+j new line · pgup scrolls · esc closes", MUTED)
+            )
             yield self._thread
             yield self._field.framed()
 

@@ -8,7 +8,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
 
-from gonogo.insight.diffs import parse
+from gonogo.insight.diffs import FileDiff, parse
 from gonogo.insight.review import diffs_of, parts_counted
 from gonogo.journal import events as ev
 from gonogo.journal.edits import editable, parts
@@ -21,8 +21,19 @@ from gonogo.tui.review.files import summary, totals
 from gonogo.tui.review.review import Review, Reviews
 from gonogo.tui.sheet import Sheet
 from gonogo.tui.text import code
-from gonogo.tui.text.colors import ASKS, FAINT, GO, LIVE, MUTED, NO_GO
-from gonogo.tui.text.lines import BLANK, hanging, heading, hint, joined, line, link, prose, wrapped
+from gonogo.tui.text.colors import ACCENT, ASKS, FAINT, GO, LIVE, MUTED, NO_GO
+from gonogo.tui.text.lines import (
+    BLANK,
+    chopped,
+    hanging,
+    heading,
+    hint,
+    joined,
+    line,
+    link,
+    prose,
+    wrapped,
+)
 from gonogo.tui.text.markdown import markdown
 
 Offers = Sequence[tuple[str, str, str]]
@@ -74,7 +85,11 @@ def exhibit_lines(exhibits: Sequence[ev.Exhibit], width: int) -> list[Content]:
         title = heading(exhibit.title, width)
         is_cut = title.plain.endswith("…")
         lines += [BLANK] if exhibit.kind in ("markdown", "diff") else []
-        lines += prose(exhibit.title, width, "bold") if is_cut else [title] * bool(exhibit.title)
+        lines += (
+            prose(exhibit.title, width, f"bold {ACCENT}")
+            if is_cut
+            else [title] * bool(exhibit.title)
+        )
         lines += _exhibit(exhibit, width)
     return lines
 
@@ -95,7 +110,23 @@ def _diff(diff: str, width: int) -> list[Content]:
     listing = [totals(files), *summary(files, width)]
     if diff.count("\n") > _LONGEST_DIFF or len(diff) > 100 * _LONGEST_DIFF:
         return [*prose("This is too long to read here. d opens it.", width, ASKS), *listing]
-    return [*listing, BLANK] * (len(files) > 1) + code.diff(diff, width)
+    lines = listing * (len(files) > 1)
+    for file in files:
+        lines += [BLANK] * bool(lines) + _file(file, width, diff.count("\n") <= code.MOST_LINES)
+    return lines
+
+
+def _file(file: FileDiff, width: int, is_coloured: bool) -> list[Content]:
+    """One line stands for git's four or more of headers."""
+    name = joined([(file.path, f"bold {LIVE}"), *((fact, ASKS) for fact in file.facts)])
+    lines = code.diff("\n".join(file.remarks), width) if file.remarks else []
+    lines += chopped(name, width) if file.path else []
+    # The name is not drawn again. It tells the language.
+    rows = [f"+++ {name.plain[: len(file.path)]}"] * is_coloured
+    for hunk in file.hunks:
+        old, new = (f"{each.start - (not each)},{len(each)}" for each in (hunk.old, hunk.new))
+        rows += [f"@@ -{old} +{new} @@ {hunk.heading}".rstrip(), *hunk.rows]
+    return lines + (code.diff("\n".join([*rows, ""]), width, headers=False) if file.hunks else [])
 
 
 class GateText(Pager, can_focus=False):

@@ -17,6 +17,7 @@ from gonogo.tui.text.lines import BLANK, hanging, heading, joined, line, link, p
 from gonogo.tui.text.markdown import markdown
 
 _MOST_FILES = 5
+_MOST_ASKED = 4
 _document = lru_cache(4)(markdown)
 
 
@@ -32,7 +33,10 @@ def result_page(feed: Feed, width: int, report: str | None, *, unfolded: bool) -
         *hanging((f"{glyph} ", ink), prose(words.capitalize() + reason, width - 2, f"bold {ink}"))
     )
     if request := state.spec.launch.request:
-        page.add(*hanging(("› ", MUTED), prose(request, width - 2, MUTED)))
+        asked = prose(request.rstrip(), width - 2, MUTED)
+        if len(asked) > _MOST_ASKED and not unfolded:
+            asked[1:] = [line((f"… {len(asked) - 1} more lines; t shows them", MUTED))]
+        page.add(*hanging(("› ", MUTED), asked))
     if (task := results.result_task(state)) and task.handoff:
         title = "Result" if state.has_ended else "So far"
         handoff = task.handoff.model_copy(update={"findings": ()})

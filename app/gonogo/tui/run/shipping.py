@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 
 from textual.app import SuspendNotSupported
+from textual.content import Content
 
 from gonogo.insight.shipping import Shipment, can_ship, last_gate
 from gonogo.spec.problems import BadInput
@@ -13,6 +14,7 @@ from gonogo.tui.feed import Live
 from gonogo.tui.keyboard import ARMING_S, Key
 from gonogo.tui.run.gates import exhibit_lines
 from gonogo.tui.run.screen import RunPart
+from gonogo.tui.text.lines import hint
 
 
 class Shipping(RunPart[Live]):
@@ -23,6 +25,11 @@ class Shipping(RunPart[Live]):
             Key("B", partial(self.begin, False), "Commit the changes, on a new branch"),
             Key("U", partial(self.begin, True), "Commit, push and open a pull request"),
         ]
+
+    def hints(self, others: list[Content]) -> list[Content]:
+        state = self.state
+        is_due = state.has_ended and state.head_commit != state.base_commit and not state.committed
+        return [hint("B", "commit"), *others] if is_due else others
 
     def begin(self, as_request: bool) -> None:
         if can_ship(self.state):

@@ -11,7 +11,7 @@ from gonogo.tui.text.colors import ACCENT, ASKS, FAINT, GO, LIVE, MUTED, NO_GO
 from gonogo.tui.text.lines import chopped, line, visible
 
 # Past these sizes the colours would cost a visible pause.
-_MOST_LINES = 400
+MOST_LINES = 400
 _LONGEST_LINE = 500
 _TOKEN_INKS = {
     "Token.Comment": f"italic {MUTED}",
@@ -57,7 +57,7 @@ def highlighted(text: str, language: str) -> Content:
 
 def code(text: str, width: int, language: str = "") -> list[Content]:
     rows = visible(text).removesuffix("\n").split("\n")
-    language = language if len(rows) <= _MOST_LINES else ""
+    language = language if len(rows) <= MOST_LINES else ""
     return [each for row in rows for each in chopped(highlighted(row, language), width)]
 
 
@@ -80,7 +80,7 @@ def diff(text: str, width: int, *, headers: bool = True, wraps: bool = True) -> 
             number += sign != "-"
             old_left, new_left = old_left - (sign != "+"), new_left - (sign != "-")
         elif row.startswith(("diff ", "index ", "--- ", "+++ ")):
-            if sign == "+" and len(rows) <= _MOST_LINES:
+            if sign == "+" and len(rows) <= MOST_LINES:
                 language = PurePath(row[4:].strip()).suffix[1:]
             ink = f"bold {LIVE}" if sign == "+" else MUTED
             lines += chopped(line((row, ink)), width) if headers else []
