@@ -106,7 +106,7 @@ def handoff_markdown(
     ]
     if handoff.output not in (None, {}, []):
         as_json = f"Output: {json.dumps(handoff.output, ensure_ascii=False)}"
-        blocks.append(as_json if exact else _output_markdown(handoff.output, template))
+        blocks.append(as_json if exact else output_markdown(handoff.output, template))
     if handoff.findings:
         blocks.append("**Findings**\n\n" + findings_markdown(handoff.findings))
     if claims := tuple(claims):
@@ -120,12 +120,20 @@ def handoff_markdown(
     return "\n\n".join(blocks)
 
 
+def result_markdown(state: RunState) -> str:
+    """Without its findings, which are listed with those of other tasks."""
+    if not (task := result_task(state)) or not task.handoff:
+        return ""
+    handoff = task.handoff.model_copy(update={"findings": ()})
+    return handoff_markdown(handoff, template=template_of(state, task))
+
+
 def template_of(state: RunState, task: TaskState) -> str | None:
     agent = state.spec.agents.get(task.spec.agent or "")
     return agent.output_template if agent else None
 
 
-def _output_markdown(output: object, template: str | None) -> str:
+def output_markdown(output: object, template: str | None) -> str:
     """A template arranges an output. It cannot hide a part of what a person may approve."""
     if not template or not isinstance(output, dict):
         return outline(output)

@@ -83,4 +83,6 @@ def _only_in(state: RunState, other: RunState) -> list[str]:
 
 def _result(state: RunState) -> str:
     task = results.result_task(state)
-    return results.handoff_markdown(task.handoff) if task and task.handoff else ""
+    if not task or not task.handoff:
+        return ""
+    return results.handoff_markdown(task.handoff, template=results.template_of(state, task))

@@ -14,11 +14,10 @@ def run_markdown(state: RunState) -> str:
     spent = f"{dollars(state.spent_usd)} of {dollars(state.budget_usd)}"
     scripted = " The model was scripted, so no money moved." * state.spec.is_scripted
     facts = f"{state.status}, {spent}, {duration(state.at - state.started_at)}. {state.reason}"
-    result = results.result_task(state)
-    handoff = result and result.handoff and result.handoff.model_copy(update={"findings": ()})
+    result = results.result_markdown(state)
     sections = {
         "Request": [fenced(state.spec.launch.request)] if state.spec.launch.request else [],
-        "Result": [fenced(results.handoff_markdown(handoff))] if handoff else [],
+        "Result": [fenced(result)] if result else [],
         "Tasks": [_tasks(state)],
         "Findings": _findings(state),
         "Evidence": _evidence(state),

@@ -32,12 +32,16 @@ def run_page(state: RunState) -> str:
     by_agent: dict[str, Decimal] = {}
     for task in (each for each in tasks if each.spent_usd):
         by_agent[task.agent or task.id] = by_agent.get(task.agent or task.id, ZERO) + task.spent_usd
+    result = results.result_task(state)
+    output = result.handoff.output if result and result.handoff else None
+    template = results.template_of(state, result) if result and output else None
     page = environment.get_template("page.html").render(
         state=state,
         started=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(state.started_at)),
         total_s=max(state.at - state.started_at, 0.001),
         board=scoreboard_of(state),
-        result=results.result_task(state),
+        result=result,
+        arranged=results.output_markdown(output, template) if template else "",
         findings=results.findings(state),
         folded_below=FOLDED_BELOW,
         tasks=tasks,

@@ -36,11 +36,11 @@ def entry(
     state: RunState, task: TaskState, index: int, width: int, detail: Detail
 ) -> list[Content]:
     told = narrate(state, task.transcript[index].event).screen
-    return [each for item in told for each in _item(item, task, index, width, detail)]
+    return [each for item in told for each in _item(state, item, task, index, width, detail)]
 
 
 def _item(
-    item: Note | Drawn, task: TaskState, index: int, width: int, detail: Detail
+    state: RunState, item: Note | Drawn, task: TaskState, index: int, width: int, detail: Detail
 ) -> list[Content]:
     match item:
         case Note(in_panes=False) | ev.ConversationStarted() | ev.SourceRead() if (
@@ -66,17 +66,20 @@ def _item(
             source = code.code(item.text, width - 2) if detail is Detail.FULL else []
             return title + hanging("  ", source)
         case ev.HandoffAccepted():
-            return hanging(("» ", f"bold {GO}"), _handoff(item, width - 2, detail))
+            drawn = _handoff(item, results.template_of(state, task), width - 2, detail)
+            return hanging(("» ", f"bold {GO}"), drawn)
 
 
 def _note(mark: str, text: str, ink: str, width: int, detail: Detail) -> list[Content]:
     return hanging((f"{mark} ", ink), _cut(prose(text, width - 2, ink), detail))
 
 
-def _handoff(event: ev.HandoffAccepted, width: int, detail: Detail) -> list[Content]:
+def _handoff(
+    event: ev.HandoffAccepted, template: str | None, width: int, detail: Detail
+) -> list[Content]:
     handoff = event.handoff
     if detail > Detail.PANE:
-        return markdown(results.handoff_markdown(handoff, event.claims), width)
+        return markdown(results.handoff_markdown(handoff, event.claims, template=template), width)
     gravest = sorted(handoff.findings, key=lambda finding: -finding.severity)[:2]
     rows = [line(severity(each), " ", each.title) for each in gravest]
     rows += [

@@ -39,8 +39,7 @@ def result_page(feed: Feed, width: int, report: str | None, *, unfolded: bool) -
         page.add(*hanging(("› ", MUTED), asked))
     if (task := results.result_task(state)) and task.handoff:
         title = "Result" if state.has_ended else "So far"
-        handoff = task.handoff.model_copy(update={"findings": ()})
-        text = handoff.summary if report else results.handoff_markdown(handoff)
+        text = task.handoff.summary if report else results.result_markdown(state)
         page.add(BLANK, heading(title, width, task.id), *_document(text, width))
     if gaps := results.gaps(state):
         page.add(BLANK, heading("Unfinished", width))
