@@ -9,6 +9,7 @@ import pytest
 from gonogo.demo.start import create_demo
 from gonogo.demo.wire import ScriptedWire
 from gonogo.journal import events as ev
+from gonogo.journal.controls import Discuss
 from gonogo.journal.store import Journal
 from gonogo.models.connect import Wires
 from tests.missions.delivery import shown
@@ -79,3 +80,10 @@ def test_it_needs_only_python_and_git_and_asks_nothing_more(project, tmp_path):
     assert "# Add the discount code TEA10" in done.stdout
     assert f"{Path(sys.executable).name} -m unittest` passes" in done.stdout
     assert "The model was scripted" in done.stderr
+
+
+async def test_a_question_is_told_that_the_model_is_a_script(project):
+    state = await start(project)
+    assert await project.send(state.id, Discuss(state.pending_gates[0].opened.gate, "Why?")) is None
+    [answer] = (await project.drive(state.id)).discussions
+    assert answer.handoff.summary.startswith("The demo's model is a script.")

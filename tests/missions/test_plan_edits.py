@@ -7,9 +7,12 @@ import pytest
 from gonogo.insight.results import handoff_markdown
 from gonogo.journal import edits
 from gonogo.journal.controls import Decide, Edit
+from gonogo.reports.markdown import run_markdown
+from gonogo.reports.page import run_page
 from gonogo.spec.agent.file import read_agent
 from gonogo.spec.handoff import Handoff
 from gonogo.spec.problems import BadInput
+from gonogo.tui.run.entries import Detail, entry
 from tests.missions.delivery import by_item, creates, crew, lay_out, plans, shown, step, waiting_at
 
 STEPS = step("a", "a.txt"), step("b", "b.txt", needs=["a"], do="Mind: 'this'.\n\n- # no\n")
@@ -109,3 +112,12 @@ def test_a_faulty_template_is_refused_with_its_line(project, template, said):
     path = project.agent("a", output={"title": "string"}, output_template=template)
     with pytest.raises(BadInput, match=rf"a\.md:\d+: output_template.*{said}"):
         read_agent(path)
+
+
+async def test_the_exports_and_the_transcript_arrange_the_plan_as_its_gate_does(at_the_plan):
+    state = await at_the_plan()
+    plan = state.tasks["plan"]
+    entries = (entry(state, plan, n, 80, Detail.FULL) for n in range(len(plan.transcript)))
+    assert "1. a (a)" in [row.plain.strip() for rows in entries for row in rows]
+    assert "**Scope.** The change." in run_markdown(state)
+    assert "<strong>Scope.</strong> The change." in run_page(state)

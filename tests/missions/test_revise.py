@@ -69,7 +69,9 @@ async def test_a_nit_at_the_last_gate_takes_three_requests_and_one_approval(proj
     provider = project.serve(two_steps(b=nit))
     state = await deliver(project)
     before, gates = len(provider.requests), len(state.gates)
+    reviewed_at = state.tasks["review"].ended_at
     state = await revise(project, state, "b.txt:1 Say mended.")
+    assert state.tasks["review"].ended_at == reviewed_at
     asked = provider.requests[before:]
     assert [agent_of(each) for each in asked] == ["executor"] * 3
     assert asked[0].calls[0] == ("write_file", {"path": "b.txt", "content": "new\n"})

@@ -340,3 +340,13 @@ def test_a_commit_names_the_files_written_in_place_that_it_lacks(project, gonogo
     done = gonogo("commit", asyncio.run(project.run("Reword two lines.")).id)
     assert "changed them in place: notes.md." in done.out + done.err
     assert files_of(project) == ["a.txt", "docs/new.md"]
+
+
+def test_a_commit_after_a_go_names_what_the_go_left_out(project, gonogo):
+    project.stays_live = False
+
+    async def in_part():
+        return await project.decide(await waiting(project, CHANGE), left_out=(LeftOut("a.txt"),))
+
+    done = gonogo("commit", asyncio.run(in_part()).id)
+    assert "Left out: a.txt." in done.out + done.err and files_of(project) == ["docs/new.md"]

@@ -98,7 +98,8 @@ async def test_after_a_no_go_the_changes_can_still_be_applied(project):
 async def test_a_conflict_between_tasks_keeps_both_sides_and_opens_a_gate(project, go):
     state = await project.run(params=steps((2, "left"), (2, "right")))
     [gate] = state.pending_gates
-    assert "left" in gate.opened.exhibits[0].body and "right" in gate.opened.exhibits[0].body
+    sides = {("+left" in each.body, "+right" in each.body) for each in gate.opened.exhibits}
+    assert sides == {(True, False), (False, True)}
 
     state = await project.decide(state, go=go)
 
@@ -115,8 +116,9 @@ async def test_a_conflict_with_the_users_edit_applies_nothing(project):
     state = await project.run(params=steps((2, "theirs")))
     mine = project.write("a.txt", LINES.replace("line 2\n", "mine\n")).read_text()
     state = await project.decide(state)
-    both_sides = state.pending_gates[0].opened.exhibits[0].body
-    assert "+mine" in both_sides and "+theirs" in both_sides and project.read("a.txt") == mine
+    sides = {each.title: each.body for each in state.pending_gates[0].opened.exhibits}
+    assert "+mine" in sides["Yours"] and "+theirs" in sides["The run's"]
+    assert project.read("a.txt") == mine
 
     project.write("a.txt", LINES)
     assert (await project.decide(state)).status == "succeeded" and "theirs" in project.read("a.txt")

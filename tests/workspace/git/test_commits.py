@@ -68,7 +68,8 @@ async def test_a_conflict_shows_both_sides_and_can_take_the_tasks(site, one, oth
     store, first = site.files()[0].store, site.files()[0].first_commit(None)
     x, y = await candidate(site, first, {one: "x"}), await candidate(site, first, {other: "y"})
     conflict = merge_candidate(store, x, y, "y", False)
-    assert conflict.paths == ("a",) and "+x" in conflict.diff and "+y" in conflict.diff
+    runs, tasks = conflict.sides.values()
+    assert conflict.paths == ("a",) and "+x" in runs and "+y" in tasks
     assert planned(site, first, merge_candidate(store, x, y, "y", True)) == {other: (b"y", 0o644)}
 
 
