@@ -1,6 +1,7 @@
 """The gate's keys against the real engine, git and `deliver`."""
 
 import asyncio
+import time
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
@@ -145,3 +146,16 @@ async def test_a_question_does_not_resume_a_stopped_run(staged, screen, actions)
         await user.press("2", "Q", *"Why?", "enter")
         await user.until(lambda: actions.asked("answer_questions"))
     assert not actions.asked("resume")
+
+
+async def test_a_commit_says_that_comments_were_not_sent(project):
+    project.stays_live = False
+    lay_out(project)
+    project.commit()
+    project.serve(crew())
+    async with attached(project, await deliver(project)) as user:
+        await user.sees("B  Commit")
+        await user.press("d", "]", "c", *"Reword", "enter")
+        await user.sees("1 comment")
+        await user.press("B", at=time.monotonic() + 5)
+        await user.sees("Commit?", "No agent has read your 1 comment.")

@@ -8,7 +8,9 @@ from textual.app import SuspendNotSupported
 from textual.content import Content
 
 from gonogo.insight.shipping import Shipment, can_ship, last_gate
+from gonogo.journal.events import Exhibit
 from gonogo.spec.problems import BadInput
+from gonogo.spec.text import counted
 from gonogo.tui.dialogs import Field, Form, Reader
 from gonogo.tui.feed import Live
 from gonogo.tui.keyboard import ARMING_S, Key
@@ -57,10 +59,18 @@ class Shipping(RunPart[Live]):
         title = "Commit, push and open a pull request?" if as_request else "Commit?"
         answers = [("y", "go"), *[("e", "edit branch and message")] * (not shipment.is_committed)]
         draw, is_armed = (
-            partial(exhibit_lines, shipment.exhibits),
+            partial(exhibit_lines, [*await self._unsent(), *shipment.exhibits]),
             self.host.keyboard.armed_after(ARMING_S),
         )
         return await self.screen.ask(Reader(title, draw, answers, is_armed=is_armed), heed)
+
+    async def _unsent(self) -> list[Exhibit]:
+        """A commit answers the gate, and so leaves its comments unread."""
+        gate = last_gate(self.state)
+        if not gate or not (comments := (await self.screen.gates.reviews.at(gate)).draft.comments):
+            return []
+        text = f"No agent has read your {counted(len(comments), 'comment')}. A commit sends none."
+        return [Exhibit("text", "Not sent", text)]
 
     async def _edit(self, as_request: bool, branch: str | None, message: str | None) -> None:
         fields = (
