@@ -1,6 +1,7 @@
 """On a small screen, what a person decides on is not crowded out."""
 
 from gonogo.journal import events as ev
+from gonogo.spec.handoff import Finding
 from gonogo.tools.files.diffs import mode_lines, unified
 from gonogo.tui.run.gates import exhibit_lines
 from tests.tui.review.test_review_screen import at_gate, review
@@ -45,3 +46,14 @@ async def test_side_by_side_a_comment_sits_under_its_own_side(staged, screen):
         rows = user.text.splitlines()
         [code], [comment] = ([r for r in rows if text in r] for text in ("+ new", "┃ Why?"))
         assert code.index("+ new") == comment.index("┃")
+
+
+async def test_no_finding_is_pinned_on_the_user_s_side_of_a_conflict(staged, screen):
+    run = staged()
+    run.finish("one", findings=[Finding(title="Sloppy", severity=50, path="a.py", line=1)])
+    run.start("last")
+    yours = ev.Exhibit("diff", "Yours", unified("a.py", b"old\n", b"mine\n"))
+    run.gate("last", "Apply it?", yours, kind="recovery")
+    async with screen(run, (160, 48)) as user:
+        await review(user)
+        assert "mine" in user.text and "Sloppy" not in user.text

@@ -101,7 +101,9 @@ class ReviewScreen(FullScreen):
     def _open(self, diff: int) -> None:
         if diff not in self._sections:
             found: dict[str, list[Found]] = {}
-            for task, each in findings(self.state):
+            # The lines of a conflict's sides, or of its merge, are not those that an agent saw.
+            is_conflict = self.review.gate and self.review.gate.kind == "recovery"
+            for task, each in () if is_conflict else findings(self.state):
                 path = normpath(each.path).removeprefix(f"{self.state.project}/")
                 found.setdefault(path, []).append(Found(task, each))
             files = self.review.files(diff)
