@@ -18,7 +18,10 @@ from tests.support.project import events
 from tests.support.provider import calls, submits
 from tests.workspace.conftest import bubblewrap, either_way  # noqa: F401
 
-pytestmark = pytest.mark.usefixtures("either_way")
+pytestmark = [
+    pytest.mark.usefixtures("either_way"),
+    pytest.mark.parametrize("either_way", ["bubblewrap", "no sandbox"], indirect=True),
+]
 PYTHON = shlex.quote(os.path.realpath(sys.executable))
 CODE = "".join(f"def f{number}():\n    return {number}\n" for number in range(10))
 APART = """
