@@ -85,7 +85,7 @@ def test_doctor_names_each_fix(project, gonogo, monkeypatch):
         (["do"], ["doctor"]),
         (["eval", "--jun"], ["--junit"]),
         (["new", "mi"], ["mission"]),
-        (["e"], ["export", "eval"]),
+        (["e"], ["edit", "export", "eval"]),
     ],
 )
 def test_bash_completes(project, gonogo, words, offered):

@@ -4,8 +4,6 @@ import errno
 import os
 import shutil
 
-import pytest
-
 from tests.engine.files.test_checkouts import (  # noqa: F401
     APART,
     CODE,
@@ -13,12 +11,11 @@ from tests.engine.files.test_checkouts import (  # noqa: F401
     anywhere,
     bubblewrap,
     either_way,
+    pytestmark,
     repository,
     undo,
     work,
 )
-
-pytestmark = pytest.mark.usefixtures("either_way")
 
 
 async def test_a_moved_folder_takes_its_tracked_dependencies_along(project, anywhere):  # noqa: F811
