@@ -70,6 +70,14 @@ def kept_a_checkout(project):
     return run(project), "a task's checkout"
 
 
+def test_prune_removes_the_history_that_no_checkout_reads(project, cli):
+    kept_a_checkout(project)
+    cli("prune")
+    assert [*project.home.glob("git-history/*/*/objects")]
+    cli("prune", "--older-than", "0", "--force")
+    assert not [*project.home.glob("git-history/*/*/objects")]
+
+
 @pytest.mark.parametrize(
     "make", [unapplied, at_a_gate, overwrote_uncommitted_work, kept_a_checkout]
 )

@@ -11,8 +11,8 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -49,9 +49,7 @@ def shared_history(
     rules = (protected.denied, protected.seeded, layout.prefix, read_if_there(_RULES))
     project = protected.places.data / "git-history" / digest(bytes(layout.top))[:16]
     folder = project / digest(repr((refs, sorted(roots), cut, rules)).encode())[:16]
-    project.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (project / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with _held(project):
         if not (record := folder / "history.json").exists():
             for depth in (*_DEPTHS, 0):
                 remove_tree(folder)
@@ -65,12 +63,27 @@ def shared_history(
             (folder / "draft").rename(record)
         with suppress(FileExistsError):
             (folder / "users" / digest(bytes(user))[:16]).symlink_to(user)
+        return folder / "objects", History(**json.loads(record.read_text()))
+
+
+def drop_unused_histories(data: Path) -> None:
+    for project in data.glob("git-history/*/"):
+        with _held(project):
+            pass
+
+
+@contextmanager
+def _held(project: Path) -> Iterator[None]:
+    """Afterwards, what no checkout uses is removed."""
+    project.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (project / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
         for other in project.iterdir():
             users = entries_of(other / "users").values()
             if other.is_dir() and not any(each.is_dir() for each in users):
                 (other / "history.json").unlink(missing_ok=True)
                 remove_tree(other)
-        return folder / "objects", History(**json.loads(record.read_text()))
 
 
 def _gather(
