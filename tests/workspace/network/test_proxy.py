@@ -62,6 +62,12 @@ async def test_a_refusal_that_nothing_minded_is_no_question(site, index):
     assert not failed.blocked and "refused telemetry.test" in failed.hint
 
 
+async def test_a_failed_install_asks_for_a_host_that_nothing_names(site, index):
+    site.write({"vars": "export PIP_INDEX_URL=https://unheard.test/simple PIP_RETRIES=0\n"})
+    install = f". ./vars; {sys.executable} -m pip install -qq --target /tmp/new leftish"
+    assert (await run(site.workspace(), install)).blocked == ("unheard.test",)
+
+
 @pytest.mark.parametrize("how", ["", "--proxytunnel"])
 async def test_the_users_own_proxy_is_used_and_its_login_stays_outside(
     site, index, monkeypatch, how
@@ -129,6 +135,8 @@ async def test_the_users_mirror_serves_installs_without_their_token(
             ".gitignore": ".venv\nnode_modules\n",
             "pyproject.toml": '[project]\nname = "p"\nversion = "1"\nrequires-python = ">=3.11"\n',
             "package.json": json.dumps({"dependencies": {"own": "file:own"}}),
+            "pdm.lock": 'files = [{url = "https://files.test/other-1.whl"}]\n',
+            "yarn.lock": 'other@1:\n  version "1.0.0"\n  resolved "https://files.test/other-1.tgz"\n',
             "own/package.json": '{"name": "own", "version": "1.0.0"}',
         }
     )
@@ -139,7 +147,7 @@ async def test_the_users_mirror_serves_installs_without_their_token(
 
     refused = await run(workspace, command)
     assert refused.exit_code and refused.blocked[0] == mirror and not index.requests
-    assert len(refused.blocked) > 1, "one go is for the whole registry"
+    assert "files.test" in refused.blocked, "one go is for the whole registry"
     seen = await run(workspace, f"env; grep -r . '{workspace.checkout.folder}/settings' ~/.[nc]*")
     assert "hush" not in seen.output
     installed = await run(workspace, command, hosts=refused.blocked)

@@ -16,6 +16,9 @@ _CONNECT_TIMEOUT_S = 30
 _BROKEN = (OSError, ValueError, EOFError, asyncio.LimitOverrunError)
 _HOP_HEADERS = (b"proxy-", b"connection:", b"keep-alive:", b"host:")
 _COMPLAINT = re.compile(r"proxy|tunnel|\b403\b", re.I)
+_INSTALLS = re.compile(
+    r"\b(pip3?|uv|poetry|pdm|pipenv|p?npm|yarn|bun) (install|add|sync|lock|ci|i)\b"
+)
 _MAX_REMEMBERED = 20
 
 
@@ -43,7 +46,8 @@ class Proxy:
         Programs call home unasked, so a refusal that nothing seems to have minded is no question.
         """
         blocked, faults, self._blocked, self._faults = self._blocked, self._faults, [], {}
-        has_complained = has_failed and _COMPLAINT.search(output)
+        # pip says only that it found no such package.
+        has_complained = has_failed and (_COMPLAINT.search(output) or _INSTALLS.search(command))
         wanted = [host for each in blocked for host in self._registries.around(each)] or [
             each
             for each in blocked

@@ -1,6 +1,7 @@
 """Package registries, and the user's settings for them without their credentials.
 
-Settings reach a task at the level that they had, so that a project's own still win over them.
+A registry's hosts are those that settings and lock files name. Settings reach a task at the
+level that they had, so that a project's own still win over them.
 """
 
 import configparser
@@ -19,12 +20,13 @@ import tomli_w
 from gonogo.workspace.files import replace_file
 from gonogo.workspace.network.addresses import entry_for, is_listed
 
-_PUBLIC = {
-    "python": ["pypi.example", "files.pythonhosted.example"],
-    "npm": ["registry.npmjs.example", "registry.yarnpkg.example"],
-    "cargo": ["index.crates.example", "static.crates.example"],
-    "go": ["proxy.golang.example", "sum.golang.example"],
+_LOCK_FILES = {
+    "python": ["uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"],
+    "npm": ["package-lock.json", "yarn.lock"],
+    "cargo": [],
+    "go": [],
 }
+_SOURCE_IN_LOCK = re.compile(r'(?:url =|registry =|resolved"?:?) "(https?://[^/"]+)')
 _NO_RETRIES = {
     "python": ["PIP_RETRIES", "UV_HTTP_RETRIES"],
     "npm": ["npm_config_fetch_retries"],
@@ -130,10 +132,11 @@ class Registries:
         self.users_own: set[str] = set()
         """The user named these themselves, so they may be on a private network."""
         self._hosts = {}
-        for kind, public in _PUBLIC.items():
+        for kind, names in _LOCK_FILES.items():
+            locked = {url for n in names for url in _SOURCE_IN_LOCK.findall(_text(project / n))}
             own = [*self._entries_in([users.get(kind), passed[kind]])]
-            self.users_own.update(set(own) - set(public))
-            self._hosts[kind] = [*own, *self._entries_in(projects.get(kind)), *public]
+            self.users_own.update(own)
+            self._hosts[kind] = [*own, *self._entries_in([projects.get(kind), sorted(locked)])]
         named = _strings([pip, uv, npm, passed])
         self.paths = {
             Path(p) for each in named for p in (each, *_PATH.findall(each)) if p[:1] == "/"
@@ -178,7 +181,7 @@ class Registries:
         closed = [
             kind
             for kind, hosts in self._hosts.items()
-            if not any(is_listed(each, allowed) for each in hosts)
+            if not (any(is_listed(each, allowed) for each in hosts) if hosts else allowed)
         ]
         # A refusal will not pass, and clients would retry it for up to a minute.
         env = {name: "0" for kind in closed for name in _NO_RETRIES.get(kind, ())}

@@ -1,8 +1,10 @@
 """A task's own package caches. Installs write these, and never the user's."""
 
+import functools
 import os
 import re
 import shutil
+import subprocess
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -30,19 +32,30 @@ def seed_cargo(cache: Path, project: Path, config: Path) -> None:
 def cache_variables(cache: Path, env: Mapping[str, str]) -> dict[str, str]:
     go_path = (env.get("GOPATH") or f"{Path.home()}/go").split(os.pathsep)[0]
     downloads = Path(env.get("GOMODCACHE") or f"{go_path}/pkg/mod", "cache/download").absolute()
-    go_proxy = env.get("GOPROXY") or "https://proxy.golang.example,direct"
-    return {
+    variables = {
         "CARGO_HOME": str(cache / "cargo"),
         "GOCACHE": str(cache / "go-build"),
         "GOPATH": str(cache / "go"),
         "GOMODCACHE": str(cache / "go/pkg/mod"),
-        # The user's own downloads come first, and have the layout of a proxy.
-        "GOPROXY": f"{downloads.as_uri()},{go_proxy}" if downloads.is_dir() else go_proxy,
         "PIP_CACHE_DIR": str(cache / "pip"),
         "UV_CACHE_DIR": str(cache / "uv"),
         "UV_LINK_MODE": "copy",
         "npm_config_cache": str(cache / "npm"),
     }
+    # The user's own downloads come first, and have the layout of a proxy.
+    if downloads.is_dir() and (go_proxy := env.get("GOPROXY") or _default_go_proxy()):
+        variables["GOPROXY"] = f"{downloads.as_uri()},{go_proxy}"
+    return variables
+
+
+@functools.cache
+def _default_go_proxy() -> str:
+    if not (go := shutil.which("go")):
+        return ""
+    # Without the user's settings, which may hold a login.
+    env = {"GOENV": "off", "GOTOOLCHAIN": "local", "PATH": os.environ["PATH"]}
+    asked = subprocess.run([go, "env", "GOPROXY"], env=env, cwd="/", capture_output=True, text=True)
+    return asked.stdout.strip() or "direct"
 
 
 def recorded_pnpm_store(folders: Iterable[Path]) -> Path | None:
