@@ -60,14 +60,14 @@ async def test_a_change_takes_two_approvals_and_ends_in_a_handover(project):
 
 
 async def test_only_the_executor_can_change_files(project):
-    attempt = calls(("shell", {"command": "echo broken > calc.py"}))
+    attempt = calls(("shell", {"command": "echo broken > calc.py; cat calc.py"}))
     project.serve(crew(reviewer=[attempt, *reviews()]))
     state = await deliver(project)
     assert "calc.py" not in shown(state)
-    assert "Changes dropped: calc.py" in project.asked("reviewer")[-1].results[0]
+    assert project.asked("reviewer")[-1].results[0].startswith("broken\n")
+    assert "broken" not in project.read("calc.py")
     for agent in ("clarifier", "planner", "challenger", "reviewer"):
         assert not {"write_file", "edit_file"} & set(project.asked(agent)[0].tools)
-    assert "shell" not in project.asked("planner")[0].tools + project.asked("challenger")[0].tools
 
 
 @pytest.mark.parametrize(
@@ -290,7 +290,8 @@ async def test_the_end_holds_no_heeded_finding_and_no_path_of_this_machine(proje
 
 async def test_a_long_step_is_not_cut_off_while_the_budget_lasts(project):
     looks = [calls(("read_file", {"path": f"absent-{number}"})) for number in range(210)]
-    project.serve(crew(executor=[*looks, *creates("new.txt")]))
+    planner = plans(step("first", "new.txt"), ceiling_usd=10)
+    project.serve(crew(planner=planner, executor=[*looks, *creates("new.txt")]))
     assert waiting_at(await deliver(project)).task == "ship"
 
 
