@@ -11,13 +11,14 @@ import re
 import shutil
 import stat
 from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from gonogo.workspace.checkout.inventory import Inventory
 from gonogo.workspace.checkout.layout import is_build_output
-from gonogo.workspace.checkout.own_git import make_own_git
+from gonogo.workspace.checkout.own_git import make_own_git, pass_over
 from gonogo.workspace.checkout.scanning import folders_of, renamed_files, rescan, scan
 from gonogo.workspace.files import (
     Stamp,
@@ -115,9 +116,25 @@ class Checkout:
         remove_tree(self.folder)
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.root.mkdir(parents=True)
-        self.commit, wanted = commit, inventory.extras | ({} if commit else inventory.files)
+        self.commit, index = commit, self.tree / ".git/index"
+        plain = None if commit else unfiltered_head(self.store, inventory)
+        if commit or plain:
+            index.parent.mkdir()
+        # In a large repository, each of these takes seconds.
+        with ThreadPoolExecutor(1) as beside:
+            own_git = beside.submit(make_own_git, self.tree, self.store, commit or plain, inventory)
+            self._write_files(commit, inventory)
+            own_git.result()
+        if plain:
+            self.store.git.using(GIT_INDEX_FILE=index).output("read-tree", plain)
+            (self.tree / ".git/info/attributes").write_text("* -filter\n")
+        pass_over(inventory.secrets, self.tree, self.store)
+        with suppress(FileNotFoundError):
+            shutil.copy2(index, self.folder)
+
+    def _write_files(self, commit: str | None, inventory: Inventory) -> None:
+        wanted = inventory.extras | ({} if commit else inventory.files)
         if commit:
-            (self.tree / ".git").mkdir()
             self.store.check_out(commit, self.tree, self.tree / ".git/index")
             for path in inventory.secrets:
                 if is_direct(self.tree / path):
@@ -140,14 +157,6 @@ class Checkout:
                 with suppress(FileNotFoundError, PermissionError, FileExistsError):
                     self._origins[path] = copy_as_it_is(f"{self._layout.top}/{path}", target)
         self._extras = inventory.extras.keys() & self._origins.keys()
-        if plain := None if commit else unfiltered_head(self.store, inventory):
-            (self.tree / ".git").mkdir()
-            self.store.git.using(GIT_INDEX_FILE=self.tree / ".git/index").output("read-tree", plain)
-        make_own_git(self.tree, self.store, commit or plain, inventory)
-        if plain:
-            (self.tree / ".git/info/attributes").write_text("* -filter\n")
-        with suppress(FileNotFoundError):
-            shutil.copy2(self.tree / ".git/index", self.folder)
 
     def git_variables(self, top: Path) -> dict[str, str]:
         """For git to look at files that commands can write, without obeying what they wrote."""

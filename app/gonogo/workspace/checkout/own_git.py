@@ -64,9 +64,14 @@ def make_own_git(tree: Path, store: Store, commit: str | None, inventory: Invent
         for path in (real.git_dir / "index", *real.git_dir.glob("sharedindex.*")):
             shutil.copy2(path, folder)
         own.attempt("update-index", "--no-split-index")
-    # A tracked secret is not in the checkout, and `git diff` would print it as a deletion.
-    secrets = inventory.secrets
-    if secrets and (tracked := own.fields("--literal-pathspecs", "ls-files", "-z", "--", *secrets)):
+
+
+def pass_over(secrets: Collection[str], tree: Path, store: Store) -> None:
+    """A tracked secret is not in the checkout, and `git diff` would print it as a deletion."""
+    if not secrets or not store.layout.repository:
+        return
+    own = store.git_in(tree).using(GIT_DIR=tree / ".git")
+    if tracked := own.fields("--literal-pathspecs", "ls-files", "-z", "--", *secrets):
         own.attempt(
             "update-index", "--skip-worktree", "-z", "--stdin", stdin=null_separated(tracked)
         )
