@@ -97,7 +97,8 @@ def judge(project, state, effects):
     assert state.status == "succeeded", state.reason
     assert project.provider.bill <= state.spent_usd <= BUDGET_USD
     gates = [gate.opened for gate in state.gates.values()]
-    assert [gate.task for gate in gates if gate.kind != "recovery"] == ["go", "final"]
+    asked = [gate for gate in gates if gate.kind != "recovery"]
+    assert [gate.task for gate in asked] == ["go", "final"], asked
     for task, line in mission.EFFECTS.items():
         allowed = 1 + sum(gate.task == task for gate in gates)
         assert 1 <= effects[line] <= allowed, f"{task} ran {effects[line]} times"

@@ -1,5 +1,6 @@
 """A task's checkout behaves like a terminal, and what leaves it leaves whole."""
 
+import asyncio
 import os
 import re
 import shlex
@@ -10,7 +11,9 @@ import sys
 import pytest
 
 from gonogo.engine.files import writing
+from gonogo.engine.host.install import Installer
 from gonogo.journal import events as ev
+from gonogo.journal.controls import Decide
 from gonogo.journal.recorder import recording
 from gonogo.journal.store import Journal
 from gonogo.workspace import transaction
@@ -97,6 +100,23 @@ async def test_git_works_and_the_users_repository_is_untouched(project, anywhere
     assert "+y" in said[2] and "hush" not in said[2]
     assert project.read("other.txt") == "other\ny\n"
     assert project.git("for-each-ref") + project.git("count-objects") == before
+
+
+async def test_a_stop_just_after_an_apply_asks_nothing_again(project, monkeypatch):
+    state, _ = await work(project, APART, "echo new > other.txt", approve=False)
+    gate, stop = state.pending_gates[0].opened, asyncio.Event()
+    await project.send(state.id, Decide(gate.gate, gate.digest, True))
+
+    async def stopped(*_, **__):
+        stop.set()
+        await asyncio.Event().wait()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Installer, "offer", stopped)
+        state = await project.drive(state.id, interrupted=stop)
+    assert project.read("other.txt") == "new\n" and not state.has_ended
+    state = await project.drive(state.id)
+    assert state.status == "succeeded" and [*state.gates] == [gate.gate]
 
 
 async def test_a_move_into_an_ignored_folder_arrives(project, anywhere):

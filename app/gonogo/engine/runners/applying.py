@@ -39,7 +39,8 @@ def _part_chosen(host: TaskHost, gate: GateState) -> str | None:
 def was_acted_on(host: TaskHost, gate: GateState) -> bool:
     followed = (host.gate(f"{host.task.attempt.id}:{what}") for what in ("apply:1", "install"))
     is_committed = gate.decision is not None and gate.decision.choice == ev.COMMIT
-    return is_committed or any(followed) or bool(_part_chosen(host, gate))
+    is_applied = host.state.applied_commit == gate.opened.target or host.task.events(ev.FileWritten)
+    return is_committed or any(followed) or bool(is_applied or _part_chosen(host, gate))
 
 
 def _own_gate(host: TaskHost) -> tuple[GateState, tuple[ev.LeftOut, ...]]:
