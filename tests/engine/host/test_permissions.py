@@ -1,5 +1,6 @@
 """The scripted model tries to break each rule, on its own and as a delegate."""
 
+import asyncio
 import json
 import os
 
@@ -355,6 +356,9 @@ async def test_a_key_reaches_no_child_no_model_and_no_journal(project, monkeypat
     assert state.status == "succeeded" and "PATH=" in provider.requests[1].results[0]
     assert KEY_ENV not in provider.requests[1].results[0]
     assert key not in project.read("../hook.env") + json.dumps(provider.requests[1].body)
+    # The task's checkout is removed in the background.
+    while any(project.home.glob("work/*/tasks/.trash-*")):
+        await asyncio.sleep(0.01)
     stored = [path.read_bytes() for path in project.home.rglob("*") if path.is_file()]
     assert not any(os.fsencode(key) in content for content in stored)
 
