@@ -1,9 +1,10 @@
 """Calling git with no hooks, prompts or signing, and no need for the user's identity."""
 
+import io
 import os
 import subprocess
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -31,6 +32,7 @@ _ENVIRONMENT = {
 }
 # The rest, such as the GIT_DIR that a git hook inherits, would point us at the wrong repository.
 _INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES")
+_BLOBS_AT_ONCE = 1000
 
 
 class GitFailed(Exception):
@@ -108,6 +110,24 @@ class Git:
 
     def read_blob(self, blob: str) -> bytes:
         return self.output("cat-file", "blob", blob)
+
+    def blob_sizes(self, names: Collection[str]) -> dict[str, int]:
+        """Of those that are files here."""
+        if not names:
+            return {}
+        listed = self.text("cat-file", "--batch-check", stdin=line_separated(names))
+        return {
+            row[0]: int(row[2]) for row in map(str.split, listed.split("\n")) if row[1] == "blob"
+        }
+
+    def read_blobs(self, blobs: Sequence[str]) -> Iterator[bytes]:
+        """In order. They come in batches, so that a long history is never in memory at once."""
+        for start in range(0, len(blobs), _BLOBS_AT_ONCE):
+            batch = blobs[start : start + _BLOBS_AT_ONCE]
+            stream = io.BytesIO(self.output("cat-file", "--batch", stdin=line_separated(batch)))
+            for _ in batch:
+                size = int(stream.readline().split()[2])
+                yield stream.read(size + 1)[:size]
 
     def write_blob(self, content: bytes) -> str:
         return self.text("hash-object", "-w", "--stdin", stdin=content)

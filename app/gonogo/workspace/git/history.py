@@ -179,22 +179,12 @@ def secrets_among(
     git: Git, layout: Layout, protected: Protected, files: Collection[tuple[str, str]]
 ) -> set[tuple[str, str]]:
     """Of pairs of an object and a path for which `is_suspect` does not say no."""
-    if not files:
-        return set()
-    asked = git.text("cat-file", "--batch-check", stdin=line_separated({oid for oid, _ in files}))
-    rows = (line.split() for line in asked.split("\n"))
-    sizes = {row[0]: int(row[2]) for row in rows if row[1] == "blob" and row[2] != "0"}
-    blobs = [(oid, path) for oid, path in files if oid in sizes]
+    sizes = git.blob_sizes({oid for oid, _ in files})
+    blobs = [(oid, path) for oid, path in files if sizes.get(oid)]
     found = {each for each in blobs if is_suspect(each[1], layout, protected)}
     unsure = [e for e in blobs if e not in found and sizes[e[0]] <= credentials.MAX_BYTES]
-    for start in range(0, len(unsure), 1000):
-        batch, end = unsure[start : start + 1000], -1
-        contents = git.output("cat-file", "--batch", stdin=line_separated(oid for oid, _ in batch))
-        for oid, path in batch:
-            begin = contents.index(b"\n", end + 1) + 1
-            if credentials.holds_credentials(path, contents[begin : (end := begin + sizes[oid])]):
-                found.add((oid, path))
-    return found
+    read = zip(unsure, git.read_blobs([oid for oid, _ in unsure]), strict=True)
+    return found | {each for each, text in read if credentials.holds_credentials(each[1], text)}
 
 
 def _link(git: Git, layout: Layout, wanted: set[str], objects: Path) -> set[str]:

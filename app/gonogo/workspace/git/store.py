@@ -5,7 +5,6 @@ none of their configuration, and holds each file byte for byte: no filter or lin
 on the way in or out.
 """
 
-import io
 import json
 import os
 import re
@@ -249,15 +248,8 @@ class Store:
 
     def blobs(self, names: Collection[str], most_bytes: int) -> dict[str, bytes]:
         """Those that are files here, and no larger."""
-        if not names:
-            return {}
-        sizes = self.git.text("cat-file", "--batch-check", stdin="\n".join(names).encode())
-        rows = [row for row in map(str.split, sizes.splitlines()) if row[1] == "blob"]
-        wanted = {name: int(size) for name, _, size in rows if int(size) <= most_bytes}
-        stream = io.BytesIO(
-            self.git.output("cat-file", "--batch", stdin="\n".join(wanted).encode())
-        )
-        return {name: stream.readline() and stream.read(n + 1)[:n] for name, n in wanted.items()}
+        small = [name for name, size in self.git.blob_sizes(names).items() if size <= most_bytes]
+        return dict(zip(small, self.git.read_blobs(small), strict=True))
 
     def tree_of(self, commit: str) -> str:
         return self._recalled("rev-parse", f"{commit}^{{tree}}").decode().strip()
