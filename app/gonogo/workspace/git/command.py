@@ -140,19 +140,20 @@ class Git:
 
 @dataclass(frozen=True)
 class Repository:
-    top: Path
     prefix: str
     """From the top to the folder that was asked about: empty, or ending in a slash."""
     git_dir: Path
     common_dir: Path
     """What all worktrees share: objects, branches and configuration."""
+    object_format: str
 
     @classmethod
     def around(cls, git: Git) -> "Repository":
-        flags = ("--show-toplevel", "--show-prefix", "--absolute-git-dir", "--git-common-dir")
-        top, prefix, git_dir, common_dir = git.text("rev-parse", *flags).rsplit("\n", 3)
+        places = ("--show-toplevel", "--show-prefix", "--absolute-git-dir", "--git-common-dir")
+        said = git.text("rev-parse", *places, "--show-object-format")
+        top, prefix, git_dir, common_dir, object_format = said.rsplit("\n", 4)
         if prefix and Path.home().resolve().is_relative_to(top):
             raise GitFailed(f"the repository at {top} holds your whole home folder")
         if prefix and git.answer("check-ignore", "-q", str(git.folder)) is not None:
             raise GitFailed(f"the repository at {top} ignores this folder")
-        return cls(Path(top), prefix, Path(git_dir), (git.folder / common_dir).resolve())
+        return cls(prefix, Path(git_dir), (git.folder / common_dir).resolve(), object_format)
