@@ -11,7 +11,7 @@ from gonogo.journal.state import RunState, TaskState
 from gonogo.models.prices import worst_case
 from gonogo.spec import expressions
 from gonogo.spec.base import Json
-from gonogo.spec.handoff import CheckedClaim
+from gonogo.spec.handoff import CLAIM_ID, CheckedClaim
 from gonogo.spec.mission.graph import upstream
 from gonogo.spec.places import BUILTIN
 from gonogo.spec.run import RunSpec
@@ -136,7 +136,7 @@ def claims_of(state: RunState, tasks: list[TaskState]) -> dict[str, CheckedClaim
     lacks_some = len(claims) < len(state.claims)
     texts = [task.handoff.model_dump_json() for task in tasks if lacks_some and task.handoff]
     for text in texts:
-        for name in re.findall(r"\bC\d+\b", text):
+        for name in CLAIM_ID.findall(text):
             if name in state.claims and name not in claims:
                 claims[name] = state.claims[name]
                 texts.append(claims[name].claim.model_dump_json())

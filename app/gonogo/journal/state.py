@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -59,6 +60,10 @@ class Conversation:
     """The last reported input and output."""
     last_sent: tuple[ev.CallReserved, int] | None = None
     """The last turn's call, and how many of the messages it held."""
+
+    def since_last_reply(self) -> Iterator[Message]:
+        """Newest first."""
+        return takewhile(lambda each: not isinstance(each, Reply), reversed(self.messages))
 
     def latest_replies(self) -> Iterator[Reply]:
         return (each for each in reversed(self.messages) if isinstance(each, Reply))

@@ -1,5 +1,6 @@
 """What a task hands to those that need it."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -27,6 +28,9 @@ class Finding(Frozen):
     @property
     def place(self) -> str:
         return f"{self.path}:{self.line}" if self.line else self.path
+
+
+CLAIM_ID = re.compile(r"\bC\d+\b")
 
 
 class Evidence(Frozen):

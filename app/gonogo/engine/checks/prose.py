@@ -7,7 +7,7 @@ from decimal import Decimal
 from gonogo.engine.checks.evidence import normalised, observations
 from gonogo.journal.state import RunState
 from gonogo.spec.base import strings_in
-from gonogo.spec.handoff import Claim
+from gonogo.spec.handoff import CLAIM_ID, Claim
 
 _CODE = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
 _QUOTATION = re.compile(
@@ -15,7 +15,6 @@ _QUOTATION = re.compile(
     r"|(?<!\w)['‘](\S(?:[^'‘’\n]|(?<=\w)['’](?=\w))*)['’](?!\w)|^ {0,3}>(.+)",
     re.MULTILINE,
 )
-_CLAIM_ID = re.compile(r"\bC\d+\b")
 _CITATION = re.compile(r"\[C\d+(?:[,;] ?C\d+)*\]")
 # A citation after the full stop belongs to the sentence before it.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?![\s\[])|(?<=\d\])\s+(?=[A-Z])|\n\s*\n|\n(?= *[-*\d])")
@@ -72,7 +71,7 @@ def _is_quoted(quotation: str, seen: list[tuple[str, str]]) -> bool:
 
 
 def _citation_faults(state: RunState, sentence: str) -> Iterator[str]:
-    names = list(dict.fromkeys(_CLAIM_ID.findall("".join(_CITATION.findall(sentence)))))
+    names = list(dict.fromkeys(CLAIM_ID.findall("".join(_CITATION.findall(sentence)))))
     if unknown := [name for name in names if name not in state.claims]:
         yield f"There is no claim {', '.join(unknown)}."
     elif names:

@@ -16,6 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 from gonogo.spec.base import Json
 from gonogo.spec.config.claude.servers import filled_in, secret_values
 from gonogo.spec.config.settings import McpServer
+from gonogo.spec.environment import read_token
 from gonogo.spec.places import Places
 from gonogo.tools.mcp.sign_in import signed_in
 from gonogo.workspace.process.run import tethered
@@ -109,8 +110,7 @@ class Connection:
 
 
 def _token(variable: str) -> str:
-    token = os.environ.get(variable, "").strip()
-    if not re.fullmatch(r"[!-~]+", token):
+    if not (token := read_token(variable)):
         raise ValueError(f"the variable {variable} holds no token")
     return token
 

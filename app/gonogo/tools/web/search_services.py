@@ -2,7 +2,6 @@
 
 import html
 import json
-import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qs, quote, urlsplit
 
 from gonogo.spec.config.settings import WebSearchSettings
+from gonogo.spec.environment import read_token
 from gonogo.tools.web.downloads import DownloadFailed
 
 MAX_HITS = 10
@@ -68,9 +68,7 @@ def search_of(service: str, query: str, settings: WebSearchSettings) -> Search:
 
 
 def _key(name: str) -> str:
-    key = os.environ.get(name, "").strip()
-    # The HTTP library would quote a malformed key in its error.
-    if not re.fullmatch(r"[!-~]+", key):
+    if not (key := read_token(name)):
         raise DownloadFailed(f"the variable {name} holds no key")
     return key
 

@@ -17,6 +17,10 @@ from gonogo.workspace.process.run import script_argv
 from gonogo.workspace.sandbox import seatbelt
 from gonogo.workspace.sandbox.mounts import Mount, arrange, covering, system_mounts
 
+SERVER = Path(__file__).with_name("server.py")
+# At a path of its own, since gonogo itself may be the project that the checkout replaces.
+MOUNTED_SERVER = Path("/run/gonogo/session")
+
 
 @dataclass(frozen=True)
 class Confinement:

@@ -14,13 +14,13 @@ from gonogo.workspace.harnesses import installed
 from gonogo.workspace.process.run import script_argv
 from gonogo.workspace.protected import Protected
 from gonogo.workspace.sandbox import confine, mounts, toolchains
+from gonogo.workspace.sandbox.confine import MOUNTED_SERVER, SERVER
 from gonogo.workspace.sandbox.mounts import Mount
 from gonogo.workspace.sandbox.ports import Stream, own_socket
 from gonogo.workspace.sandbox.session import Session
 from gonogo.workspace.threads import in_thread, to_its_end
 
-_SERVER = Path(__file__).with_name("server.py")
-_MOUNTED = Path("/run/gonogo")
+_MOUNTED_HOME = Path("/run/gonogo/home")
 _LONGEST_LINE_BYTES = 2**28
 
 
@@ -81,9 +81,9 @@ async def harness_box(
     for each in (home, empty):
         each.mkdir(mode=0o700, parents=True, exist_ok=True)
     # What a harness tells the model of its folder is then true of the task's commands too.
-    cwd, seen_home = (protected.places.project, _MOUNTED / "home") if can_mount else (empty, home)
-    server = _MOUNTED / "session" if can_mount else _SERVER
-    own = [Mount(cwd, empty), Mount(seen_home, home, writable=True), Mount(server, _SERVER)]
+    cwd, seen_home = (protected.places.project, _MOUNTED_HOME) if can_mount else (empty, home)
+    server = MOUNTED_SERVER if can_mount else SERVER
+    own = [Mount(cwd, empty), Mount(seen_home, home, writable=True), Mount(server, SERVER)]
     arranged = await in_thread(lambda: _arrange(programs, own, protected))
     # Seatbelt has no loopback of its own, and must know the port before it starts.
     with await own_socket(socket.AF_INET) as shared:
@@ -107,7 +107,7 @@ async def harness_box(
 
 
 def _arrange(programs: Sequence[Path], own: list[Mount], protected: Protected) -> list[Mount]:
-    top, python = protected.places.lineage[0], Path(script_argv(_SERVER)[0])
+    top, python = protected.places.lineage[0], Path(script_argv(SERVER)[0])
     folders = {toolchains.installation(each.parent) for each in (python, *programs)}
     tools = mounts.toolchain_mounts(folders, top, protected)
     hidden = [*protected.secret_paths, *mounts.listening_sockets(), *mounts.system_histories()]

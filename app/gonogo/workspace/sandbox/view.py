@@ -17,12 +17,9 @@ from gonogo.workspace.network.registries import Registries
 from gonogo.workspace.process.run import script_argv
 from gonogo.workspace.protected import MOUNTED_LOGS, Protected
 from gonogo.workspace.sandbox import caches, confine, mounts, seatbelt, toolchains
-from gonogo.workspace.sandbox.confine import Confinement
+from gonogo.workspace.sandbox.confine import MOUNTED_SERVER, SERVER, Confinement
 from gonogo.workspace.sandbox.mounts import Mount
 
-_SERVER = Path(__file__).with_name("server.py")
-# At a path of its own, since gonogo itself may be the project that the checkout replaces.
-_MOUNTED_SERVER = Path("/run/gonogo/session")
 # The user's objects lie in the project, where the checkout's own now are.
 _MOUNTED_OBJECTS = Path("/run/gonogo/objects")
 
@@ -76,7 +73,7 @@ class View:
             self._dependencies.copy_in(self._layout.top)
         self.reset_git(is_mounted=self.can_mount)
         if confine.sandbox_problem():
-            return Launch(script_argv(_SERVER), checkout.root)
+            return Launch(script_argv(SERVER), checkout.root)
         self._ready_caches()
         granted = mounts.granted_mounts(self._grants, self._project, self._protected)
         arranged = self._arrange(granted, readable)
@@ -87,7 +84,7 @@ class View:
         sockets += [] if self.can_mount else [self._tmp, checkout.tree]
         confinement = Confinement(arranged, cwd, ports, sockets, others)
         confine.clear_mount_points(arranged)
-        server = _MOUNTED_SERVER if self.can_mount else _SERVER
+        server = MOUNTED_SERVER if self.can_mount else SERVER
         argv = confine.confine_server(server, confinement, checkout.folder.parents[1] / "sealed")
         # What starts the sandbox runs outside it, so not from a folder that commands write.
         return Launch(argv, Path("/") if self.can_mount else cwd, confinement)
@@ -222,7 +219,7 @@ class View:
             writable = (Mount(path, path, writable=True) for path in (self._tmp, self._cache))
             return [
                 *writable,
-                *(Mount(path, path) for path in (self.logs, self._stand_ins, _SERVER)),
+                *(Mount(path, path) for path in (self.logs, self._stand_ins, SERVER)),
             ]
         home = Path.home().resolve()
         empty = {Path("/run"), Path("/var/tmp"), home} - {Path("/")}
@@ -232,7 +229,7 @@ class View:
             *(Mount(path, path) for path in [Path("/var/run")] if path.is_symlink()),
             *(Mount(path, self._cache, writable=True) for path in (*cache, _MOUNTED_CACHE)),
             Mount(Path("/tmp"), self._tmp, writable=True),
-            Mount(_MOUNTED_SERVER, _SERVER),
+            Mount(MOUNTED_SERVER, SERVER),
             Mount(MOUNTED_LOGS, self.logs),
         ]
 

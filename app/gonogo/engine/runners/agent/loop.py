@@ -140,11 +140,10 @@ async def _take_turn(host: TaskHost, notices: list[str], ask_model: AskModel) ->
 
 async def _go_on_without_pictures(host: TaskHost, reason: str) -> None:
     """Providers word a bad picture in many ways, and a request without it costs nothing to try."""
-    messages = host.conversation.messages
-    unseen = takewhile(lambda each: not isinstance(each, Reply), reversed(messages))
-    if any(map(_has_pictures, unseen)):
+    conversation = host.conversation
+    if any(map(_has_pictures, conversation.since_last_reply())):
         host.record(ev.PicturesRefused(host.task.id, f"The picture cannot be shown: {reason}"))
-    elif "image" in reason.lower() and any(map(_has_pictures, messages)):
+    elif "image" in reason.lower() and any(map(_has_pictures, conversation.messages)):
         # Signed reasoning is bound to the history before it, so that cannot be edited.
         await _continue_afresh(host, "")
     else:

@@ -1,14 +1,14 @@
 """Answers each tool call of a reply exactly once."""
 
 from dataclasses import replace
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import Any
 
 from gonogo.engine.host.task_host import TaskHost
 from gonogo.engine.runners.agent.submit import SUBMIT, submit
 from gonogo.guard.policy import WRITERS
 from gonogo.guard.verdict import Denied
-from gonogo.journal.messages import Reply, ToolCall, ToolResult
+from gonogo.journal.messages import ToolCall, ToolResult
 from gonogo.spec.model_habits import mend_arguments
 from gonogo.tools.base import Outcome, Tool
 
@@ -56,7 +56,7 @@ def _failure_in_turn(host: TaskHost) -> str | None:
     """The handoff was worded as if it had worked. A last turn is taken anyway."""
     if "limit" in host.task.attempt.tally.told_at:
         return None
-    since = takewhile(lambda m: not isinstance(m, Reply), reversed(host.conversation.messages))
+    since = host.conversation.since_last_reply()
     failed = {each.call_id for each in since if isinstance(each, ToolResult) and each.is_error}
     calls = next(host.conversation.latest_replies()).calls
     if any(call.id in failed for call in calls if call.name in WRITERS):
