@@ -24,7 +24,7 @@ WORK = {
     "T10": "The lead's report",
     "T11": "Check of the report",
 }
-CITATION = re.compile(r"(?<!\w)\[C\d+(?:[,;] ?C\d+)*\]")
+CITATION = re.compile(r"\[C\d+(?:[,;] ?C\d+)*\]")
 
 
 class Audit:

@@ -131,6 +131,11 @@ async def test_the_validator_sends_a_report_back_once_and_then_marks_it(project)
     assert "It is a bound." in project.asked("epistemic-validator")[-1].prompt
 
 
+async def test_a_citation_with_no_space_before_it_is_linked_too(project):
+    project.serve(auditors(principal_investigator=lead(conclude=concludes("It tries again[C1]."))))
+    assert "It tries again[[C1](#c1)]" in report_of(project, await audit(project, mode="quick"))
+
+
 def test_a_stored_run_whose_lead_wrote_the_file_keeps_it(script, project, monkeypatch):
     draft = project.write("docs/audit/r/FINAL_REPORT.md", "# The lead's own")
     monkeypatch.chdir(project.root)
