@@ -1,14 +1,17 @@
 import time
 from decimal import Decimal
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 from textual import events
 
 from gonogo.journal import events as ev
 from gonogo.spec.config.trust import Power, Untrusted
+from gonogo.spec.mission.tasks import Mission
 from gonogo.spec.problems import BadInput
 from gonogo.spec.run import Launch
 from gonogo.tui.keyboard import ARMING_S
+from tests.tui.stage import PAIR
 
 POWERS = [Power(Path("/p/.gonogo/settings.toml"), 'hooks = "./check.sh"')]
 
@@ -44,6 +47,19 @@ async def test_a_missions_params_are_offered_and_passed_on(screen, actions):
         await user.press("left")
         await user.sees("past runs of audit", 'my "papers"')
     assert actions.asked("forecast")[-1][0].params == {"mode": "quick", "corpus": 'my "papers"'}
+
+
+async def test_a_switch_given_in_any_word_selects_yes_or_no(screen, actions, places):
+    mission = Mission(name="m", tasks=PAIR, params={"deep": False, "loud": True})
+    actions.missions = AsyncMock(return_value=[mission])
+    given = Launch(project=places.project, mission="m", params={"deep": "on", "loud": "OFF"})
+    async with screen(launch=given) as user:
+        await user.press("escape")
+        await user.sees("deep       yes   no", "past runs of m")
+        assert "no   on" not in user.text and "OFF" not in user.text
+        await user.until(
+            lambda: actions.asked("forecast")[-1][0].params == {"deep": "yes", "loud": "no"}
+        )
 
 
 async def test_a_refused_start_loses_nothing_that_was_typed_or_pasted(screen, actions):

@@ -1,16 +1,18 @@
 """`--param` values, read as the type that the mission's default has."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from gonogo.spec.base import Json
-from gonogo.spec.mission.tasks import Mission
 from gonogo.spec.problems import BadInput, suggestion
 
-_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+if TYPE_CHECKING:
+    from gonogo.spec.base import Json
+    from gonogo.spec.mission.tasks import Mission
+
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
-def settle_params(mission: Mission, given: Json) -> Json:
+def settle_params(mission: "Mission", given: "Json") -> "Json":
     params = dict(mission.params)
     for name, value in given.items():
         if name not in params:
@@ -28,7 +30,7 @@ def _like(default: object, text: str, name: str) -> Any:
     try:
         match default:
             case bool():
-                return _BOOLEANS[text.lower()]
+                return BOOLEANS[text.lower()]
             case int() | float():
                 return type(default)(text)
             case list() if not text.lstrip().startswith("["):
@@ -41,7 +43,7 @@ def _like(default: object, text: str, name: str) -> Any:
     return text
 
 
-def example_of(schema: Json) -> object:
+def example_of(schema: "Json") -> object:
     """An empty value of an input's type, so that an agent's inputs can be given as params."""
     empty = {"boolean": False, "integer": 0, "number": 0.0, "array": [], "object": {}}
     return empty.get(str(schema.get("type")), "")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
+from gonogo.spec.mission.params import BOOLEANS
 from gonogo.tui.field import TextField
 from gonogo.tui.home.choice import Choice
 from gonogo.tui.text.lines import line
@@ -51,7 +52,7 @@ class Params(Vertical):
             options = mission.choices.get(param, ()) if mission else ()
             if isinstance(params.get(param), bool):
                 options = ("yes", "no")
-                value = {"true": "yes", "false": "no"}.get(value.lower(), value)
+                value = _as_typed(BOOLEANS.get(value.lower(), value))
             if options:
                 self._fields[param] = Choice(options, value or default)
             else:
