@@ -44,14 +44,14 @@ def corrections(run: Json) -> Json:
 def bind(run: Json) -> Json:
     audit = Audit(run)
     # The lead and its delegates may have added claims.
-    _write_matrix(audit)
+    evidence = _write_matrix(audit)
     if audit.is_led and not audit.prose:
         # A stored run whose mission had the lead write the file. That draft must not be lost.
         return {"summary": blocks(audit.task("T10")["summary"], _validators_word(audit))}
     title = text(audit.prose.get("title") or f"Audit of {Path(run['project']['path']).name}")
     sections = (
         blocks(head, body or NOTHING * (head != APPENDICES))
-        for head, body in _sections(audit).items()
+        for head, body in _sections(audit, evidence).items()
     )
     report = blocks(f"# {title}", tables.particulars(audit), _how_checked(audit), *sections)
     _write(audit, "FINAL_REPORT.md", report)
@@ -65,8 +65,10 @@ def bind(run: Json) -> Json:
     return {"summary": summary}
 
 
-def _write_matrix(audit: Audit) -> None:
-    _write(audit, "EVIDENCE_MATRIX.md", f"# Evidence matrix\n\n{matrix_of(audit)}")
+def _write_matrix(audit: Audit) -> str:
+    evidence = matrix_of(audit)
+    _write(audit, "EVIDENCE_MATRIX.md", f"# Evidence matrix\n\n{evidence}")
+    return evidence
 
 
 def _write(audit: Audit, name: str, content: str) -> None:
@@ -92,7 +94,7 @@ def _validators_word(audit: Audit) -> str:
     return "A second agent, the validator, read the prose against the claims and let it pass."
 
 
-def _sections(audit: Audit) -> dict[str, str]:
+def _sections(audit: Audit, evidence: str) -> dict[str, str]:
     def prose(name: str, *stand_ins: str) -> str:
         if not audit.is_led:
             summaries = ((WORK[each], text(audit.task(each)["summary"])) for each in stand_ins)
@@ -121,7 +123,7 @@ def _sections(audit: Audit) -> dict[str, str]:
         "## 10. Epistemic Validator Report": tables.validation(audit),
         "## 11. Reflection Report": prose("reflection"),
         APPENDICES: notes and f"The agents' working notes, which are unchecked: {notes}.",
-        "### A) Evidence Matrix": matrix_of(audit),
+        "### A) Evidence Matrix": evidence,
         "### B) Paper Notes": tables.papers(audit),
         "### C) Scenario Catalog": tables.scenarios(audit),
         "### D) Test Harness Details": tables.harness(audit),

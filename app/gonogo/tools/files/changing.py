@@ -104,7 +104,7 @@ class ChangingTool(TypedTool[A]):
         if old is None and (hint := lookalike_path(location.real, context)):
             return Outcome.error(f"{name} does not exist. {hint}")
         try:
-            arguments = _with_secrets(arguments, old, context)
+            arguments = _with_secrets(arguments, (old or b"").decode(errors="replace"), context)
         except ValueError as why:
             advice = "Leave secrets where they are, and edit around them."
             return Outcome.error(f"{name} was not written, since {why}. {advice}")
@@ -112,7 +112,7 @@ class ChangingTool(TypedTool[A]):
         return new if isinstance(new, Outcome) else _Plan(name, old, new, is_known)
 
 
-def _with_secrets(arguments: F, old: bytes | None, context: Context) -> F:
+def _with_secrets(arguments: F, old: str, context: Context) -> F:
     """The model saw masks in place of the file's secrets, and writes those."""
     names = context.workspace.protected.secret_env
 
@@ -120,7 +120,7 @@ def _with_secrets(arguments: F, old: bytes | None, context: Context) -> F:
         if isinstance(value, tuple):
             return tuple(_with_secrets(each, old, context) for each in value)
         if isinstance(value, str) and "[" in value:
-            return restored(value, (old or b"").decode(errors="replace"), names)
+            return restored(value, old, names)
         return value
 
     return arguments.model_copy(update={k: unmasked(v) for k, v in arguments if k != "path"})

@@ -37,7 +37,9 @@ class History:
     def add(self, draft: Draft, secret_env: Iterable[str]) -> None:
         scrub = scrubber([*filter(names_a_secret, os.environ), *secret_env])
         draft = draft._replace(text=masked(scrub(draft.text)))
-        kept = [*(each for each in self.drafts() if each.text != draft.text), draft]
+        if (earlier := self.drafts())[-1:] == [draft]:
+            return
+        kept = [*(each for each in earlier if each.text != draft.text), draft]
         rows = (json.dumps(each._asdict()) + "\n" for each in kept[-MOST_ENTRIES:])
         with suppress(OSError):
             self._path.parent.mkdir(mode=0o700, exist_ok=True)

@@ -167,8 +167,9 @@ async def failed_checks(host: TaskHost, handoff: Handoff) -> list[tuple[str, str
     state, task = host.state, host.task
     if refusal := await host.settle_changes():
         return [("changes", refusal)]
-    claims = _checked_claims(host, handoff)
-    problems = await failures(host, signals_of(host), handoff, claims)
+    signals = signals_of(host)
+    claims = _checked_claims(host, handoff) if signals else ()
+    problems = await failures(host, signals, handoff, claims)
     if not problems and (missing := _never_written(host)):
         problems.append(("writes", f"You changed no file, and {missing} does not exist. Write it."))
     _, misplaced = await located(state, handoff, host.examined_text)
