@@ -7,6 +7,7 @@ from unittest.mock import patch
 import pytest
 
 from gonogo.workspace.sandbox import mounts
+from tests.support.command import gonogo  # noqa: F401
 from tests.support.project import Project
 
 

@@ -14,7 +14,6 @@ from gonogo.spec.config.registry import Registry
 from gonogo.spec.config.settings import Settings
 from gonogo.spec.evals.projects import read_project
 from gonogo.spec.mission.tasks import Mission
-from tests.support.command import gonogo  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -53,7 +52,7 @@ def agents_of(project):
 
 
 @pytest.mark.parametrize(("page", "text"), examples("toml"))
-def test_toml_loads(project, gonogo, agents_of, page, text):  # noqa: F811
+def test_toml_loads(project, gonogo, agents_of, page, text):
     agents_of(page)
     keys = tomllib.loads(text).keys()
     if keys <= Registry.model_fields.keys():
@@ -67,7 +66,7 @@ def test_toml_loads(project, gonogo, agents_of, page, text):  # noqa: F811
 
 
 @pytest.mark.parametrize(("page", "text"), examples("markdown", "yaml"))
-def test_agents_load_and_cases_can_pass_and_fail(project, gonogo, agents_of, page, text):  # noqa: F811
+def test_agents_load_and_cases_can_pass_and_fail(project, gonogo, agents_of, page, text):
     agents_of(page)
     if place := re.match(r"# (\.gonogo/agents/([\w-]+)[./]evals\.yaml)\n", text):
         project.write(place[1], text)

@@ -11,7 +11,6 @@ from markdown_it import MarkdownIt
 
 from gonogo.spec.agent.file import declared_id
 from tests.missions.delivery import built, require_sandbox
-from tests.support.command import gonogo  # noqa: F401
 from tests.support.provider import calls, submits
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -64,7 +63,7 @@ def no_input():
         yield empty
 
 
-def test_the_tutorial_can_be_followed(project, gonogo, monkeypatch, no_input):  # noqa: F811
+def test_the_tutorial_can_be_followed(project, gonogo, monkeypatch, no_input):
     require_sandbox()
     identity = project.write(project.home / "gitconfig", "[user]\nname = A\nemail = a@a.invalid\n")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(identity))

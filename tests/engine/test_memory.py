@@ -8,7 +8,6 @@ from gonogo.journal import memory
 from gonogo.journal.controls import Decide
 from gonogo.journal.store import Journal
 from gonogo.spec.memory import MAX_GIVEN_CHARS
-from tests.support.command import gonogo  # noqa: F401
 from tests.support.provider import calls, submits
 
 CONFIG = "import os\n\nRETRIES = 3\nDELAY = 10\n"
@@ -189,7 +188,7 @@ async def test_a_rule_is_refused_whole_where_it_cannot_be_kept(project, monkeypa
 
 
 @pytest.fixture
-def taught(project, gonogo):  # noqa: F811
+def taught(project, gonogo):
     """One run that left a rule and a fact."""
     project.serve({"w": learning()})
     gonogo("run", "-m", "m", "--headless", expect=3)

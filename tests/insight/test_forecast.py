@@ -10,7 +10,6 @@ from gonogo.journal.messages import Reply, Usage
 from gonogo.journal.recorder import recording
 from gonogo.journal.store import Journal
 from gonogo.spec.run import Launch
-from tests.support.command import gonogo  # noqa: F401
 from tests.support.provider import submits
 
 MISSION = """
@@ -28,7 +27,7 @@ MISSION = """
 
 
 @pytest.fixture
-def plan(project, gonogo):  # noqa: F811
+def plan(project, gonogo):
     project.agent("w")
     project.mission(MISSION)
     project.serve({"w": submits()})
@@ -44,7 +43,7 @@ def test_an_estimate_follows_params_and_the_size_of_the_request(plan):
     assert usd("word " * 240) == pytest.approx(1.8 * usd(), rel=0.2)
 
 
-def test_only_runs_like_it_count_and_they_are_scaled(project, plan, gonogo):  # noqa: F811
+def test_only_runs_like_it_count_and_they_are_scaled(project, plan, gonogo):
     spent_usd = gonogo("run", "-m", "m", "Do it.", "--json").json["spent_usd"]
     assert plan("m", "Do it.", "--param", "folder=docs")["forecast_usd"] == spent_usd
     larger = plan("m", "word " * 240)

@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import sqlite3
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,8 +32,7 @@ def shown(request, project):
 
 
 async def test_every_event_and_file_is_read_back(project, shown):
-    with closing(sqlite3.connect(project.home / "journal.db")) as database:
-        rows = database.execute("SELECT run, seq, type, payload FROM events").fetchall()
+    rows = project.sql("SELECT run, seq, type, payload FROM events")
     async with Journal.open(project.home) as journal:
         records = {run["id"]: await journal.records(run["id"]) for run in shown}
         for run_id, seq, name, payload in rows:

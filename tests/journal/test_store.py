@@ -48,8 +48,7 @@ def test_a_damaged_journal_says_what_to_do(project, run_id, kept_bytes):
 
 
 def test_an_unreadable_event_is_named(project, run_id):
-    with closing(sqlite3.connect(project.home / "journal.db")) as database, database:
-        database.execute("UPDATE events SET type = 'FromTheFuture' WHERE seq = 2")
+    project.sql("UPDATE events SET type = 'FromTheFuture' WHERE seq = 2")
     assert "FromTheFuture" in project.cli("show", "last", expect=1).stderr
 
 

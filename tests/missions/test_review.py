@@ -17,7 +17,6 @@ from tests.missions.reviewing import (
     review,
     rules,
 )
-from tests.support.command import gonogo  # noqa: F401
 from tests.support.project import statuses
 from tests.support.provider import calls, refusal
 
@@ -122,7 +121,7 @@ async def test_a_review_that_did_not_finish_never_passes_for_a_clean_one(project
     assert [title for title, *_ in standing(state)] == unchecked
 
 
-def test_a_critical_finding_exits_4_and_is_exported_as_sarif(project, gonogo):  # noqa: F811
+def test_a_critical_finding_exits_4_and_is_exported_as_sarif(project, gonogo):
     lay_out(project)
     project.serve(crew(FAULT | {"severity": 95, "detail": "See [this](1)."}))
     assert "`stats.py:2`" in gonogo("run", "-m", "review", "--unattended", expect=4).out

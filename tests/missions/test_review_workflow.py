@@ -8,7 +8,6 @@ import yaml
 
 from gonogo.demo.script import item_of
 from tests.missions.reviewing import FAULT, lay_out, open_request, posted, reports
-from tests.support.command import gonogo  # noqa: F401
 from tests.support.programs import require
 from tests.support.provider import calls, submits
 
@@ -20,7 +19,7 @@ def test_actionlint_finds_nothing():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_a_fork_is_reviewed_and_none_of_its_code_runs(project, gonogo, monkeypatch):  # noqa: F811
+def test_a_fork_is_reviewed_and_none_of_its_code_runs(project, gonogo, monkeypatch):
     require("bwrap")
     *_, for_forks, reviewing = yaml.safe_load(WORKFLOW.read_text())["jobs"]["review"]["steps"]
     lay_out(project, change={".gonogo/settings.toml": "hooks = []\nsandbox.disposable = true"})

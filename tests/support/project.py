@@ -4,10 +4,11 @@ import asyncio
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from textwrap import dedent
 
@@ -112,6 +113,10 @@ class Project:
 
     def asked(self, agent):
         return [asked for asked in self.provider.requests if agent_of(asked) == agent]
+
+    def sql(self, statement, *values):
+        with closing(sqlite3.connect(self.home / "journal.db", isolation_level=None)) as journal:
+            return journal.execute(statement, values).fetchall()
 
     def git(self, *args):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]

@@ -11,7 +11,6 @@ import pytest
 from gonogo.journal.lock import RunLock
 from gonogo.workspace.files import FileUpdate, stamps_in
 from gonogo.workspace.transaction import Transaction
-from tests.support.command import gonogo  # noqa: F401
 from tests.support.provider import calls, submits
 
 pytestmark = pytest.mark.usefixtures("repository")
@@ -32,7 +31,7 @@ def repository(project):
 
 
 @pytest.fixture
-def cli(gonogo):  # noqa: F811
+def cli(gonogo):
     return gonogo
 
 
@@ -42,11 +41,6 @@ def run(project, **launch):
 
 def ids(cli):
     return {each["id"] for each in cli("runs", "--json").json}
-
-
-def sql(project, statement, *values):
-    with closing(sqlite3.connect(project.home / "journal.db", isolation_level=None)) as database:
-        return database.execute(statement, values).fetchall()
 
 
 def unapplied(project):
@@ -108,7 +102,7 @@ def test_what_git_has_too_needs_no_yes(project, cli):
 
 def test_prune_takes_only_old_idle_runs_and_a_dry_run_takes_none(project, cli):
     old, live, recent = (run(project, agent="reader").id for _ in range(3))
-    sql(project, "UPDATE runs SET updated_at = updated_at - 31 * 86400 WHERE id != ?", recent)
+    project.sql("UPDATE runs SET updated_at = updated_at - 31 * 86400 WHERE id != ?", recent)
     litter = project.write(project.places.scratch(live) / "tasks/.trash-1/file", "")
     lock = RunLock(project.home, live)
     assert lock.acquire()
@@ -137,7 +131,7 @@ def test_a_journal_is_not_rewritten_under_a_live_run(project, cli):
         other.executescript("PRAGMA auto_vacuum = NONE; VACUUM")
     lock = RunLock(project.home, live)
     assert lock.acquire()
-    sql(project, "INSERT INTO blobs VALUES (?, 'd', zeroblob(5000000))", large)
+    project.sql("INSERT INTO blobs VALUES (?, 'd', zeroblob(5000000))", large)
     assert "will shrink" in cli("rm", large).err
     lock.release()
     cli("prune")

@@ -2,8 +2,6 @@
 
 import json
 import re
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -349,9 +347,8 @@ async def test_trying_again_takes_back_nothing_that_was_applied_by_hand_meanwhil
 async def test_a_conflict_that_0_1_0_left_asks_again_for_a_diff_that_has_grown(project):
     state, before = await in_conflict_with_a_late_step(project)
     await project.stop_engine()
-    with closing(sqlite3.connect(project.home / "journal.db")) as journal, journal:
-        no_target = "payload = json_remove(payload, '$.target')"
-        journal.execute(f"UPDATE events SET {no_target} WHERE type = 'GateOpened'")
+    no_target = "payload = json_remove(payload, '$.target')"
+    project.sql(f"UPDATE events SET {no_target} WHERE type = 'GateOpened'")
     project.write("a.txt", before)
     await project.drive(state.id)
     await project.stop_engine()

@@ -1,8 +1,6 @@
 """A go binds to exactly what its gate showed, and what a person sends is not lost."""
 
 import os
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -18,11 +16,6 @@ ASKS = calls(("ask_user", {"questions": [{"question": "Which?", "default": "This
 @pytest.fixture(autouse=True)
 def agent(project):
     project.agent("w")
-
-
-def in_journal(project, statement):
-    with closing(sqlite3.connect(project.home / "journal.db")) as database, database:
-        return database.execute(statement).fetchall()
 
 
 async def test_a_go_on_a_write_does_not_cover_another_place(project):
@@ -55,7 +48,7 @@ async def test_a_go_stands_for_a_count_that_the_first_release_worded_otherwise(p
     state = await project.run()
     await project.stop_engine()
     worded = "json_set(payload, '$.prompt', 'Keep 2 new file(s)?')"
-    in_journal(project, f"UPDATE events SET payload = {worded} WHERE type='GateOpened'")
+    project.sql(f"UPDATE events SET payload = {worded} WHERE type='GateOpened'")
     state = await project.decide(state)
     assert (state.status, len(state.gates)) == ("succeeded", 1)
 
@@ -65,8 +58,7 @@ async def test_a_go_stands_whatever_digest_its_gate_was_stored_with(project):
     project.serve()
     state = await project.run()
     await project.stop_engine()
-    in_journal(
-        project,
+    project.sql(
         "UPDATE events SET payload = json_set(payload, '$.digest', 'old') WHERE type='GateOpened'",
     )
     state = await project.decide(await project.drive(state.id))
@@ -82,7 +74,7 @@ async def test_a_go_on_a_delegation_that_0_1_0_asked_about_stands(project):
     await project.stop_engine()
     [call_id] = state.tasks["lead"].open_calls
     stored = f"payload = json_set(payload, '$.subject', 'lead:1.1.1:{call_id}')"
-    in_journal(project, f"UPDATE events SET {stored} WHERE type='GateOpened'")
+    project.sql(f"UPDATE events SET {stored} WHERE type='GateOpened'")
     state = await project.decide(await project.drive(state.id))
     assert state.status == "succeeded" and list(state.gates) == ["g1"]
 
@@ -101,7 +93,7 @@ async def test_a_key_in_a_note_is_never_stored(project, monkeypatch):
     project.serve(key=key)
     state = await project.decide(await project.run(), note=f"Use {key}.")
     assert state.gates["g1"].decision.note == f"Use [{KEY_ENV}]."
-    stored = in_journal(project, "SELECT payload FROM commands UNION SELECT payload FROM events")
+    stored = project.sql("SELECT payload FROM commands UNION SELECT payload FROM events")
     assert key not in str(stored)
 
 

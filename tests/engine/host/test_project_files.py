@@ -6,7 +6,6 @@ import pytest
 
 from gonogo.journal import events as ev
 from gonogo.spec.config.trust import Untrusted
-from tests.support.command import gonogo  # noqa: F401
 from tests.support.programs import require
 from tests.support.project import events
 from tests.support.provider import calls, submits
@@ -59,7 +58,7 @@ async def test_a_command_that_names_a_folder_brings_its_instructions(project):
     assert "Use pnpm." in notices(state)[0]
 
 
-def test_a_teams_files_bind_at_once_and_widen_after_trust(project, gonogo):  # noqa: F811
+def test_a_teams_files_bind_at_once_and_widen_after_trust(project, gonogo):
     hook = {"type": "command", "command": "! grep -q sevens || exit 2"}
     settings = {
         "permissions": {"deny": ["Read(./private/**)"], "allow": ["mcp__tracker"]},
@@ -90,7 +89,7 @@ def test_a_teams_files_bind_at_once_and_widen_after_trust(project, gonogo):  # n
     assert "until you run" not in gonogo("doctor").out
 
 
-def test_signing_in_needs_a_trusted_server_with_a_url(project, gonogo):  # noqa: F811
+def test_signing_in_needs_a_trusted_server_with_a_url(project, gonogo):
     servers = {"wiki": {"url": "https://wiki.invalid/mcp"}, "local": {"command": "false"}}
     project.write(".mcp.json", json.dumps({"mcpServers": servers}))
     assert "gonogo trust" in gonogo("mcp", "login", "wiki", expect=2).err

@@ -1,16 +1,12 @@
 """What a crash must not lose is on disk before its side effect begins."""
 
-import sqlite3
-from contextlib import closing
-
 from gonogo.models.connect import Wires, connect
 from gonogo.workspace.workspace import Workspace
 from tests.support.provider import calls, in_turns, submits
 
 
 def stored_types(project):
-    with closing(sqlite3.connect(project.home / "journal.db")) as database:
-        return [name for (name,) in database.execute("SELECT type FROM events")]
+    return [name for (name,) in project.sql("SELECT type FROM events")]
 
 
 async def test_the_intent_is_on_disk_before_a_command_starts(project, monkeypatch):

@@ -10,7 +10,6 @@ import pytest
 
 from gonogo.engine.start.setup import Setup
 from gonogo.spec.problems import BadInput
-from tests.support.command import gonogo  # noqa: F401
 from tests.support.harnesses import add_stand_in
 from tests.support.programs import require
 from tests.support.provider import submits
@@ -80,7 +79,7 @@ def test_a_mistake_in_the_registry_is_named(project, text, said):
 
 
 @pytest.mark.parametrize("choice", [("-a", "executor"), ()], ids=["named", "routed"])
-def test_a_missing_one_is_found_before_any_call(project, gonogo, programs, choice):  # noqa: F811
+def test_a_missing_one_is_found_before_any_call(project, gonogo, programs, choice):
     provider = project.serve()
     # The project's own copy does not count.
     programs("opencode", at=project.root)
@@ -88,7 +87,7 @@ def test_a_missing_one_is_found_before_any_call(project, gonogo, programs, choic
     assert "npm install -g opencode-ai@" in said and not provider.requests
 
 
-def test_doctor_reports_them_and_runs_none(project, gonogo, programs, tmp_path):  # noqa: F811
+def test_doctor_reports_them_and_runs_none(project, gonogo, programs, tmp_path):
     project.serve()
     tried = Setup(project.places).resolver().registry.harnesses["opencode"].version
     programs("opencode", version=tried)
@@ -109,7 +108,7 @@ def test_doctor_reports_them_and_runs_none(project, gonogo, programs, tmp_path):
     assert [each.name for each in tmp_path.glob("*-ran")] == ["node-ran"]
 
 
-def test_plan_and_models_show_it(project, gonogo):  # noqa: F811
+def test_plan_and_models_show_it(project, gonogo):
     project.serve()
     add_stand_in(project, roles='[roles.executor]\nharness = "stand-in"')
     assert "test-balanced on stand-in" in gonogo("plan", "-a", "executor", "Do it.").out

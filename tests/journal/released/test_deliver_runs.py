@@ -2,9 +2,7 @@
 
 import json
 import shutil
-import sqlite3
 import subprocess
-from contextlib import closing
 
 import pytest
 
@@ -12,7 +10,6 @@ from tests.journal.released import story
 from tests.journal.released.make_deliver import ARCHIVE, WAITING
 from tests.journal.test_released import holds
 from tests.missions.delivery import require_sandbox
-from tests.support.command import gonogo  # noqa: F401
 
 STOPS = [f"{gate}-{how}" for gate in story.GATES for how in ("pending", "approved")]
 
@@ -40,8 +37,7 @@ def restore(project, stop):
 
 
 def stored_events(project):
-    with closing(sqlite3.connect(project.home / "journal.db")) as database:
-        rows = database.execute("SELECT type, payload FROM events ORDER BY seq").fetchall()
+    rows = project.sql("SELECT type, payload FROM events ORDER BY seq")
     return [(name, json.loads(payload)) for name, payload in rows]
 
 
@@ -55,7 +51,7 @@ def asked_of(shown):
 
 
 @pytest.mark.parametrize("stop", [*STOPS, "interrupted", "applied"])
-def test_a_delivery_goes_on_from_where_the_release_left_it(project, gonogo, stops, stop):  # noqa: F811
+def test_a_delivery_goes_on_from_where_the_release_left_it(project, gonogo, stops, stop):
     require_sandbox()
     left = restore(project, stops / stop)
     whole = json.loads((stops / "applied/facts.json").read_text())

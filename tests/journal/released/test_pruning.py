@@ -10,11 +10,10 @@ from tests.journal.released import story
 from tests.journal.released.make_deliver import WAITING
 from tests.journal.released.test_deliver_runs import files, restore, stops  # noqa: F401
 from tests.missions.delivery import require_sandbox
-from tests.support.command import gonogo  # noqa: F401
 
 
 @pytest.fixture
-def cli(gonogo):  # noqa: F811
+def cli(gonogo):
     return gonogo
 
 

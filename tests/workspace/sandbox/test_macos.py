@@ -4,7 +4,6 @@ import re
 import socket
 import sys
 import venv
-from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,6 +12,7 @@ import pytest
 from gonogo.spec.config.settings import Service
 from gonogo.workspace.checkout import dependencies
 from gonogo.workspace.sandbox import server
+from tests.support.programs import is_alive
 from tests.support.project import wait_until
 from tests.workspace.conftest import run
 
@@ -23,12 +23,6 @@ OPENED = {"hosts": ["localhost:*"]}
 @pytest.fixture(autouse=True)
 def repository(site):
     site.commit({"a.txt": "a\n", ".gitignore": "node_modules\n.venv\n"})
-
-
-def is_running(pid):
-    with suppress(FileNotFoundError, ProcessLookupError):
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    return False
 
 
 async def test_the_profile_opens_the_checkout_and_not_the_project(site, mac):
@@ -91,7 +85,7 @@ async def test_a_new_service_does_not_end_what_runs_in_the_background(site, mac)
     pid = (await run(workspace, "sleep 60 & echo $!")).output.strip()
     with socket.create_server(("127.0.0.1", 0)):
         await run(workspace, "true")
-    assert is_running(pid)
+    assert is_alive(pid)
 
 
 @pytest.mark.parametrize("fault", ["no listing", "rules that do not hold"])
@@ -109,9 +103,9 @@ async def test_nothing_that_a_command_started_outlives_the_task(site, mac, end):
     workspace = site.workspace()
     own_group = "sleep 60 & echo $!; set -m; sleep 60 & echo $!"
     pids = (await run(workspace, own_group)).output.split()
-    assert [*map(is_running, pids)] == [True, True]
+    assert [*map(is_alive, pids)] == [True, True]
     await (workspace.close() if end == "close" else run(workspace, "kill $PPID"))
-    wait_until(lambda: not any(map(is_running, pids)), timeout_s=10)
+    wait_until(lambda: not any(map(is_alive, pids)), timeout_s=10)
 
 
 @pytest.mark.parametrize("link", ["../packages/lib", "{project}/packages/lib"])

@@ -12,6 +12,7 @@ import pytest
 from gonogo.journal import events as ev
 from tests.missions import delivery
 from tests.support.harnesses import APIS, use_real
+from tests.support.programs import is_alive
 from tests.support.project import events, wait_until
 from tests.support.provider import KEY_ENV, Provider, Tokens, calls, in_order, submits
 from tests.support.provider.asked import compact
@@ -61,13 +62,6 @@ def descendants(pid):
         for child in listing.read_text().split()
     ]
     return [*children, *(each for child in children for each in descendants(child))]
-
-
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
 
 
 @pytest.mark.parametrize("harness", APIS)

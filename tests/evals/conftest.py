@@ -1,1 +1,0 @@
-from tests.support.command import gonogo  # noqa: F401
