@@ -2,10 +2,12 @@
 
 import json
 import re
+from threading import Event
 
 import pytest
 
-from tests.support.project import statuses
+from gonogo.workspace import threads
+from tests.support.project import statuses, wait_until
 from tests.support.provider import calls, in_turns, submits
 
 LINES = "".join(f"line {number}\n" for number in range(1, 21))
@@ -358,3 +360,17 @@ async def test_a_conflict_that_0_1_0_left_asks_again_for_a_diff_that_has_grown(p
     while state.pending_gates:
         state = await project.decide(state)
     assert state.status == "succeeded" and project.read("late.txt") == "unseen\n"
+
+
+async def test_a_slow_clean_up_delays_no_task(project, monkeypatch):
+    may_delete, remove_tree = Event(), threads.remove_tree
+    monkeypatch.setattr(
+        threads, "remove_tree", lambda tree: may_delete.wait() and remove_tree(tree)
+    )
+    try:
+        state = await project.run(params=steps((2, "first"), (19, "second")))
+        assert state.tasks["look"].status == "succeeded"
+        assert any(project.home.glob("work/*/tasks/.trash-*/*"))
+    finally:
+        may_delete.set()
+    wait_until(lambda: not any(project.home.glob("work/*/tasks/.trash-*")))

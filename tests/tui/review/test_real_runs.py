@@ -26,6 +26,7 @@ from tests.missions.delivery import (
 )
 from tests.missions.test_discuss import answering
 from tests.missions.test_revise import change, revising
+from tests.support import shipping
 from tests.support.provider import calls, says
 from tests.tui.review.test_review_screen import answer, write
 from tests.tui.stage import sitting
@@ -172,6 +173,22 @@ async def test_a_commit_says_that_comments_were_not_sent(project):
         await user.sees("1 comment")
         await user.press("B", at=time.monotonic() + 5)
         await user.sees("Commit?", "No agent has read your 1 comment.")
+
+
+async def test_a_commit_that_ends_after_the_user_went_home_leaves_home_open(project, monkeypatch):
+    async def goes_home(self, run_id, **_):
+        await user.app.show_home()
+
+    shipping.lay_out(project)
+    shipping.serve(project, {"a.txt": shipping.changed(l2="run 2")})
+    monkeypatch.setattr(WithoutEngines, "resume", goes_home)
+    async with attached(project, await project.run("Reword a line")) as user:
+        await user.sees("B  Commit")
+        await user.answer("B")
+        await user.sees("Commit?")
+        await user.press("y", at=time.monotonic() + 5)
+        await user.until(lambda: any("reword-a-line" in n.message for n in user.app._notifications))
+        assert type(user.app.screen).__name__ == "Home"
 
 
 async def test_a_changed_line_that_no_test_ran_is_marked(project):
