@@ -5,7 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,7 +49,6 @@ class RunBranch:
         self._starting = asyncio.Lock()
         self.turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """By name, for what the run's tasks do once between them."""
-        self._examined = lru_cache(16)(lambda commit, path: self.files.store.content(commit, path))
 
     def _written(self) -> list[str | None]:
         return [each.after for each in self._state.written]
@@ -97,7 +96,7 @@ class RunBranch:
     async def workspace(self, task: TaskState) -> AsyncIterator[Workspace]:
         state, name, commit = self._state, _name(task), None
         settings = state.spec.settings
-        if empty := None if task.spec.uses_files else await in_thread(self._empty_commit):
+        if empty := None if task.spec.uses_files else await in_thread(lambda: self._empty_commit):
             settings = settings.model_copy(update={"worktree": WorktreeSettings()})
         elif task.on_branch:
             from gonogo.engine.files import upgrade
@@ -124,6 +123,7 @@ class RunBranch:
         finally:
             await workspace.close()
 
+    @cached_property
     def _empty_commit(self) -> str | None:
         """None where gonogo's own scripts are among the project's files."""
         store = self.files.store
@@ -258,7 +258,7 @@ class RunBranch:
         """A file of the change that the run examines, as an agent would see it."""
         taken = self._state.change
         assert taken
-        content = await in_thread(partial(self._examined, taken.commit, path))
+        content = await in_thread(lambda: self.files.store.content(taken.commit, path))
         return None if content is None else self._recorder.scrub(content.decode(errors="replace"))
 
     async def diff(

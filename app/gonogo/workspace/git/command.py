@@ -5,7 +5,7 @@ import os
 import subprocess
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gonogo.workspace.process.run import tethered
@@ -33,6 +33,7 @@ _ENVIRONMENT = {
 # The rest, such as the GIT_DIR that a git hook inherits, would point us at the wrong repository.
 _INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES")
 _BLOBS_AT_ONCE = 1000
+_MOST_RECALLED_BYTES = 16 * 2**20
 
 
 class GitFailed(Exception):
@@ -115,7 +116,7 @@ class Git:
         """Of those that are files here."""
         if not names:
             return {}
-        listed = self.text("cat-file", "--batch-check", stdin=line_separated(names))
+        listed = self.text("cat-file", "--batch-check", stdin=line_separated(sorted(names)))
         return {
             row[0]: int(row[2]) for row in map(str.split, listed.split("\n")) if row[1] == "blob"
         }
@@ -136,6 +137,21 @@ class Git:
         flags = [word for parent in parents for word in ("-p", parent)]
         text = message.replace("\0", "").encode(errors="replace")
         return self.text("commit-tree", "--no-gpg-sign", *flags, tree, stdin=text)
+
+
+@dataclass(frozen=True)
+class RecallingGit(Git):
+    """Only for questions about objects that are named by id, whose answers never change."""
+
+    _answers: dict[tuple[tuple[str, ...], bytes], bytes] = field(default_factory=dict)
+
+    def output(self, *args: str, stdin: bytes = b"") -> bytes:
+        if (answer := self._answers.get((args, stdin))) is None:
+            answer = super().output(*args, stdin=stdin)
+            if sum(map(len, [*self._answers.values()])) > _MOST_RECALLED_BYTES:
+                self._answers.clear()
+            self._answers[args, stdin] = answer
+        return answer
 
 
 @dataclass(frozen=True)

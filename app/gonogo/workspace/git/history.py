@@ -182,7 +182,7 @@ def secrets_among(
     sizes = git.blob_sizes({oid for oid, _ in files})
     blobs = [(oid, path) for oid, path in files if sizes.get(oid)]
     found = {each for each in blobs if is_suspect(each[1], layout, protected)}
-    unsure = [e for e in blobs if e not in found and sizes[e[0]] <= credentials.MAX_BYTES]
+    unsure = sorted(e for e in blobs if e not in found and sizes[e[0]] <= credentials.MAX_BYTES)
     read = zip(unsure, git.read_blobs([oid for oid, _ in unsure]), strict=True)
     return found | {each for each, text in read if credentials.holds_credentials(each[1], text)}
 

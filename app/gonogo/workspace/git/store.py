@@ -10,16 +10,22 @@ import os
 import re
 import stat
 import zlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
 
 from gonogo.workspace.checkout.layout import Layout, read_if_there
 from gonogo.workspace.files import UMASK, bytes_of, file_in, mode_of, replace_file, stamp_at
-from gonogo.workspace.git.command import Git, line_separated, null_separated
+from gonogo.workspace.git.command import (
+    Git,
+    GitFailed,
+    RecallingGit,
+    line_separated,
+    null_separated,
+)
 
 Entry = tuple[str, str]
 """A path's mode and object id in a commit."""
@@ -95,9 +101,8 @@ class Store:
         )
 
     @cached_property
-    def _recalled(self) -> Callable[..., bytes]:
-        """Git's answer to a question about commits, which never change."""
-        return lru_cache(64)(self.git.output)
+    def objects(self) -> RecallingGit:
+        return RecallingGit(self.folder, self.git.env)
 
     def git_in(self, folder: Path) -> Git:
         return Git(folder, self.git.env).using(GIT_WORK_TREE=folder)
@@ -159,13 +164,16 @@ class Store:
         lines = sorted(f"{mode} {blob or none}\t{path}" for path, (mode, blob) in entries.items())
         with TemporaryDirectory() as folder:
             git = self.git.using(GIT_INDEX_FILE=Path(folder, "index"))
-            git.output("read-tree", base or "--empty")
-            git.output("update-index", "-z", "--index-info", stdin=null_separated(lines))
+            if base:
+                git.output("read-tree", base)
+            if lines:
+                git.output("update-index", "-z", "--index-info", stdin=null_separated(lines))
             return git.text("write-tree", "--missing-ok")
 
     def differences(self, old: str, new: str) -> dict[str, tuple[Entry, Entry]]:
-        listing = self._recalled("diff-tree", "-r", "-z", "--no-renames", old, new)
-        fields = os.fsdecode(listing).split("\0")[:-1]
+        if old == new:
+            return {}
+        fields = self.objects.fields("diff-tree", "-r", "-z", "--no-renames", old, new)
         found = {}
         for record, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old_id, new_id, _ = record.removeprefix(":").split()
@@ -176,14 +184,14 @@ class Store:
 
     def moves(self, old: str, new: str) -> dict[str, str]:
         """The new path of each file that git takes for renamed."""
-        fields = self.git.fields("diff-tree", "-r", "-z", "-M", "--diff-filter=R", old, new)
+        fields = self.objects.fields("diff-tree", "-r", "-z", "-M", "--diff-filter=R", old, new)
         return dict(zip(fields[1::3], fields[2::3], strict=True))
 
     def entries(self, commit: str, paths: Collection[str]) -> dict[str, Entry]:
         """Those of the paths that are files in the commit."""
         named = ["--", *paths] if len(paths) < 500 else []
         listing = ("--literal-pathspecs", "ls-tree", "-rz", commit, *named)
-        lines = (line.split("\t", 1) for line in (self.git.fields(*listing) if paths else ()))
+        lines = (line.split("\t", 1) for line in (self.objects.fields(*listing) if paths else ()))
         return {path: (head[:6], head.split()[2]) for head, path in lines if path in paths}
 
     def export(self, commit: str, folder: Path, entries: Mapping[str, Entry]) -> dict[str, Path]:
@@ -223,7 +231,8 @@ class Store:
         """With paths from the project."""
         prefix = self.layout.prefix
         flags = (f"-U{context}", "-M", f"--relative={prefix}", base, head, "--", *paths)
-        patch = self.git.output("--literal-pathspecs", "diff-tree", *flags).decode(errors="replace")
+        listing = self.objects.output("--literal-pathspecs", "diff-tree", *flags)
+        patch = listing.decode(errors="replace")
         before, after = self.modes(base), self.modes(head)
         usual = {kind: mode for mode, kind in USUAL_MODES.items()}
         for path, (old, new) in self.differences(base, head).items() if before != after else ():
@@ -243,23 +252,32 @@ class Store:
 
     def content(self, commit: str, path: str) -> bytes | None:
         """For a path from the project."""
-        done = self.git.attempt("cat-file", "blob", f"{commit}:{self.layout.prefix}{path}")
-        return None if done.returncode else done.stdout
+        try:
+            return self.objects.read_blob(f"{commit}:{self.layout.prefix}{path}")
+        except GitFailed:
+            return None
 
     def blobs(self, names: Collection[str], most_bytes: int) -> dict[str, bytes]:
         """Those that are files here, and no larger."""
-        small = [name for name, size in self.git.blob_sizes(names).items() if size <= most_bytes]
-        return dict(zip(small, self.git.read_blobs(small), strict=True))
+        sizes = self.objects.blob_sizes(names)
+        small = [name for name, size in sizes.items() if size <= most_bytes]
+        return dict(zip(small, self.objects.read_blobs(small), strict=True))
 
     def tree_of(self, commit: str) -> str:
-        return self._recalled("rev-parse", f"{commit}^{{tree}}").decode().strip()
+        own = re.search(r"\0tree (\w+)\n", self._own_header(commit))
+        return own[1] if own else self.objects.text("rev-parse", f"{commit}^{{tree}}")
 
     def parents_of(self, commit: str) -> list[str] | None:
-        """None for a commit of the user's. A run has many of its own, so git is not started."""
-        if loose := read_if_there(self.folder / "objects" / commit[:2] / commit[2:]):
-            header = zlib.decompress(loose).partition(b"\n\n")[0].decode(errors="replace")
-            return re.findall(r"(?m)^parent (\w+)$", header)
-        return None
+        """None for a commit of the user's."""
+        header = self._own_header(commit)
+        return re.findall(r"(?m)^parent (\w+)$", header) if header else None
+
+    def _own_header(self, commit: str) -> str:
+        """A run has many commits of its own, so git is not started to read one."""
+        loose = read_if_there(self.folder / "objects" / commit[:2] / commit[2:])
+        return (
+            zlib.decompress(loose).partition(b"\n\n")[0].decode(errors="replace") if loose else ""
+        )
 
     def contains(self, commit: str, ancestor: str) -> bool:
         return self.git.answer("merge-base", "--is-ancestor", ancestor, commit) is not None
@@ -277,6 +295,6 @@ class Store:
         lent = (
             name for name in names - self._pinned if not (objects / name[:2] / name[2:]).exists()
         )
-        wanted = line_separated(sorted(lent))
-        self.git.output("pack-objects", "-q", "--window=0", "objects/pack/pin", stdin=wanted)
+        if wanted := line_separated(sorted(lent)):
+            self.git.output("pack-objects", "-q", "--window=0", "objects/pack/pin", stdin=wanted)
         self._pinned |= names
