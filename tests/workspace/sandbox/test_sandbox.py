@@ -115,7 +115,7 @@ async def test_with_no_way_to_tell_sockets_apart_opening_one_takes_a_grant(
     site, bubblewrap, monkeypatch, grants
 ):
     monkeypatch.setattr(confine, "can_fence_sockets", lambda: False)
-    monkeypatch.setattr(confine, "can_seal", lambda stage: False)
+    monkeypatch.setattr(confine, "can_seal", lambda: False)
     python = f"{sys.executable} -c 'from socket import *; %s'"
     workspace = site.workspace(sandbox={"sockets": grants})
     assert (await run(workspace, python % "socketpair(); socket()")).exit_code == 0

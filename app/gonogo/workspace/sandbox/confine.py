@@ -72,8 +72,9 @@ def can_fence_sockets() -> bool:
 
 
 @cache
-def can_seal(stage: Path) -> bool:
-    return not _failure_with((), stage)
+def can_seal() -> bool:
+    with tempfile.TemporaryDirectory() as stage:
+        return not _failure_with((), Path(stage).resolve())
 
 
 def _failure_with(mounts: Sequence[Mount], stage: Path | None = None) -> str | None:
@@ -105,7 +106,7 @@ def confine_server(server: Path, confinement: Confinement, stage: Path) -> list[
     stage.mkdir(exist_ok=True)
     if can_mount() and can_fence_sockets():
         argv += ["--sockets", *map(os.path.realpath, confinement.sockets)]
-    elif can_mount() and can_seal(stage):
+    elif can_mount() and can_seal():
         confinement = replace(confinement, stage=stage)
     elif can_mount() and not confinement.sockets:
         argv += ["--no-sockets"]

@@ -1,16 +1,20 @@
 """Starts bubblewrap with overlays for read-only folders, since no socket connects through one.
 
 Usage: python -I -S sealing.py EMPTY_FOLDER bwrap ... --sealed SOURCE PATH ...
+
+This starts before every sandbox, so it imports as little as it can.
 """
 
 import ctypes
 import os
-import re
 import sys
-from contextlib import suppress
 
 _NEW_USER_AND_MOUNTS, _BIND_ALL = 0x10020000, 0x5000
 _LIBC = ctypes.CDLL(None, use_errno=True)
+
+
+def _escaped(layer: bytes) -> bytes:
+    return layer.replace(b"\\", b"\\\\").replace(b":", b"\\:").replace(b",", b"\\,")
 
 
 def _seal(source: bytes, target: bytes, empty: bytes, mount_points: list[bytes]) -> None:
@@ -21,12 +25,11 @@ def _seal(source: bytes, target: bytes, empty: bytes, mount_points: list[bytes])
         _LIBC.mount(source, target, None, _BIND_ALL, None)
     elif os.path.isdir(source):
         os.mkdir(target)
-        layers = b":".join(re.sub(rb"[\\:,]", rb"\\\g<0>", each) for each in (source, empty))
+        layers = b":".join(map(_escaped, (source, empty)))
         # An overlay cannot span file systems.
         if any(each.startswith(source.rstrip(b"/") + b"/") for each in mount_points):
-            with suppress(PermissionError):
-                for name in os.listdir(source):
-                    _seal(os.path.join(source, name), target + b"/" + name, empty, mount_points)
+            for name in os.listdir(source) if os.access(source, os.R_OK) else ():
+                _seal(os.path.join(source, name), target + b"/" + name, empty, mount_points)
         elif _LIBC.mount(b"sealed", target, b"overlay", 0, b"lowerdir=" + layers):
             _LIBC.mount(source, target, None, _BIND_ALL, None)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gonogo.workspace.process.run import plain_output, tethered
+from gonogo.workspace.sandbox.confine import can_mount
 
 _STOP_WAIT_S = 5
 
@@ -47,7 +48,8 @@ class Session:
         control, far_end = socket.socketpair()
         with far_end:
             process = await asyncio.create_subprocess_exec(
-                *tethered(argv),
+                # Bubblewrap ends with us, and all its processes end with their server.
+                *(argv if can_mount() else tethered(argv)),
                 cwd=cwd,
                 env=env,
                 stdin=far_end.fileno(),
