@@ -1,6 +1,6 @@
-"""The command in a process of its own, forked from one that has already imported the libraries.
+"""The command in a process of its own, forked from one that has already imported the engine.
 
-Those imports are most of a short command's time. gonogo's own are left to the command.
+Those imports are most of a short command's time. The command line's own are left to the command.
 """
 
 import atexit
@@ -17,7 +17,11 @@ from functools import cache
 from importlib import import_module
 from tempfile import TemporaryFile
 
-LIBRARIES = "aiosqlite anyio._backends._asyncio httpcore2 openai pydantic.main tomllib yaml"
+IMPORTED = """
+    aiosqlite anyio._backends._asyncio httpcore2 openai pydantic.main tomllib yaml
+    gonogo.engine.run.driver gonogo.engine.run.mission gonogo.engine.runners.agent.loop
+    gonogo.engine.start.launch gonogo.workspace.run_files gonogo.workspace.sandbox.terminal
+"""
 
 
 @cache
@@ -75,7 +79,7 @@ def _serve(line):
 
 if __name__ == "__main__":
     gc.disable()
-    for name in LIBRARIES.split():
+    for name in IMPORTED.split():
         import_module(name)
     gc.freeze()
     gc.enable()
