@@ -31,7 +31,7 @@ def merge_candidate(
     merged = merge(store, head, candidate, f"Merge {task}\n", prefer_theirs=prefer_task)
     if isinstance(merged, str):
         return merged
-    base = store.git.text("merge-base", head, candidate)
+    base = store.merge_base(head, candidate)
     ours, theirs = (store.diff(base, end, merged) for end in (head, candidate))
     paths = tuple(map(store.layout.in_project, merged))
     return Conflict(paths, {"The run's": ours, f"{task}'s": theirs})
@@ -47,7 +47,7 @@ def merge(
     settle: Callable[[str, Stages], str | list[str]] | None = None,
 ) -> str | list[str]:
     """The merged commit, or else the paths that conflict. `settle` may mend git's tree."""
-    base = store.git.text("merge-base", ours, theirs)
+    base = store.merge_base(ours, theirs)
     if base in (ours, theirs):
         return theirs if base == ours else ours
     done = store.git.attempt("merge-tree", "--write-tree", "-z", "--no-messages", ours, theirs)

@@ -279,6 +279,11 @@ class Store:
             zlib.decompress(loose).partition(b"\n\n")[0].decode(errors="replace") if loose else ""
         )
 
+    def merge_base(self, ours: str, theirs: str) -> str:
+        if self.parents_of(theirs) == [ours]:
+            return ours
+        return self.objects.text("merge-base", ours, theirs)
+
     def contains(self, commit: str, ancestor: str) -> bool:
         return self.git.answer("merge-base", "--is-ancestor", ancestor, commit) is not None
 
