@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from gonogo.spec.base import Json
@@ -49,6 +49,7 @@ def holds(expression: str, scope: Json) -> bool:
     return bool(evaluate(expression, scope))
 
 
+@lru_cache(1024)
 def well_formed(expression: str) -> str:
     import jmespath
 

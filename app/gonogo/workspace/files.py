@@ -50,6 +50,12 @@ def is_untouched(now: Stamp | None, before: Stamp | None) -> bool:
     return (now or ())[:-1] == (before or ())[:-1]
 
 
+def below(path: Path | str, folder: Path | str) -> str | None:
+    """`relative_to` at a tenth of the cost, for paths that are already normal."""
+    inner, outer = f"{str(path).rstrip('/')}/", f"{str(folder).rstrip('/')}/"
+    return (inner[len(outer) : -1] or ".") if inner.startswith(outer) else None
+
+
 def is_direct(file: Path) -> bool:
     """Whether the way to it leads through no link."""
     return os.path.realpath(file.parent) == os.path.normpath(file.parent)

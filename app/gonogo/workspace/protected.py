@@ -18,7 +18,7 @@ from gonogo.spec.places import BUILTIN, Places
 from gonogo.spec.secret_names import PASSWORD_IN_URL, names_a_secret
 from gonogo.workspace import credentials, registry_files
 from gonogo.workspace.credentials import is_secret_name
-from gonogo.workspace.files import Stamp, digest_at, stamp_at
+from gonogo.workspace.files import Stamp, below, digest_at, stamp_at
 
 if TYPE_CHECKING:
     from gonogo.workspace.git.command import Git
@@ -136,7 +136,7 @@ class Protected:
 
     @cached_property
     def project_secrets(self) -> list[Path]:
-        return [path for path in self.secret_paths if path.is_relative_to(self.places.project)]
+        return [path for path in self.secret_paths if below(path, self.places.project)]
 
     @cached_property
     def closed_files(self) -> set[str]:

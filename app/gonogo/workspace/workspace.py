@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from gonogo.spec.config.settings import Service, Settings
 from gonogo.spec.places import VENV_NAMES
+from gonogo.workspace.files import below
 from gonogo.workspace.process.run import Command, CommandResult
 from gonogo.workspace.protected import MOUNTED_LOGS, Location, Protected
 from gonogo.workspace.threads import in_thread
@@ -114,10 +115,10 @@ class Workspace:
         # A link, or a way out and back in, may lead to the user's own folder.
         if (mapped := self._in_root(real)) != real:
             real = os.path.realpath(mapped)
-        return Location(Path(real), _below(real, self.root))
+        return Location(Path(real), below(real, self.root))
 
     def _in_root(self, path: str) -> str:
-        if _below(path, self.root) or not (relative := _below(path, self.project)):
+        if below(path, self.root) or not (relative := below(path, self.project)):
             return path
         leaves = os.path.normpath(relative).split("/")[0] == ".."
         return path if leaves else f"{self.root}/{relative}"
@@ -133,12 +134,12 @@ class Workspace:
         from gonogo.workspace.checkout.layout import submodules_of
 
         found = submodules_of(self._files().store.layout.top) if self._commit else []
-        return [relative for each in found if (relative := _below(each, self.project))]
+        return [relative for each in found if (relative := below(each, self.project))]
 
     def git_variables(self, folder: Path) -> dict[str, str]:
         if not self.checkout or not folder.is_relative_to(self._files().scratch):
             return {}
-        relative = _below(folder, self.checkout.root)
+        relative = below(folder, self.checkout.root)
         is_indexed = relative is not None and not self.submodule_around(relative)
         return self.checkout.git_variables(self.checkout.tree if is_indexed else folder)
 
@@ -243,9 +244,3 @@ class Workspace:
         await self.close()
         if self._dependencies:
             await in_thread(partial(self._dependencies.hand_on, layers or self._files().layers))
-
-
-def _below(path: Path | str, folder: Path) -> str | None:
-    """`relative_to` at a tenth of the cost; every tool call asks several times."""
-    inner, outer = f"{path}/", f"{str(folder).rstrip('/')}/"
-    return (inner[len(outer) : -1] or ".") if inner.startswith(outer) else None

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from gonogo.workspace.checkout.dependencies import Overlay
-from gonogo.workspace.files import remove_tree
+from gonogo.workspace.files import below, remove_tree
 from gonogo.workspace.process.run import script_argv
 from gonogo.workspace.sandbox import seatbelt
 from gonogo.workspace.sandbox.mounts import Mount, arrange, covering, system_mounts
@@ -120,7 +120,7 @@ def _bubblewrap(argv: Sequence[str], confinement: Confinement) -> list[str]:
     words += ["--new-session", "--as-pid-1", "--cap-drop", "ALL"]
     in_memory: list[str] = []
     for mount in confinement.mounts:
-        is_in_memory = mount.path.is_relative_to("/dev/shm")
+        is_in_memory = below(mount.path, "/dev/shm")
         (in_memory if is_in_memory else words).extend(_mounting(mount, bool(stage)))
     words += ["--dev", "/dev", "--proc", "/proc", *in_memory, "--remount-ro", "/"]
     if stage:

@@ -10,7 +10,7 @@ from pathlib import Path
 from gonogo.spec.config.settings import SandboxSettings
 from gonogo.workspace.checkout.dependencies import Overlay
 from gonogo.workspace.credentials import is_secret_name
-from gonogo.workspace.files import entries_of
+from gonogo.workspace.files import below, entries_of
 from gonogo.workspace.protected import Protected
 
 _SYSTEM_FOLDERS = """
@@ -59,13 +59,14 @@ def shown(path: Path, *, writable: bool = False, is_shared: bool = True) -> list
 def toolchain_mounts(folders: Iterable[Path], top: Path, protected: Protected) -> list[Mount]:
     home = Path.home().resolve()
     private = (top, Path("/tmp"), Path("/run"), home / ".local/share", home / ".cache")
+    secret = set(protected.secret_paths)
     return [
         mount
         for folder in sorted(folders)
         for mount in shown(folder)
-        if mount.source not in protected.secret_paths
-        and not any(path.is_relative_to(mount.path) for path in private)
-        and not any(map(mount.path.is_relative_to, (top, *protected.own_paths)))
+        if mount.source not in secret
+        and not any(below(path, mount.path) for path in private)
+        and not any(below(mount.path, path) for path in (top, *protected.own_paths))
     ]
 
 
