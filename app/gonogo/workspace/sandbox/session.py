@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gonogo.workspace.process.run import plain_output, tethered
-from gonogo.workspace.sandbox.confine import can_mount
+from gonogo.workspace.sandbox import confine
 
 _STOP_WAIT_S = 5
 
@@ -49,7 +49,7 @@ class Session:
         with far_end:
             process = await asyncio.create_subprocess_exec(
                 # Bubblewrap ends with us, and all its processes end with their server.
-                *(argv if can_mount() else tethered(argv)),
+                *(argv if confine.can_mount() else tethered(argv)),
                 cwd=cwd,
                 env=env,
                 stdin=far_end.fileno(),
