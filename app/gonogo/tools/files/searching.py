@@ -36,8 +36,6 @@ async def git(folder: Path, context: Context, *arguments: str, stdin: str = "") 
         timeout_s=TIMEOUT_S,
         stdin=stdin.encode(),
         capture_stdout=True,
-        # A tether takes longer to start than most listings take. A pattern can take any time.
-        is_tethered="grep" in arguments,
     )
 
 

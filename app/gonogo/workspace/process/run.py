@@ -141,17 +141,13 @@ async def run_process(
     stdin: bytes = b"",
     capture_stdout: bool = False,
     on_output: Callable[[str], None] | None = None,
-    is_tethered: bool = True,
 ) -> CommandResult:
-    """Nothing that the program started is left when this returns or is cancelled.
-
-    One that starts no other, changes nothing and soon ends by itself needs no tether.
-    """
+    """Nothing that the program started is left when this returns or is cancelled."""
     child = _Child(capture_stdout, on_output)
     try:
         transport, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: child,
-            *(tethered(argv) if is_tethered else argv),
+            *tethered(argv),
             cwd=cwd,
             env=plain_output(env),
             stdin=asyncio.subprocess.PIPE if stdin else asyncio.subprocess.DEVNULL,

@@ -80,8 +80,7 @@ def _start(argv: list[str], env: dict[str, str], streams: list[int]) -> int:
     if not (child := os.fork()):
         try:
             os.setsid()
-            # Python ignores two of these, and `nohup` the third.
-            for number in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGHUP):
+            for number in (signal.SIGPIPE, signal.SIGXFSZ):
                 signal.signal(number, signal.SIG_DFL)
             for to, descriptor in enumerate(streams):
                 os.dup2(descriptor, to)

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gonogo.workspace.process.run import plain_output, tethered
-from gonogo.workspace.sandbox import confine
 
 _STOP_WAIT_S = 5
 
@@ -48,8 +47,8 @@ class Session:
         control, far_end = socket.socketpair()
         with far_end:
             process = await asyncio.create_subprocess_exec(
-                # Bubblewrap ends with us, and all its processes end with their server.
-                *(argv if confine.can_mount() else tethered(argv)),
+                # Bubblewrap alone leaves a child behind if we are killed while it starts.
+                *tethered(argv),
                 cwd=cwd,
                 env=env,
                 stdin=far_end.fileno(),
