@@ -107,7 +107,7 @@ def confine_server(server: Path, confinement: Confinement, stage: Path) -> list[
     if can_mount() and can_fence_sockets():
         argv += ["--sockets", *map(os.path.realpath, confinement.sockets)]
     elif can_mount() and can_seal():
-        confinement = replace(confinement, stage=stage)
+        confinement = replace(confinement, stage=stage.resolve())
     elif can_mount() and not confinement.sockets:
         argv += ["--no-sockets"]
     return confine(argv, confinement)

@@ -2,7 +2,7 @@
 
 Usage: python -I -S sealing.py EMPTY_FOLDER bwrap ... --sealed SOURCE PATH ...
 
-This starts before every sandbox, so it imports as little as it can.
+A task waits for this, so it imports as little as it can.
 """
 
 import ctypes
@@ -28,8 +28,11 @@ def _seal(source: bytes, target: bytes, empty: bytes, mount_points: list[bytes])
         layers = b":".join(map(_escaped, (source, empty)))
         # An overlay cannot span file systems.
         if any(each.startswith(source.rstrip(b"/") + b"/") for each in mount_points):
-            for name in os.listdir(source) if os.access(source, os.R_OK) else ():
-                _seal(os.path.join(source, name), target + b"/" + name, empty, mount_points)
+            try:
+                for name in os.listdir(source):
+                    _seal(os.path.join(source, name), target + b"/" + name, empty, mount_points)
+            except PermissionError:
+                return
         elif _LIBC.mount(b"sealed", target, b"overlay", 0, b"lowerdir=" + layers):
             _LIBC.mount(source, target, None, _BIND_ALL, None)
 
@@ -37,7 +40,7 @@ def _seal(source: bytes, target: bytes, empty: bytes, mount_points: list[bytes])
 def _main(stage: bytes, *argv: bytes) -> None:
     user, group, words = os.geteuid(), os.getegid(), [*argv]
     with open("/proc/self/mountinfo", "rb") as table:
-        points = [line.split()[4].replace(rb"\040", b" ") for line in table]
+        points = [line.split(b" ")[4].decode("unicode_escape").encode("latin-1") for line in table]
     points.remove(stage)
     if _LIBC.unshare(_NEW_USER_AND_MOUNTS):
         sys.exit(os.strerror(ctypes.get_errno()))
