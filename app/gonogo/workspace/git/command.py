@@ -161,15 +161,13 @@ class Repository:
     git_dir: Path
     common_dir: Path
     """What all worktrees share: objects, branches and configuration."""
-    object_format: str
 
     @classmethod
     def around(cls, git: Git) -> "Repository":
-        places = ("--show-toplevel", "--show-prefix", "--absolute-git-dir", "--git-common-dir")
-        said = git.text("rev-parse", *places, "--show-object-format")
-        top, prefix, git_dir, common_dir, object_format = said.rsplit("\n", 4)
+        flags = ("--show-toplevel", "--show-prefix", "--absolute-git-dir", "--git-common-dir")
+        top, prefix, git_dir, common_dir = git.text("rev-parse", *flags).rsplit("\n", 3)
         if prefix and Path.home().resolve().is_relative_to(top):
             raise GitFailed(f"the repository at {top} holds your whole home folder")
         if prefix and git.answer("check-ignore", "-q", str(git.folder)) is not None:
             raise GitFailed(f"the repository at {top} ignores this folder")
-        return cls(prefix, Path(git_dir), (git.folder / common_dir).resolve(), object_format)
+        return cls(prefix, Path(git_dir), (git.folder / common_dir).resolve())

@@ -74,7 +74,7 @@ class Store:
 
     def __init__(self, folder: Path, layout: Layout) -> None:
         self.folder, self.layout, self._noting_modes = folder, layout, Lock()
-        self.object_format = layout.repository.object_format if layout.repository else "sha1"
+        self.object_format = layout.git.answer("rev-parse", "--show-object-format") or "sha1"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         files: dict[str, str | bytes] = {
             "HEAD": "ref: refs/heads/none\n",
