@@ -195,7 +195,7 @@ class Checkout:
     def mark_ready(self) -> None:
         """What is here now is where the task starts."""
         if self.commit:
-            folders = self.store.objects.fields("ls-tree", "-rdz", "--name-only", self.commit)
+            folders = self.store.recalling_git.fields("ls-tree", "-rdz", "--name-only", self.commit)
             self._stamps = scan(self.tree, self.lent, folders_of(self._origins) | {*folders})
         self._tracked_folders |= folders_of(self._stamps)
         start = (self.commit, self.tree.name, [*self.lent])

@@ -103,7 +103,9 @@ def _lend_history(
     is_staged = not commit and git.answer("diff-index", "--cached", "--quiet", "HEAD") is None
     has_more = is_staged or (commit and commit not in roots)
     listed = list_objects(git, [*tips, *known], *flags) if has_more else {}
-    withheld = secret_blobs(store.objects, layout, protected, listed, tips) if listed else set()
+    withheld = (
+        secret_blobs(store.recalling_git, layout, protected, listed, tips) if listed else set()
+    )
     withheld |= {oid for oid, path in listed.items() if path in inventory.secrets and not commit}
     # The run's objects hold what the run may see, which is more than an agent with deny rules may.
     lenders = [objects, *([stores[0]] if commit and not inventory.has_own_rules else [])]

@@ -143,14 +143,16 @@ class Git:
 class RecallingGit(Git):
     """Only for questions about objects that are named by id, whose answers never change."""
 
-    _answers: dict[tuple[tuple[str, ...], bytes], bytes] = field(default_factory=dict)
+    _answers: dict[tuple[tuple[str, ...], bytes], bytes] = field(default_factory=dict, init=False)
 
     def output(self, *args: str, stdin: bytes = b"") -> bytes:
         if (answer := self._answers.get((args, stdin))) is None:
             answer = super().output(*args, stdin=stdin)
+            # An object that is missing now may be written later.
+            if b" missing\n" not in answer:
+                self._answers[args, stdin] = answer
             if sum(map(len, [*self._answers.values()])) > _MOST_RECALLED_BYTES:
                 self._answers.clear()
-            self._answers[args, stdin] = answer
         return answer
 
 

@@ -101,7 +101,7 @@ class Store:
         )
 
     @cached_property
-    def objects(self) -> RecallingGit:
+    def recalling_git(self) -> RecallingGit:
         return RecallingGit(self.folder, self.git.env)
 
     def git_in(self, folder: Path) -> Git:
@@ -173,7 +173,7 @@ class Store:
     def differences(self, old: str, new: str) -> dict[str, tuple[Entry, Entry]]:
         if old == new:
             return {}
-        fields = self.objects.fields("diff-tree", "-r", "-z", "--no-renames", old, new)
+        fields = self.recalling_git.fields("diff-tree", "-r", "-z", "--no-renames", old, new)
         found = {}
         for record, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old_id, new_id, _ = record.removeprefix(":").split()
@@ -184,14 +184,18 @@ class Store:
 
     def moves(self, old: str, new: str) -> dict[str, str]:
         """The new path of each file that git takes for renamed."""
-        fields = self.objects.fields("diff-tree", "-r", "-z", "-M", "--diff-filter=R", old, new)
+        fields = self.recalling_git.fields(
+            "diff-tree", "-r", "-z", "-M", "--diff-filter=R", old, new
+        )
         return dict(zip(fields[1::3], fields[2::3], strict=True))
 
     def entries(self, commit: str, paths: Collection[str]) -> dict[str, Entry]:
         """Those of the paths that are files in the commit."""
         named = ["--", *paths] if len(paths) < 500 else []
         listing = ("--literal-pathspecs", "ls-tree", "-rz", commit, *named)
-        lines = (line.split("\t", 1) for line in (self.objects.fields(*listing) if paths else ()))
+        lines = (
+            line.split("\t", 1) for line in (self.recalling_git.fields(*listing) if paths else ())
+        )
         return {path: (head[:6], head.split()[2]) for head, path in lines if path in paths}
 
     def export(self, commit: str, folder: Path, entries: Mapping[str, Entry]) -> dict[str, Path]:
@@ -231,7 +235,7 @@ class Store:
         """With paths from the project."""
         prefix = self.layout.prefix
         flags = (f"-U{context}", "-M", f"--relative={prefix}", base, head, "--", *paths)
-        listing = self.objects.output("--literal-pathspecs", "diff-tree", *flags)
+        listing = self.recalling_git.output("--literal-pathspecs", "diff-tree", *flags)
         patch = listing.decode(errors="replace")
         before, after = self.modes(base), self.modes(head)
         usual = {kind: mode for mode, kind in USUAL_MODES.items()}
@@ -253,19 +257,19 @@ class Store:
     def content(self, commit: str, path: str) -> bytes | None:
         """For a path from the project."""
         try:
-            return self.objects.read_blob(f"{commit}:{self.layout.prefix}{path}")
+            return self.recalling_git.read_blob(f"{commit}:{self.layout.prefix}{path}")
         except GitFailed:
             return None
 
     def blobs(self, names: Collection[str], most_bytes: int) -> dict[str, bytes]:
         """Those that are files here, and no larger."""
-        sizes = self.objects.blob_sizes(names)
+        sizes = self.recalling_git.blob_sizes(names)
         small = [name for name, size in sizes.items() if size <= most_bytes]
-        return dict(zip(small, self.objects.read_blobs(small), strict=True))
+        return dict(zip(small, self.recalling_git.read_blobs(small), strict=True))
 
     def tree_of(self, commit: str) -> str:
         own = re.search(r"\0tree (\w+)\n", self._own_header(commit))
-        return own[1] if own else self.objects.text("rev-parse", f"{commit}^{{tree}}")
+        return own[1] if own else self.recalling_git.text("rev-parse", f"{commit}^{{tree}}")
 
     def parents_of(self, commit: str) -> list[str] | None:
         """None for a commit of the user's."""
@@ -282,7 +286,7 @@ class Store:
     def merge_base(self, ours: str, theirs: str) -> str:
         if self.parents_of(theirs) == [ours]:
             return ours
-        return self.objects.text("merge-base", ours, theirs)
+        return self.recalling_git.text("merge-base", ours, theirs)
 
     def contains(self, commit: str, ancestor: str) -> bool:
         return self.git.answer("merge-base", "--is-ancestor", ancestor, commit) is not None
