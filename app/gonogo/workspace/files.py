@@ -51,7 +51,7 @@ def is_untouched(now: Stamp | None, before: Stamp | None) -> bool:
 
 
 def below(path: Path | str, folder: Path | str) -> str | None:
-    """`relative_to` at a tenth of the cost, for paths that are already normal."""
+    """`relative_to` at a tenth of the cost: "." for the folder itself, and None outside it."""
     inner, outer = f"{str(path).rstrip('/')}/", f"{str(folder).rstrip('/')}/"
     return (inner[len(outer) : -1] or ".") if inner.startswith(outer) else None
 

@@ -28,7 +28,7 @@ async def trust(args: Namespace) -> int:
         warn("Nothing in this project waits for your trust.")
         return ExitCode.SUCCEEDED
     say(f"This project's files ask for:\n\n{describe(powers)}\n")
-    if not args.yes and not _agrees():
+    if not args.yes and not _does_not_object():
         warn("Nothing was trusted.")
         return ExitCode.FAILED
     remember(setup.places, powers)
@@ -36,7 +36,7 @@ async def trust(args: Namespace) -> int:
     return ExitCode.SUCCEEDED
 
 
-def _agrees() -> bool:
+def _does_not_object() -> bool:
     """A script that gives no answer has said yes by running the command."""
     if sys.stdin.isatty():
         return agrees("Trust them?")
