@@ -110,6 +110,16 @@ async def test_a_socket_that_is_bound_later_takes_a_grant(site, fenced, monkeypa
     assert "No such file" not in result.output
 
 
+@pytest.mark.parametrize("name", ["larger disk", "back\\slash,é"])
+async def test_work_may_lie_behind_a_link(site, fenced, tmp_path, name):
+    site.commit({"a.txt": "a"})
+    for folder in (name, "gonogo"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "gonogo/work").symlink_to(tmp_path / name)
+    opens = f"{sys.executable} -c 'from socket import *; socket(AF_UNIX)'"
+    assert (await run(site.workspace(commit=True), f"{opens} && cat a.txt")).output == "a"
+
+
 @pytest.mark.parametrize("grants", [[], ["/run/any"]])
 async def test_with_no_way_to_tell_sockets_apart_opening_one_takes_a_grant(
     site, bubblewrap, monkeypatch, grants
