@@ -157,8 +157,9 @@ def test_keys_are_checked_again_at_resume(resolver, keys, monkeypatch, value):
     "model_id",
     [
         "my-model",
-        "anthropic/claude-opus-5-6",
-        "claude-sonnet-5-6",
+        # Near known names, but not the next version's, which a later table will list.
+        "anthropic/claude-opus-5-99",
+        "claude-sonnet-5-55",
         "groq/gpt-6-luna",
         "ollama/llama3",
         "sample_spec",
