@@ -1,8 +1,10 @@
 import asyncio
+import time
 from decimal import Decimal
 
 import pytest
 
+from gonogo.engine.checks.proof.prover import Prover
 from gonogo.journal import events as ev
 from gonogo.journal.controls import Cancel, Decide, Discuss
 from gonogo.spec.problems import BadInput
@@ -124,7 +126,15 @@ async def test_a_wrap_up_keeps_a_finished_candidate_and_says_what_it_weakens(pro
     assert "edit/1 was the best to finish. It weakens" in state.notes[-1].text
 
 
-async def test_a_sound_candidate_reaches_the_gate_when_the_budget_runs_out(project):
+async def test_a_sound_candidate_reaches_the_gate_when_the_budget_runs_out(project, monkeypatch):
+    async def in_many_steps(self, commit, prove=Prover.prove, **options):
+        """So that the other, which waits for room, looks between two of them."""
+        proof, end = await prove(self, commit, **options), time.monotonic() + 0.5
+        while time.monotonic() < end:
+            await self._host.together([asyncio.sleep(0)])
+        return proof
+
+    monkeypatch.setattr(Prover, "prove", in_many_steps)
     provider = serve(project, RIGHT, wanders)
     state = await race(project, 2, budget_usd=Decimal("0.9"), unattended=True, approve=("ship",))
     assert state.tasks["edit/2"].reason == "the budget had no room for its next call"

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Self, TypeVar
 
 T = TypeVar("T")
+_HANDOVER_TURNS = 10
 
 
 class Activity:
@@ -23,6 +24,14 @@ class Activity:
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self.working -= 1
+
+    async def stays_at_most(self, working: int) -> bool:
+        """While one coroutine wakes another, neither counts for a few turns of the loop."""
+        for _ in range(_HANDOVER_TURNS):
+            if self.working > working:
+                return False
+            await asyncio.sleep(0)
+        return True
 
     @contextmanager
     def idle(self) -> Iterator[None]:

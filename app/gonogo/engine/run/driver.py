@@ -143,8 +143,10 @@ class Driver:
                 engine.gates.changed.send()
                 engine.ledger.changed.send()
             engine.streams.flush()
-            # A coroutine that was just woken does not count as working yet, so look twice.
-            quiet_ticks = 0 if engine.activity.working or state.seq != seq else quiet_ticks + 1
+            # The second quiet look is the one that decides, so only it is a long one.
+            activity = engine.activity
+            is_quiet = await activity.stays_at_most(0) if quiet_ticks == 1 else not activity.working
+            quiet_ticks = quiet_ticks + 1 if is_quiet and state.seq == seq else 0
             if quiet_ticks == 2:
                 recorder.emit(ev.StatusChanged("waiting", _waits_for(state)))
                 waiting_since = time.monotonic()

@@ -89,7 +89,7 @@ class Ledger:
         return not self.state.task(call.task).question
 
     async def _affordable_cap(self, wanted: ReservationRequest) -> int | None:
-        top = self.state.top_of(wanted.task).spec
+        top, was_alone = self.state.top_of(wanted.task).spec, False
         while True:
             if wanted.task.question:
                 if any(gate.opened.subject == HALT + OVERRUN for gate in self._gates.halts):
@@ -112,10 +112,12 @@ class Ledger:
                 return None
             if self._can_do_without(wanted.task):
                 return None
-            if self.state.owner_of(wanted.task).is_candidate and self._activity.working > 1:
+            if self.state.owner_of(wanted.task).is_candidate and not was_alone:
                 # Another candidate may be handing over, which would settle it with no question.
-                await asyncio.sleep(_LOOK_AGAIN_S)
+                if not (was_alone := await self._activity.stays_at_most(1)):
+                    await asyncio.sleep(_LOOK_AGAIN_S)
             else:
+                was_alone = False
                 await self._ask_for_more(wanted)
 
     def _can_do_without(self, task: TaskState) -> bool:
