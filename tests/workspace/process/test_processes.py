@@ -7,6 +7,7 @@ import uuid
 import pytest
 
 from gonogo.workspace.process.run import run_process, shell
+from tests.support.project import wait_until
 from tests.workspace.conftest import run as run_in
 
 ENGINE = """
@@ -65,6 +66,19 @@ async def test_nothing_is_left(site, bubblewrap, sandboxed, end):
         assert (await task).exit_code == (0 if end == "exit" else None)
     await workspace.close()
     assert not is_running(mark)
+
+
+def test_a_kill_while_the_sandbox_is_probed_leaves_nothing(tmp_path, bubblewrap, monkeypatch):
+    mark = uuid.uuid4().hex
+    (tmp_path / "bwrap").write_text(f"#!/bin/sh\n{daemon(mark)}; sleep 60")
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    probe = "from gonogo.workspace.sandbox import confine; confine.sandbox_problem()"
+    with subprocess.Popen([sys.executable, "-c", probe], cwd=tmp_path) as engine:
+        wait_until((tmp_path / "up").exists)
+        assert is_running(mark)
+        engine.kill()
+    wait_until(lambda: not is_running(mark), 10)
 
 
 async def run(command, **options):

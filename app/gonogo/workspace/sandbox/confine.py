@@ -13,7 +13,7 @@ from pathlib import Path
 
 from gonogo.workspace.checkout.dependencies import Overlay
 from gonogo.workspace.files import below, remove_tree
-from gonogo.workspace.process.run import script_argv
+from gonogo.workspace.process.run import script_argv, tethered
 from gonogo.workspace.sandbox import seatbelt
 from gonogo.workspace.sandbox.mounts import Mount, arrange, covering, system_mounts
 
@@ -79,7 +79,7 @@ def can_seal() -> bool:
 
 def _failure_with(mounts: Sequence[Mount], stage: Path | None = None) -> str | None:
     arranged = arrange([*system_mounts(), *mounts], (), set())
-    argv = confine(["true"], Confinement(arranged, Path("/"), stage=stage))
+    argv = tethered(confine(["true"], Confinement(arranged, Path("/"), stage=stage)))
     env = {"PATH": os.environ.get("PATH", os.defpath)}
     try:
         done = subprocess.run(
